@@ -1,0 +1,118 @@
+#include "base/job.h"
+
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { CACHE_LINE = 64, BLOCK_BYTES = 1 << 18 };
+
+/* AddressSanitizer sees an overrun only if each allocation is a block of its own. */
+#ifdef NW_SANITIZED
+enum { LARGEST_SHARED = 0 };
+#else
+enum { LARGEST_SHARED = BLOCK_BYTES / 8 };
+#endif
+
+struct nw_cleanup {
+    nw_cleanup *next;
+    void (*call)(void *argument); /* NULL at the head of a block of memory. */
+    void *argument;
+};
+
+bool nw_job_try(nw_job *job, void (*work)(nw_job *job, void *argument), void *argument) {
+    jmp_buf *outer = job->escape;
+    jmp_buf escape;
+    job->escape = &escape;
+    if (setjmp(escape) != 0) {
+        job->escape = outer;
+        return false;
+    }
+    work(job, argument);
+    job->escape = outer;
+    return true;
+}
+
+void nw_job_release(nw_job *job) {
+    for (nw_cleanup *cleanup = job->cleanups; cleanup; cleanup = cleanup->next)
+        if (cleanup->call)
+            cleanup->call(cleanup->argument);
+    while (job->cleanups) {
+        nw_cleanup *cleanup = job->cleanups;
+        job->cleanups = cleanup->next;
+        if (!cleanup->call)
+            free(cleanup);
+    }
+    job->file = job->node = job->room = NULL;
+    job->room_bytes = 0;
+}
+
+void nw_defer(nw_job *job, void (*call)(void *argument), void *argument) {
+    nw_cleanup *cleanup = NW_NEW(job, nw_cleanup);
+    *cleanup = (nw_cleanup){job->cleanups, call, argument};
+    job->cleanups = cleanup;
+}
+
+static void compose(const nw_job *job, char *message, const char *format, va_list arguments) {
+    int length =
+        snprintf(message, NW_ERROR_BYTES, "%.1024s%s%.1024s%s", job->file ? job->file : "",
+                 job->file ? ": " : "", job->node ? job->node : "", job->node ? ": " : "");
+    vsnprintf(message + length, (size_t)(NW_ERROR_BYTES - length), format, arguments);
+}
+
+void nw_fail(nw_job *job, const char *format, ...) {
+    char message[NW_ERROR_BYTES]; /* An argument may be the last error. */
+    va_list arguments;
+    va_start(arguments, format);
+    compose(job, message, format, arguments);
+    va_end(arguments);
+    memcpy(job->error, message, strlen(message) + 1);
+    longjmp(*job->escape, 1);
+}
+
+void nw_notice(nw_job *job, const char *format, ...) {
+    char message[NW_ERROR_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    compose(job, message, format, arguments);
+    va_end(arguments);
+    if (job->on_notice)
+        job->on_notice(message);
+}
+
+static size_t padding_to(const char *address, size_t alignment) {
+    return -(uintptr_t)address % alignment;
+}
+
+static char *new_block(nw_job *job, size_t bytes) {
+    nw_cleanup *head = calloc(1, sizeof *head + CACHE_LINE + bytes);
+    if (!head)
+        nw_fail(job, "out of memory, asking for %zu bytes", bytes);
+    head->next = job->cleanups;
+    job->cleanups = head;
+    char *start = (char *)(head + 1);
+    return start + padding_to(start, CACHE_LINE);
+}
+
+void *nw_allocate(nw_job *job, size_t count, size_t size) {
+    if (size > 0 && count > SIZE_MAX / 2 / size)
+        nw_fail(job, "out of memory, asking for %zu items of %zu bytes", count, size);
+    size_t bytes = count * size;
+    if (bytes >= LARGEST_SHARED)
+        return new_block(job, bytes);
+    if (bytes + CACHE_LINE > job->room_bytes) {
+        job->room = new_block(job, BLOCK_BYTES);
+        job->room_bytes = BLOCK_BYTES;
+    }
+    size_t padding = padding_to(job->room, bytes >= CACHE_LINE ? CACHE_LINE : sizeof(max_align_t));
+    char *start = job->room + padding;
+    job->room = start + bytes;
+    job->room_bytes -= padding + bytes;
+    return start;
+}
+
+void *nw_duplicate(nw_job *job, const void *bytes, size_t size) {
+    void *copy = nw_allocate(job, 1, size);
+    return size > 0 ? memcpy(copy, bytes, size) : copy;
+}

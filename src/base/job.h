@@ -1,0 +1,53 @@
+/* A job is one piece of work, such as a compilation: its memory, its notices and its error.
+ *
+ * Code under nw_job_try() never checks for failure. nw_fail() leaves it at once, and nothing leaks,
+ * because whatever the job acquired lasts until nw_job_release(). */
+#ifndef NW_BASE_JOB_H
+#define NW_BASE_JOB_H
+
+#include <setjmp.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#define NW_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+#define NW_COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
+
+enum { NW_ERROR_BYTES = 8192 };
+
+typedef struct nw_cleanup nw_cleanup;
+
+/* All zero is a fresh job. */
+typedef struct {
+    /* Where the work is. Errors and notices start with whichever of the two is set. */
+    const char *file;
+    const char *node;
+
+    void (*on_notice)(const char *message); /* May be NULL. */
+    char error[NW_ERROR_BYTES];
+
+    jmp_buf *escape;
+    nw_cleanup *cleanups;
+    char *room;
+    size_t room_bytes;
+} nw_job;
+
+/* Calls work. False means that it failed, and job->error says why. Calls may nest. */
+bool nw_job_try(nw_job *job, void (*work)(nw_job *job, void *argument), void *argument);
+
+/* Runs the deferred calls, newest first, and frees the job's memory. The error stays readable. */
+void nw_job_release(nw_job *job);
+
+void nw_defer(nw_job *job, void (*call)(void *argument), void *argument);
+
+/* Write the cause and then, after a semicolon, the remedy. No capital and no full stop. */
+_Noreturn void nw_fail(nw_job *job, const char *format, ...) NW_PRINTF(2);
+void nw_notice(nw_job *job, const char *format, ...) NW_PRINTF(2);
+
+/* Zeroed memory, never NULL. It suits any type, and starts a cache line if it fills one. */
+void *nw_allocate(nw_job *job, size_t count, size_t size);
+void *nw_duplicate(nw_job *job, const void *bytes, size_t size);
+
+#define NW_NEW(job, type) ((type *)nw_allocate(job, 1, sizeof(type)))
+#define NW_NEW_ARRAY(job, type, count) ((type *)nw_allocate(job, count, sizeof(type)))
+
+#endif

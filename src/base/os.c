@@ -1,0 +1,83 @@
+#define _XOPEN_SOURCE 700 // NOLINT(bugprone-reserved-identifier): POSIX asks for this name.
+
+#include "base/os.h"
+
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+static void unmap(void *argument) {
+    const nw_bytes *mapping = argument;
+    if (mapping->size > 0)
+        munmap((void *)mapping->data, mapping->size);
+}
+
+/* Returns why it could not, or NULL. */
+static const char *map_descriptor(int descriptor, nw_bytes *mapping) {
+    struct stat status;
+    if (fstat(descriptor, &status) != 0)
+        return strerror(errno);
+    if (!S_ISREG(status.st_mode))
+        return S_ISDIR(status.st_mode) ? "it is a folder" : "it is not a regular file";
+    if (status.st_size == 0)
+        return NULL;
+    void *data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    if (data == MAP_FAILED)
+        return strerror(errno);
+    *mapping = (nw_bytes){data, (size_t)status.st_size};
+    return NULL;
+}
+
+nw_bytes nw_os_map_file(nw_job *job, const char *path) {
+    nw_bytes *mapping = NW_NEW(job, nw_bytes);
+    mapping->data = (const uint8_t *)"";
+    nw_defer(job, unmap, mapping);
+    int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    const char *cause = descriptor < 0 ? strerror(errno) : map_descriptor(descriptor, mapping);
+    if (descriptor >= 0)
+        close(descriptor);
+    if (cause)
+        nw_fail(job, "cannot read '%s': %s; check the path", nw_printable(job, path), cause);
+    return *mapping;
+}
+
+const char *nw_os_real_path(nw_job *job, const char *path) {
+    char resolved[PATH_MAX];
+    return realpath(path, resolved) ? nw_format(job, "%s", resolved) : NULL;
+}
+
+const char *nw_os_name_of(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *nw_os_folder_of(nw_job *job, const char *path) {
+    int length = (int)(nw_os_name_of(path) - path);
+    return length == 0 ? "." : nw_format(job, "%.*s", length > 1 ? length - 1 : 1, path);
+}
+
+bool nw_os_is_folder(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool nw_os_make_folder(const char *path) { return mkdir(path, 0777) == 0; }
+
+bool nw_os_remove_empty_folder(const char *path) { return rmdir(path) == 0; }
+
+bool nw_os_replace_file(const char *from, const char *to) { return rename(from, to) == 0; }
+
+double nw_os_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}

@@ -1,0 +1,34 @@
+/* Everything that depends on the operating system. A port rewrites os.c alone. */
+#ifndef NW_BASE_OS_H
+#define NW_BASE_OS_H
+
+#include "base/job.h"
+
+#include <stdint.h>
+
+typedef struct {
+    const uint8_t *data;
+    size_t size;
+} nw_bytes;
+
+/* The file's content, read-only, until the job is released. Fails with the path and the cause. */
+nw_bytes nw_os_map_file(nw_job *job, const char *path);
+
+/* The absolute path with no links or dots in it, or NULL if nothing is there. */
+const char *nw_os_real_path(nw_job *job, const char *path);
+
+/* The folder that holds a path ("." for a bare name), and the name in that folder. */
+const char *nw_os_folder_of(nw_job *job, const char *path);
+const char *nw_os_name_of(const char *path);
+
+bool nw_os_is_folder(const char *path);
+
+/* These set errno when they return false. */
+bool nw_os_make_folder(const char *path);
+bool nw_os_remove_empty_folder(const char *path);
+bool nw_os_replace_file(const char *from, const char *to);
+
+/* Seconds on a clock that never steps back. */
+double nw_os_seconds(void);
+
+#endif

@@ -1,0 +1,122 @@
+/* The attributes of the core ops. They hold no padding, so that they compare as bytes. */
+#ifndef NW_GRAPH_ATTRS_H
+#define NW_GRAPH_ATTRS_H
+
+#include "graph/type.h"
+#include "kernel/function.h"
+#include "kernel/geometry.h"
+
+enum { NW_MAX_SPATIAL = 3 };
+
+/* Neighbouring axes. */
+typedef struct {
+    int first, count;
+} nw_axes;
+
+typedef struct {
+    int taps, stride, dilation, pad_begin, pad_end;
+} nw_window_axis;
+
+/* One entry for each spatial axis of the input. The rest are zero. */
+typedef struct {
+    nw_window_axis axis[NW_MAX_SPATIAL];
+} nw_window;
+
+typedef struct {
+    int perm[NW_MAX_RANK]; /* Axis i of the output is axis perm[i] of the input. */
+    int pinned;            /* A pass put it here, so it must not sink again. */
+} nw_transpose_attrs;
+
+typedef struct {
+    int axis, start, count, step;
+} nw_slice_attrs;
+
+typedef struct {
+    nw_pad_mode mode;
+    int begin[NW_MAX_RANK], end[NW_MAX_RANK]; /* Not negative. */
+} nw_pad_attrs;
+
+typedef struct {
+    nw_operation operation;
+    nw_dtype dtype; /* Of the output. */
+} nw_map_attrs;
+
+typedef struct {
+    nw_axes axes;
+    nw_reduction reduction;
+} nw_reduce_attrs;
+
+typedef struct {
+    nw_axes axes;
+    int logarithm;
+} nw_softmax_attrs;
+
+typedef struct {
+    nw_axes axes;
+    float epsilon;
+} nw_norm_attrs;
+
+typedef struct {
+    nw_window window;
+    int groups;
+    nw_operation activation;
+} nw_conv_attrs;
+
+typedef struct {
+    nw_window window;
+    nw_reduction reduction; /* NW_MAXIMUM or NW_MEAN. */
+    int counts_padding;     /* Whether a mean divides by the taps in the padding too. */
+
+    /* Room past the padding, never counted, for a last window that rounding up has added. */
+    int overhang[NW_MAX_SPATIAL];
+} nw_pool_attrs;
+
+typedef enum { NW_RESIZE_NEAREST, NW_RESIZE_LINEAR, NW_RESIZE_CUBIC } nw_resize_mode;
+
+/* Where in the input a position of the output lies. These are ONNX's, by the same names. */
+typedef enum {
+    NW_HALF_PIXEL,
+    NW_HALF_PIXEL_SYMMETRIC,
+    NW_PYTORCH_HALF_PIXEL,
+    NW_TF_HALF_PIXEL_FOR_NN,
+    NW_ALIGN_CORNERS,
+    NW_ASYMMETRIC
+} nw_resize_coordinates;
+
+typedef enum {
+    NW_ROUND_PREFER_FLOOR,
+    NW_ROUND_PREFER_CEIL,
+    NW_ROUND_FLOOR,
+    NW_ROUND_CEIL
+} nw_resize_rounding;
+
+typedef struct {
+    nw_axes axes; /* One or two. */
+    int sizes[2];
+    float scales[2];
+    nw_resize_mode mode;
+    nw_resize_coordinates coordinates;
+    nw_resize_rounding rounding;
+    float cubic_coefficient;
+    int excludes_outside, antialiases;
+} nw_resize_attrs;
+
+typedef union {
+    nw_shape shape; /* reshape, expand */
+    int axis;       /* concat, gather */
+    nw_transpose_attrs transpose;
+    nw_slice_attrs slice;
+    nw_pad_attrs pad;
+    nw_map_attrs map;
+    nw_expression chain;
+    nw_reduce_attrs reduce;
+    nw_softmax_attrs softmax;
+    nw_norm_attrs norm;
+    nw_conv_attrs conv; /* conv, conv_transpose */
+    nw_pool_attrs pool;
+    nw_resize_attrs resize;
+    nw_operation activation; /* matmul */
+    float scale;             /* attention */
+} nw_attrs;
+
+#endif

@@ -1,0 +1,83 @@
+/* A network as a list of nodes, each after those that it reads. Values never change. */
+#ifndef NW_GRAPH_GRAPH_H
+#define NW_GRAPH_GRAPH_H
+
+#include "base/list.h"
+#include "graph/attrs.h"
+#include "graph/origin.h"
+
+typedef struct nw_op nw_op;
+typedef struct nw_node nw_node;
+typedef struct nw_value nw_value;
+
+/* A graph input, a constant, or what a node computes. */
+struct nw_value {
+    nw_type type;
+    const void *data;      /* Of a constant, else NULL. */
+    nw_node *producer;     /* NULL for inputs and constants. */
+    int id;                /* Below graph->value_count, for side tables. */
+    int readers;           /* Operands of nodes, and graph outputs. */
+    nw_value *replacement; /* Only nw_rewrite() looks here. */
+};
+
+struct nw_node {
+    const nw_op *op;
+    nw_attrs attrs;
+    nw_value **inputs; /* NULL where an optional one is left out. */
+    int input_count;
+    nw_value *output;
+    nw_origin *origin;
+    nw_node *previous, *next;
+    bool removed;
+};
+
+typedef struct {
+    const char *name;
+    nw_value *value;
+} nw_port;
+
+typedef struct {
+    nw_job *job;
+    NW_LIST(nw_port) inputs, outputs;
+    nw_node *first, *last;
+    int value_count;
+
+    /* New nodes go before the cursor, or at the end if it is NULL, and get this origin. */
+    nw_node *cursor;
+    nw_origin *origin;
+} nw_graph;
+
+#define NW_FOR_EACH_NODE(node, graph)                                                              \
+    for (nw_node * (node) = (graph)->first; node; (node) = (node)->next)
+
+nw_graph *nw_graph_new(nw_job *job);
+nw_value *nw_graph_add_input(nw_graph *graph, const char *name, nw_type type);
+void nw_graph_add_output(nw_graph *graph, const char *name, nw_value *value);
+
+/* The data is not copied. It must be aligned for its elements, and last as long as the job. */
+nw_value *nw_constant(nw_graph *graph, nw_type type, const void *data);
+
+/* A constant of rank 0, converted as a cast would. */
+nw_value *nw_scalar(nw_graph *graph, nw_dtype dtype, double number);
+
+nw_tensor nw_constant_tensor(const nw_value *constant);
+
+/* Checks the operands, and returns the node's value. No node is added when the value is known
+ * already: when all the operands are constants, or it has no elements. graph/ops.h has a typed way
+ * to call this for each op. */
+nw_value *nw_graph_add_node(nw_graph *graph, const nw_op *op, nw_value *const *inputs,
+                            int input_count, const void *attrs);
+
+/* The node that computes a value, if it is of this op. Else, and for no value, NULL. */
+nw_node *nw_producer(const nw_value *value, const nw_op *op);
+
+/* The same, but only if the value has a single reader, so that a rewrite may absorb the node. */
+nw_node *nw_sole_producer(const nw_value *value, const nw_op *op);
+
+/* Takes out a node that nothing reads. */
+void nw_graph_remove_node(nw_graph *graph, nw_node *node);
+
+/* Fails, as an internal error, unless order, types and counts of readers are all consistent. */
+void nw_graph_verify(const nw_graph *graph);
+
+#endif

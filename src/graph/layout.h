@@ -1,0 +1,37 @@
+/* Where the elements of a tensor lie in a run of memory, counted in elements. */
+#ifndef NW_GRAPH_LAYOUT_H
+#define NW_GRAPH_LAYOUT_H
+
+#include "graph/type.h"
+#include "kernel/geometry.h"
+
+/* The stride of an axis of size one is zero, which also makes the axis broadcast. */
+typedef struct {
+    nw_shape shape;
+    int strides[NW_MAX_RANK];
+    int offset;
+} nw_layout;
+
+nw_layout nw_layout_dense(const nw_shape *shape);
+
+/* Whether the axes from `begin` up to `end` step like a single axis, and if so by how much. Axes
+ * of one element in all leave the stride as it was. */
+bool nw_layout_merges(const nw_layout *layout, int begin, int end, int *stride);
+
+bool nw_layout_is_dense(const nw_layout *layout);
+
+/* Whether the last axis is dense and the others merge: rows, which lie `pitch` apart. */
+bool nw_layout_is_rows(const nw_layout *layout, int *pitch);
+
+/* Axis i of the result is axis perm[i]. */
+nw_layout nw_layout_permute(const nw_layout *layout, const int *perm);
+nw_layout nw_layout_slice(const nw_layout *layout, int axis, int start, int count, int step);
+
+/* Gives the same elements a new shape, unless no strides can. */
+bool nw_layout_reshape(nw_layout *layout, const nw_shape *shape);
+
+/* The fewest loops that visit `shape` in order, and each layout's strides in them. */
+nw_loops nw_layouts_to_loops(const nw_shape *shape, const nw_layout *layouts, int count,
+                             nw_strides *strides);
+
+#endif

@@ -1,0 +1,36 @@
+/* All that the compiler knows about an op. Each is defined in one file of graph/ops/. */
+#ifndef NW_GRAPH_OP_H
+#define NW_GRAPH_OP_H
+
+#include "base/text.h"
+#include "graph/graph.h"
+#include "graph/launch.h"
+#include "graph/layout.h"
+
+struct nw_op {
+    const char *name;
+    size_t attrs_size;
+
+    /* Checks the operands and attributes, and gives the type of the output. */
+    nw_type (*infer)(nw_job *job, const nw_node *node);
+
+    /* Prints the attributes, each after a space. NULL if there are none. */
+    void (*describe)(nw_text *text, const nw_node *node);
+
+    /* For an op whose operands and output all have one rank, so that transposes can pass it.
+     * Rewrites a copy of the attributes for operands whose axis perm[i] holds what axis i holds
+     * now. False if no attributes say that. NULL for other ops. */
+    bool (*permute)(nw_attrs *attrs, int rank, const int *perm);
+
+    /* For an op that only selects and arranges the elements of its one operand. Turns the operand's
+     * layout into the output's. False if no strides say that, which a dense layout never causes. */
+    bool (*view)(const nw_node *node, nw_layout *layout);
+
+    /* For every other op but concat: the portable kernel, over dense operands. */
+    nw_launch (*reference)(nw_job *job, const nw_node *node);
+
+    /* Multiply-adds. NULL counts as none. */
+    int64_t (*macs)(const nw_node *node);
+};
+
+#endif

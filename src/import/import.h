@@ -1,0 +1,40 @@
+/* From a model file to a graph with concrete shapes. */
+#ifndef NW_IMPORT_IMPORT_H
+#define NW_IMPORT_IMPORT_H
+
+#include "graph/graph.h"
+
+typedef struct {
+    const char *input;
+    nw_shape shape;
+} nw_fixed_shape;
+
+typedef struct {
+    const char *name;
+    int size;
+} nw_fixed_dim;
+
+/* A tensor that the user gave for an input. */
+typedef struct {
+    const char *input; /* NULL: the next in the model's order. Importing fills it in. */
+    const char *file;  /* For messages. */
+    nw_tensor tensor;
+} nw_feed;
+
+typedef struct {
+    const char *path;
+    const char *params_path;        /* --params, or NULL. */
+    NW_LIST(nw_fixed_shape) shapes; /* --shape */
+    NW_LIST(nw_fixed_dim) dims;     /* --dim */
+    NW_LIST(nw_feed) constants;     /* --const: these stop being inputs. */
+    NW_LIST(nw_feed) feeds;         /* They settle open shapes, and must fit their inputs. */
+    nw_names outputs;               /* --output */
+} nw_import_options;
+
+/* The format is told from the content. An option that matches nothing in the model is an error. */
+nw_graph *nw_import(nw_job *job, nw_import_options *options);
+
+/* Reads a .npy file or an ONNX tensor, told apart by content. */
+nw_tensor nw_import_tensor(nw_job *job, const char *path);
+
+#endif

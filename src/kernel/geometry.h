@@ -1,0 +1,86 @@
+/* Ways of walking tensors that several kernels share. */
+#ifndef NW_KERNEL_GEOMETRY_H
+#define NW_KERNEL_GEOMETRY_H
+
+#include "kernel/contract.h"
+
+/* A nest of loops, outermost first, with at least one. */
+typedef struct {
+    int32_t rank;
+    int32_t sizes[NW_MAX_RANK];
+} nw_loops;
+
+/* How far an operand moves in each loop of a nest. */
+typedef struct {
+    int32_t of[NW_MAX_RANK];
+} nw_strides;
+
+/* Where an operand is at the given turn of the outermost `rank` loops. */
+static inline ptrdiff_t nw_offset_at(const nw_loops *loops, int32_t rank, const nw_strides *strides,
+                                     int32_t turn) {
+    ptrdiff_t offset = 0;
+    for (int32_t axis = rank - 1; axis > 0; axis--) {
+        offset += (ptrdiff_t)(turn % loops->sizes[axis]) * strides->of[axis];
+        turn /= loops->sizes[axis];
+    }
+    return offset + (ptrdiff_t)turn * strides->of[0];
+}
+
+/* A tensor seen as [outer, length, inner], for work along the middle axis. */
+typedef struct {
+    int32_t outer, length, inner;
+} nw_lanes;
+
+/* A window sliding along one axis: tap t of output o reads input o * stride + t * dilation - pad.
+ * A transposed convolution swaps the input and the output in that rule. */
+typedef struct {
+    int32_t in, out, taps, stride, dilation, pad;
+} nw_slide;
+
+typedef struct {
+    int32_t begin, end;
+} nw_range;
+
+/* The taps of an output that fall inside the input. */
+static inline nw_range nw_taps_inside(const nw_slide *slide, int32_t output) {
+    int32_t first = output * slide->stride - slide->pad;
+    nw_range taps = {0, slide->taps};
+    if (first + (slide->taps - 1) * slide->dilation >= slide->in)
+        taps.end = nw_divide_up(nw_max(slide->in - first, 0), slide->dilation);
+    if (first < 0)
+        taps.begin = nw_min(nw_divide_up(-first, slide->dilation), taps.end);
+    return taps;
+}
+
+/* The input that a tap of an output reads. */
+static inline int32_t nw_tap_position(const nw_slide *slide, int32_t output, int32_t tap) {
+    return output * slide->stride + tap * slide->dilation - slide->pad;
+}
+
+/* The taps that an average divides by: those between the positions `counted` of the input. */
+static inline int32_t nw_taps_counted(const nw_slide *slide, nw_range counted, int32_t output) {
+    nw_slide widened = *slide;
+    widened.in = counted.end - counted.begin;
+    widened.pad += counted.begin;
+    nw_range taps = nw_taps_inside(&widened, output);
+    return taps.end - taps.begin;
+}
+
+typedef enum { NW_SUM, NW_MEAN, NW_PRODUCT, NW_MAXIMUM, NW_MINIMUM } nw_reduction;
+
+/* One term of a resized element. */
+typedef struct {
+    int32_t index;
+    float weight;
+} nw_resize_tap;
+
+/* [outer, height, width, inner] to [outer, out_height, out_width, inner]. The table holds
+ * `row_taps` terms for each row of the output, then `column_taps` for each column. */
+typedef struct {
+    int32_t height, width, out_height, out_width, inner;
+    int32_t row_taps, column_taps;
+} nw_resampling;
+
+typedef enum { NW_PAD_CONSTANT, NW_PAD_REFLECT, NW_PAD_EDGE, NW_PAD_WRAP } nw_pad_mode;
+
+#endif

@@ -1,0 +1,11 @@
+/* From a graph to steps: the choice of kernels, of views, and of the form of each weight. */
+#ifndef NW_LOWER_LOWER_H
+#define NW_LOWER_LOWER_H
+
+#include "graph/graph.h"
+#include "program/program.h"
+
+/* The program is not planned yet. */
+nw_program *nw_lower(nw_graph *graph, const nw_target *target, nw_backend backend);
+
+#endif

@@ -1,0 +1,12 @@
+/* The proof that a plan is safe. It shares no code with the planner, and trusts none of its work. */
+#ifndef NW_PLAN_CHECK_H
+#define NW_PLAN_CHECK_H
+
+#include "program/program.h"
+
+/* Fails, as an internal error, unless every operand lies inside its buffer, every element is
+ * written once before it is read, no two live buffers overlap, and only inputs and outputs are
+ * still live at the end. */
+void nw_check_plan(nw_job *job, const nw_program *program);
+
+#endif

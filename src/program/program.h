@@ -1,0 +1,80 @@
+/* A network as kernel calls over buffers. The runtime runs it, and the C back end prints it. */
+#ifndef NW_PROGRAM_PROGRAM_H
+#define NW_PROGRAM_PROGRAM_H
+
+#include "base/list.h"
+#include "graph/launch.h"
+#include "program/target.h"
+
+typedef enum { NW_BACKEND_CPU, NW_BACKEND_REF, NW_BACKEND_COUNT } nw_backend;
+
+extern const char *const nw_backend_names[NW_BACKEND_COUNT];
+
+typedef enum {
+    NW_BUFFER_TEMPORARY, /* From its first write to its last use. Scratch is one too. */
+    NW_BUFFER_INPUT,     /* Intact from before the first step until after the last. */
+    NW_BUFFER_OUTPUT,    /* From its first write on. */
+    NW_BUFFER_CONSTANT   /* In the weights, not in the arena. */
+} nw_buffer_kind;
+
+typedef struct {
+    nw_buffer_kind kind;
+    int id; /* Its index in the program. */
+    size_t size;
+    size_t offset;    /* In the arena or in the weights, once planned. */
+    const void *data; /* Of a constant. */
+} nw_buffer;
+
+/* A tensor in a buffer. An operand that is left out has no buffer. */
+typedef struct {
+    nw_buffer *buffer;
+    nw_dtype dtype;
+    nw_layout layout;
+} nw_view;
+
+typedef struct {
+    nw_kernel_id kernel;
+    const void *params;
+    int work; /* One call over the range from 0 to `work` does the step. */
+    nw_backend backend;
+    nw_view inputs[NW_MAX_INPUTS];
+    nw_view output;
+    nw_view scratch;
+
+    /* Bit i: the output may lie exactly on input i, whose elements the kernel reads before it
+     * writes the ones in their place. */
+    unsigned in_place;
+
+    nw_names nodes; /* The source nodes that it computes, as the file spells them. */
+    int64_t macs;
+} nw_step;
+
+/* Always dense. */
+typedef struct {
+    const char *name;
+    nw_view view;
+} nw_program_port;
+
+typedef struct {
+    const nw_target *target;
+    NW_LIST(nw_program_port) inputs, outputs;
+    NW_LIST(nw_step) steps;
+    NW_LIST(nw_buffer *) buffers; /* Constants are in the order of their offsets. */
+
+    /* Set by planning. */
+    size_t arena_bytes;
+    size_t lower_bound_bytes; /* The most bytes that hold a needed value at any one step. */
+    size_t weights_bytes;     /* Constants start at offset 0, each at the target's alignment. */
+} nw_program;
+
+/* The byte of its buffer at which a view's first element lies: the address that a kernel takes. */
+size_t nw_view_start(const nw_view *view);
+
+nw_type nw_view_type(const nw_view *view);
+
+/* All the RAM of a generated instance: its own fields, in one unit of alignment, then the arena. */
+size_t nw_program_memory_bytes(const nw_program *program);
+
+int64_t nw_program_macs(const nw_program *program);
+
+#endif

@@ -1,0 +1,34 @@
+/* The processors that programs are made for. */
+#ifndef NW_PROGRAM_TARGET_H
+#define NW_PROGRAM_TARGET_H
+
+#include <stdbool.h>
+
+typedef enum { NW_ISA_PORTABLE, NW_ISA_SSE2, NW_ISA_AVX2, NW_ISA_AVX512, NW_ISA_COUNT } nw_isa;
+
+typedef struct {
+    const char *name;        /* Its vector layer is kernel/simd/NAME.h. */
+    const char *features[4]; /* Beyond the baseline, as GCC names them. NULL ends the list. */
+} nw_isa_info;
+
+extern const nw_isa_info nw_isas[NW_ISA_COUNT];
+
+typedef struct {
+    const char *name;
+    nw_isa isas[3]; /* Best first. One program serves them all. */
+    int isa_count;
+    int alignment;   /* Of buffers, in bytes. At least 16. */
+    int panel;       /* The columns in a panel of packed weights: NW_PANEL of its vector layers. */
+    int cache_bytes; /* The second-level cache that blocking counts on. */
+} nw_target;
+
+/* It ends with an entry that has no name. */
+extern const nw_target nw_targets[];
+
+/* "native" gives the best target of this processor. NULL for an unknown name. */
+const nw_target *nw_target_named(const char *name);
+
+/* Whether this processor, and this build, can run it. */
+bool nw_isa_runs_here(nw_isa isa);
+
+#endif

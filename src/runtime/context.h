@@ -1,0 +1,21 @@
+/* Runs a planned program in this process. */
+#ifndef NW_RUNTIME_CONTEXT_H
+#define NW_RUNTIME_CONTEXT_H
+
+#include "program/program.h"
+
+/* One instance of a program: its arena, and its calls with every address filled in. */
+typedef struct nw_context nw_context;
+
+/* Fails if this processor cannot run the program's target. */
+nw_context *nw_context_new(nw_job *job, const nw_program *program);
+
+void *nw_context_input(nw_context *context, int index);
+const void *nw_context_output(const nw_context *context, int index);
+
+/* They allocate nothing, and return 0 or an nw_status. A run stops at the first step that fails,
+ * and sets `failed_step` to its index. */
+int nw_context_run(nw_context *context, int *failed_step);
+int nw_context_run_step(nw_context *context, int step);
+
+#endif
