@@ -1,18 +1,50 @@
-/* The one list of kernels, which drives dispatch and printing. Generated code takes nothing here.
- *
- * X(ID, function, parameter type) */
+/* The one list of kernels, which drives dispatch and printing. Generated code takes nothing from
+ * this file. Each entry is X(ID, function, parameter type). */
 #ifndef NW_KERNEL_LIST_H
 #define NW_KERNEL_LIST_H
 
 #include "kernel/contract.h"
 
-/* For any type on any processor. They fold constants, make up `ref`, and serve the rare ops. */
+/* For any type on any processor. They fold constants, make up `ref`, and serve the rare cases. */
 #define NW_GENERIC_KERNELS(X)                                                                      \
-    X(COPY, copy, nw_copy_params)                                                                  \
-    X(PAD, pad_tensor, nw_pad_params)                                                              \
-    X(GATHER, gather, nw_gather_params)
+    X(COPY, nw_copy, nw_copy_params)                                                               \
+    X(PAD, nw_pad_any, nw_pad_params)                                                              \
+    X(GATHER, nw_gather_any, nw_gather_params)                                                     \
+    X(MAP, nw_map_any, nw_map_params)                                                              \
+    X(CHAIN, nw_chain_any, nw_chain_params)                                                        \
+    X(REDUCE, nw_reduce_any, nw_reduce_params)                                                     \
+    X(SOFTMAX, nw_softmax_any, nw_softmax_params)                                                  \
+    X(NORM, nw_norm_any, nw_norm_params)                                                           \
+    X(RESIZE, nw_resize_any, nw_resize_params)                                                     \
+    X(RESIZE_NEAREST, nw_resize_nearest, nw_resize_params)                                         \
+    X(CONV, nw_conv_any, nw_conv_params)                                                           \
+    X(POOL, nw_pool_any, nw_pool_params)                                                           \
+    X(MATMUL, nw_matmul_any, nw_matmul_params)                                                     \
+    X(ATTENTION, nw_attention_any, nw_attention_params)
 
 /* Built once for each vector layer. */
 #define NW_VECTOR_KERNELS(X)
+
+#define NW_KERNEL_ID(id, function, params) NW_KERNEL_##id,
+typedef enum {
+    NW_GENERIC_KERNELS(NW_KERNEL_ID) NW_VECTOR_KERNELS(NW_KERNEL_ID) NW_KERNEL_COUNT
+} nw_kernel_id;
+
+typedef int nw_kernel(const void *params, const nw_call *call);
+
+typedef struct {
+    const char *name; /* Of its function, without "nw_". */
+    const char *params_type;
+    size_t params_size;
+    nw_kernel *generic; /* NULL for a vector kernel. */
+} nw_kernel_info;
+
+extern const nw_kernel_info nw_kernels[NW_KERNEL_COUNT];
+
+/* Defines `function`_entry, of the type nw_kernel. */
+#define NW_KERNEL_ENTRY(id, function, params)                                                      \
+    static int function##_entry(const void *untyped, const nw_call *call) {                        \
+        return function(untyped, call);                                                            \
+    }
 
 #endif
