@@ -1,0 +1,12 @@
+"""Settings for every test. The helpers are in the package `support`."""
+
+import pytest
+from hypothesis import settings
+
+pytest.register_assert_rewrite("support")
+
+# The same examples on every run, and no deadline, since each example starts a process.
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=25, print_blob=True
+)
+settings.load_profile("seeded")

@@ -1,0 +1,64 @@
+"""Other programs, and what this machine can run."""
+
+import os
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+
+# Each target, with the processor features that its code cannot run without.
+TARGETS = {
+    "native": set(),
+    "avx512": {"avx512f", "avx512bw", "avx512dq", "avx512vl"},
+    "avx2": {"avx2", "fma"},
+    "x86-64": {"sse2"},
+    "portable": set(),
+}
+
+TIMEOUT_SECONDS = 600
+
+
+def execute(
+    *command: str | Path, status: int = 0, cwd: Path | None = None
+) -> subprocess.CompletedProcess[str]:
+    """Runs a program, which must exit with this status."""
+    # A sanitizer's report must not pass for a refusal, whose status is 1.
+    environment = {"ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99", **os.environ}
+    result = subprocess.run(
+        command,
+        cwd=cwd,
+        env=environment,
+        capture_output=True,
+        encoding="utf-8",
+        errors="surrogateescape",
+        timeout=TIMEOUT_SECONDS,
+    )
+    if result.returncode != status:
+        line = shlex.join(map(str, command))
+        said = result.stderr.encode(errors="backslashreplace").decode()
+        raise AssertionError(f"{line}\nexited with {result.returncode}, not {status}:\n{said}")
+    return result
+
+
+def require_tool(name: str) -> str:
+    """The tool's path. Without it the test is skipped, but in CI it fails."""
+    path = shutil.which(name)
+    if path is None:
+        if os.environ.get("CI") == "true":
+            pytest.fail(f"{name} is not installed")
+        pytest.skip(f"{name} is not installed")
+    return path
+
+
+def runs_here(target: str) -> bool:
+    needed = TARGETS[target]
+    return not needed or needed <= set(Path("/proc/cpuinfo").read_text().split())
+
+
+def require_target(target: str) -> None:
+    if not runs_here(target):
+        pytest.skip(f"this processor cannot run {target}")
