@@ -1,0 +1,1 @@
+"""Times nnweld beside other inference engines. Run it as `python -m bench`."""

@@ -1,0 +1,56 @@
+"""The engines: for each, how to build and start its worker."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from . import builds
+from .builds import Settings
+from .case import BenchError, Case
+from .worker import Command
+
+
+@dataclass(frozen=True)
+class Engine:
+    name: str
+    prepare: Callable[[Case, Settings], Command]
+    package: str | None = None
+    """The Python package of a peer. nnweld's own engines have none."""
+    by_default: bool = True
+
+
+def _generated(case: Case, settings: Settings) -> Command:
+    program, weights = builds.generated_worker(case, settings)
+    return Command([program, weights, *case.variable_inputs()], case.folder)
+
+
+def _runtime(case: Case, settings: Settings) -> Command:
+    if settings.threads > 1:
+        raise BenchError("the library runs on one thread")
+    program = builds.runtime_worker(settings)
+    return Command([program, case.model, settings.target, *case.files("input")], case.folder)
+
+
+def _peer(loader: str, **environment: str) -> Callable[[Case, Settings], Command]:
+    def prepare(case: Case, settings: Settings) -> Command:
+        arguments = ["-m", "bench.peer", loader, str(case.folder), str(settings.threads)]
+        return Command([sys.executable, *arguments], builds.ROOT, environment)
+
+    return prepare
+
+
+ENGINES = {
+    engine.name: engine
+    for engine in (
+        Engine("generated", _generated),
+        Engine("run", _runtime),
+        Engine("onnxruntime", _peer("onnxruntime"), package="onnxruntime"),
+        Engine("openvino", _peer("openvino"), package="openvino"),
+        Engine(
+            "openvino-avx2",
+            _peer("openvino", ONEDNN_MAX_CPU_ISA="AVX2"),
+            package="openvino",
+            by_default=False,
+        ),
+    )
+}

@@ -1,0 +1,94 @@
+"""The worker for engines that are driven from Python: `python -m bench.peer NAME CASE THREADS`.
+
+Each binds its inputs and outputs beforehand, so that Python adds as little to a run as it can.
+"""
+
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from .case import Array, Case
+
+
+class Session(NamedTuple):
+    run: Callable[[], object]
+    output: Callable[[int], Array]
+
+
+def load_onnxruntime(case: Case, threads: int) -> Session:
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.inter_op_num_threads = 1
+    options.log_severity_level = 3
+    session = onnxruntime.InferenceSession(case.model, options, ["CPUExecutionProvider"])
+    binding = session.io_binding()
+    for port, array in zip(session.get_inputs(), case.arrays("input"), strict=True):
+        binding.bind_cpu_input(port.name, array)
+    for port in session.get_outputs():
+        binding.bind_output(port.name)
+    return Session(
+        run=lambda: session.run_with_iobinding(binding),
+        output=lambda index: binding.copy_outputs_to_cpu()[index],
+    )
+
+
+def load_openvino(case: Case, threads: int) -> Session:
+    # OpenVINO reports its use over the network unless this import fails.
+    sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
+    import openvino
+
+    core = openvino.Core()
+    inputs = case.arrays("input")
+    model = core.read_model(case.model)
+    model.reshape({index: openvino.PartialShape(array.shape) for index, array in enumerate(inputs)})
+    settings = {
+        "INFERENCE_PRECISION_HINT": "f32",  # It would choose bfloat16 where the processor has it.
+        "INFERENCE_NUM_THREADS": threads,
+        "ENABLE_HYPER_THREADING": True,  # Or it may take fewer threads than it was given.
+        "PERFORMANCE_HINT": "LATENCY",
+    }
+    request = core.compile_model(model, "CPU", settings).create_infer_request()
+    for index, array in enumerate(inputs):
+        request.get_input_tensor(index).data[...] = array
+    return Session(
+        run=lambda: request.infer(share_outputs=True),
+        output=lambda index: request.get_output_tensor(index).data,
+    )
+
+
+LOADERS = {"onnxruntime": load_onnxruntime, "openvino": load_openvino}
+
+
+def take_turn(run: Callable[[], object], seconds: float) -> float:
+    start = time.perf_counter()
+    runs = 0
+    while True:
+        run()
+        runs += 1
+        if (elapsed := time.perf_counter() - start) >= seconds:
+            return elapsed / runs
+
+
+def serve(session: Session) -> None:
+    session.run()
+    print("ready", flush=True)
+    for line in sys.stdin:
+        match line.split():
+            case ["output", index, _]:
+                data = session.output(int(index)).tobytes()
+                sys.stdout.buffer.write(b"%d\n%b" % (len(data), data))
+            case ["turn", seconds]:
+                print(take_turn(session.run, float(seconds)))
+            case _:
+                sys.exit(f"unknown request: {line}")
+        sys.stdout.flush()
+
+
+if __name__ == "__main__":
+    name, folder, thread_count = sys.argv[1:]
+    serve(LOADERS[name](Case.load(Path(folder)), int(thread_count)))
