@@ -17,7 +17,7 @@
 
 /* Points `item` at each item in turn. */
 #define NW_FOR_EACH(item, list)                                                                    \
-    for (__typeof__((list).items) item = (list).items;                                             \
+    for (__typeof__(*(list).items) *item = (list).items;                                           \
          (item) && (item) < (list).items + (list).count; (item)++)
 
 typedef NW_LIST(const char *) nw_names;
