@@ -1,0 +1,34 @@
+#include "emit/report/json.h"
+
+#include <inttypes.h>
+
+void nw_json_string(nw_text *text, const char *string) {
+    nw_text_print(text, "\"");
+    while (*string) {
+        const unsigned char *bytes = (const unsigned char *)string;
+        int length = nw_utf8_length(string);
+        unsigned latin = length == 1 ? bytes[0] : length == 2 && bytes[0] == 0xc2 ? bytes[1] : 0xff;
+        if (length == 0)
+            nw_text_print(text, "\\\\x%02x", bytes[0]);
+        else if (latin < 0x20 || (latin >= 0x7f && latin < 0xa0)) /* A terminal would obey it. */
+            nw_text_print(text, "\\u%04x", latin);
+        else if (latin == '"' || latin == '\\')
+            nw_text_print(text, "\\%c", *string);
+        else
+            nw_text_append(text, string, (size_t)length);
+        string += nw_max(length, 1);
+    }
+    nw_text_print(text, "\"");
+}
+
+void nw_json_item(nw_text *text, int index) { nw_text_print(text, "%s\n    {", index ? "," : ""); }
+
+void nw_json_step(nw_text *text, const nw_step *step) {
+    nw_text_print(text, "\"kernel\": \"%s\", \"backend\": \"%s\", \"nodes\": [",
+                  nw_kernels[step->kernel].name, nw_backend_names[step->backend]);
+    for (int i = 0; i < step->nodes.count; i++) {
+        nw_text_print(text, "%s", i ? ", " : "");
+        nw_json_string(text, step->nodes.items[i]);
+    }
+    nw_text_print(text, "], \"macs\": %" PRId64, step->macs);
+}

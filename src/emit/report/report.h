@@ -1,0 +1,31 @@
+/* What people and scripts read about a model. Whatever bytes its names hold, they stay text. */
+#ifndef NW_EMIT_REPORT_REPORT_H
+#define NW_EMIT_REPORT_REPORT_H
+
+#include "base/text.h"
+#include "graph/graph.h"
+#include "program/program.h"
+
+/* A planned program: its inputs, outputs, steps and memory. */
+void nw_report_text(nw_text *text, const nw_program *program);
+void nw_report_json(nw_text *text, const nw_program *program);
+
+/* One line of RAM, weights and multiply-adds. */
+void nw_report_cost(nw_text *text, const nw_program *program);
+
+/* A drawing for Graphviz. */
+void nw_report_dot(nw_text *text, const nw_graph *graph);
+
+/* A few lines on a tensor's values: their range, the first, and the largest. */
+void nw_report_tensor(nw_text *text, const char *name, const nw_tensor *tensor);
+
+typedef struct {
+    int64_t runs;
+    double median_ms, min_ms;
+    const double *step_ms; /* The median of each step, or NULL without a profile. */
+} nw_timing;
+
+void nw_report_timing_text(nw_text *text, const nw_program *program, const nw_timing *timing);
+void nw_report_timing_json(nw_text *text, const nw_program *program, const nw_timing *timing);
+
+#endif
