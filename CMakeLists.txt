@@ -24,7 +24,23 @@ add_compile_definitions(NW_VERSION="${PROJECT_VERSION}")
 include_directories(src)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
-add_library(library STATIC ${library_sources})
+list(FILTER library_sources EXCLUDE REGEX "/src/emit/c/runner/main\\.c$")
+
+# Generated code is copied from these, so the library holds their text.
+file(GLOB_RECURSE embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src src/kernel/*.h)
+list(REMOVE_ITEM embedded kernel/list.h)
+list(APPEND embedded emit/c/runner/main.c)
+list(TRANSFORM embedded PREPEND ${PROJECT_SOURCE_DIR}/src/ OUTPUT_VARIABLE embedded_paths)
+add_custom_command(
+  OUTPUT embedded_files.c
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR}/src "-DFILES=${embedded}"
+          -DOUTPUT=embedded_files.c -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  DEPENDS cmake/embed.cmake ${embedded_paths}
+  VERBATIM)
+# Nothing links this: it is built so that the compiler and the linter check it.
+add_library(runner OBJECT src/emit/c/runner/main.c)
+
+add_library(library STATIC ${library_sources} embedded_files.c)
 set_target_properties(library PROPERTIES OUTPUT_NAME nnweld)
 target_link_libraries(library PUBLIC m)
 

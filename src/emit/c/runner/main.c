@@ -1,0 +1,283 @@
+/* Runs the model on NumPy files, and writes DIR/output_0.npy, DIR/output_1.npy and so on.
+ * It exits with 0 when done, 1 when the work fails, and 2 on bad usage. */
+#include <errno.h>
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The one thing here that ISO C cannot do. */
+#ifdef _WIN32
+#include <direct.h>
+#define NW_MAKE_FOLDER(path) _mkdir(path)
+#else
+#include <sys/stat.h>
+#define NW_MAKE_FOLDER(path) mkdir(path, 0777)
+#endif
+
+typedef struct {
+    char name[204];
+    char type[12];
+    char descr[4], shape[100]; /* As the header of a NumPy file spells them. */
+    size_t bytes;
+} nw_port;
+
+#include "emit/c/runner/stand_in.h"
+
+enum { NW_FAILED = 1, NW_BAD_USAGE = 2, NW_LONGEST_HEADER = 4096, NW_LONGEST_PATH = 4096 };
+
+static const char nw_magic[] = "\223NUMPY";
+
+typedef struct {
+    const char *weights, *folder;
+    char **inputs;
+} nw_options;
+
+/* Returns the status, for the caller to pass on. */
+static int nw_complain(int status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("error: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputs("\n", stderr);
+    va_end(arguments);
+    return status;
+}
+
+static int nw_cannot(const char *verb, const char *path) {
+    return nw_complain(NW_FAILED, "cannot %s '%s': %s; check the path", verb, path,
+                       strerror(errno));
+}
+
+static void nw_print_usage(FILE *stream, const char *program) {
+    fprintf(stream, "usage: %s%s -o DIR", program,
+            NW_MODEL_WEIGHTS_EMBEDDED ? "" : " --weights FILE");
+    for (int i = 0; i < NW_MODEL_INPUT_COUNT; i++)
+        fprintf(stream, " INPUT_%d.npy", i);
+    fputs("\n", stream);
+    for (int i = 0; i < NW_MODEL_INPUT_COUNT; i++)
+        fprintf(stream, "  INPUT_%d is '%s': %s %s\n", i, nw_inputs[i].name, nw_inputs[i].type,
+                nw_inputs[i].shape);
+}
+
+/* Gathers the inputs at the front of `words`. */
+static int nw_parse(char **words, nw_options *options) {
+    int count = 0;
+    options->inputs = words;
+    for (; *words; words++) {
+        const char **value = strcmp(*words, "-o") == 0          ? &options->folder
+                             : strcmp(*words, "--weights") == 0 ? &options->weights
+                                                                : NULL;
+        if (value && (!words[1] || !*words[1]))
+            return nw_complain(NW_BAD_USAGE, "%s needs a value", *words);
+        if (value)
+            *value = *++words;
+        else if (**words == '-')
+            return nw_complain(NW_BAD_USAGE, "unknown option '%s'", *words);
+        else
+            options->inputs[count++] = *words;
+    }
+    if (!options->folder)
+        return nw_complain(NW_BAD_USAGE, "no folder for the outputs; pass -o DIR");
+    if (count != NW_MODEL_INPUT_COUNT)
+        return nw_complain(NW_BAD_USAGE, "wrong number of inputs: %d; pass %d", count,
+                           NW_MODEL_INPUT_COUNT);
+    if (NW_MODEL_WEIGHTS_EMBEDDED ? options->weights != NULL : options->weights == NULL)
+        return nw_complain(NW_BAD_USAGE, options->weights
+                                             ? "the weights are embedded; leave out --weights"
+                                             : "no weights; pass --weights nw_model.weights");
+    return 0;
+}
+
+/* Reads the rest of a file, which must be exactly that long, and closes it. */
+static int nw_read_rest(FILE *file, const char *path, void *data, size_t size, const char *remedy) {
+    int too_short = fread(data, 1, size, file) != size;
+    int status = 0;
+    if (ferror(file))
+        status = nw_cannot("read", path);
+    else if (too_short || fgetc(file) != EOF)
+        status = nw_complain(NW_FAILED, "'%s' is too %s for %llu bytes of data; %s", path,
+                             too_short ? "short" : "long", (unsigned long long)size, remedy);
+    fclose(file);
+    return status;
+}
+
+static int nw_read_weights(const char *path, void *weights) {
+    FILE *file = fopen(path, "rb");
+    return file ? nw_read_rest(file, path, weights, NW_MODEL_WEIGHTS_BYTES,
+                               "pass the weights that were generated with this program")
+                : nw_cannot("read", path);
+}
+
+/* Leaves out spaces, and makes all quotes single. Returns 0 unless it is a NumPy file. */
+static int nw_read_header(FILE *file, char header[NW_LONGEST_HEADER]) {
+    unsigned char start[12] = {0};
+    if (fread(start, 1, 10, file) != 10 || memcmp(start, nw_magic, 6) != 0 || start[6] < 1 ||
+        start[6] > 3 || (start[6] > 1 && fread(start + 10, 1, 2, file) != 2))
+        return 0;
+    size_t size = start[8] + 256 * (size_t)start[9];
+    if (start[10] || start[11] || size >= NW_LONGEST_HEADER || fread(header, 1, size, file) != size)
+        return 0;
+    char *end = header;
+    for (size_t i = 0; i < size; i++)
+        if (header[i] > ' ' && header[i] <= '~')
+            *end++ = (char)(header[i] == '"' ? '\'' : header[i]);
+    *end = '\0';
+    return 1;
+}
+
+/* What follows a key of the header, or NULL. */
+static const char *nw_value_of(const char *header, const char *key) {
+    const char *found = strstr(header, key);
+    return found ? found + strlen(key) : NULL;
+}
+
+/* Whether the two tuples hold the same numbers. */
+static int nw_same_shape(const char *given, const char *wanted) {
+    for (;;) {
+        given += strspn(given, "(, ");
+        wanted += strspn(wanted, "(, ");
+        size_t digits = strspn(wanted, "0123456789");
+        if (digits == 0)
+            return *given == ')';
+        if (strspn(given, "0123456789") != digits || strncmp(given, wanted, digits) != 0)
+            return 0;
+        given += digits;
+        wanted += digits;
+    }
+}
+
+static int nw_check_header(FILE *file, const char *path, const nw_port *port) {
+    char header[NW_LONGEST_HEADER];
+    const char *descr = nw_read_header(file, header) ? nw_value_of(header, "'descr':'") : NULL;
+    const char *shape = descr ? nw_value_of(header, "'shape':") : NULL;
+    const char *order = shape ? nw_value_of(header, "'fortran_order':") : NULL;
+    if (!order)
+        return nw_complain(NW_FAILED, "'%s' is not a NumPy array; write it with numpy.save", path);
+    size_t length = strcspn(descr, "'");
+    size_t skipped = port->descr[0] == '|'; /* Single bytes have no byte order. */
+    if (length != strlen(port->descr) ||
+        strncmp(descr + skipped, port->descr + skipped, length - skipped) != 0)
+        return nw_complain(NW_FAILED,
+                           "'%s' has the type '%.*s', but input '%s' is %s ('%s'); convert it",
+                           path, (int)length, descr, port->name, port->type, port->descr);
+    if (!nw_same_shape(shape, port->shape))
+        return nw_complain(NW_FAILED,
+                           "'%s' has the shape %.*s), but input '%s' has %s; "
+                           "reshape it, or generate the model again with --shape",
+                           path, (int)strcspn(shape, ")"), shape, port->name, port->shape);
+    if (strncmp(order, "False", 5) != 0)
+        return nw_complain(NW_FAILED, "'%s' is in Fortran order; use numpy.ascontiguousarray",
+                           path);
+    return 0;
+}
+
+static int nw_read_input(const char *path, const nw_port *port, void *data) {
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        return nw_cannot("read", path);
+    if (nw_check_header(file, path, port) == 0)
+        return nw_read_rest(file, path, data, port->bytes, "write it again with numpy.save");
+    fclose(file);
+    return NW_FAILED;
+}
+
+static int nw_write_output(const char *path, const nw_port *port, const void *data) {
+    enum { PREFIX_BYTES = 10, DATA_ALIGN = 64 };
+    char header[256];
+    int size =
+        snprintf(header, sizeof header, "{'descr': '%s', 'fortran_order': False, 'shape': %s, }",
+                 port->descr, port->shape);
+    size = (PREFIX_BYTES + size + DATA_ALIGN) / DATA_ALIGN * DATA_ALIGN - PREFIX_BYTES;
+    FILE *file = fopen(path, "wb");
+    if (!file)
+        return nw_cannot("write", path);
+    fprintf(file, "%s%c%c%c%c%-*s\n", nw_magic, 1, 0, size, 0, size - 1, header);
+    int failed = fwrite(data, 1, port->bytes, file) != port->bytes || ferror(file);
+    return fclose(file) != 0 || failed ? nw_cannot("write", path) : 0;
+}
+
+/* Errors pass: if the folder is still missing, writing to it says why. */
+static void nw_make_folders(char *file_path) {
+    for (char *slash = strchr(file_path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        NW_MAKE_FOLDER(file_path);
+        *slash = '/';
+    }
+}
+
+static void nw_output_path(char *path, const char *folder, int index, const char *ending) {
+    sprintf(path, "%s/output_%d.npy%s", folder, index, ending);
+}
+
+/* Older outputs are replaced only once all the new ones are whole. */
+static int nw_write_outputs(const char *folder, struct nw_model *instance) {
+    char path[NW_LONGEST_PATH + 32];
+    char partial[NW_LONGEST_PATH + 32];
+    if (strlen(folder) >= NW_LONGEST_PATH)
+        return nw_complain(NW_FAILED, "the folder's path is too long; choose another");
+    int status = 0;
+    for (int i = 0; i < NW_MODEL_OUTPUT_COUNT && status == 0; i++) {
+        nw_output_path(partial, folder, i, ".partial");
+        nw_make_folders(partial);
+        status = nw_write_output(partial, &nw_outputs[i], nw_model_output(instance, i));
+    }
+    for (int i = 0; i < NW_MODEL_OUTPUT_COUNT; i++) {
+        nw_output_path(partial, folder, i, ".partial");
+        nw_output_path(path, folder, i, "");
+#ifdef _WIN32
+        if (status == 0)
+            remove(path); /* There, rename() does not replace. */
+#endif
+        if (status == 0 && rename(partial, path) != 0)
+            status = nw_cannot("write", path);
+        if (status != 0)
+            remove(partial);
+    }
+    return status;
+}
+
+static int nw_work(const nw_options *options, void *memory, void *weights) {
+    if (weights && nw_read_weights(options->weights, weights) != 0)
+        return NW_FAILED;
+    struct nw_model *instance = nw_model_init(memory, weights);
+    if (!instance)
+        return nw_complain(NW_FAILED, "the weights are from another compile, or this processor "
+                                      "lacks the target's instructions; generate the model again");
+    int status = 0;
+    for (int i = 0; i < NW_MODEL_INPUT_COUNT && status == 0; i++)
+        status = nw_read_input(options->inputs[i], &nw_inputs[i], nw_model_input(instance, i));
+    if (status == 0 && nw_model_run(instance) != 0)
+        status = nw_complain(NW_FAILED, "an index is out of range; check the inputs");
+    if (status == 0)
+        status = nw_write_outputs(options->folder, instance);
+    nw_model_close(instance);
+    return status;
+}
+
+/* The block must be NW_MODEL_MEMORY_ALIGN bytes longer than what it is to hold. */
+static void *nw_aligned(char *block) {
+    return block ? block + NW_MODEL_MEMORY_ALIGN - (uintptr_t)block % NW_MODEL_MEMORY_ALIGN : NULL;
+}
+
+int main(int argc, char **argv) {
+    if (argc == 2 && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)) {
+        nw_print_usage(stdout, argv[0]);
+        return 0;
+    }
+    nw_options options = {NULL, NULL, NULL};
+    if (nw_parse(argv + (argc > 0), &options) != 0) {
+        nw_print_usage(stderr, argc > 0 ? argv[0] : "nw_model");
+        return NW_BAD_USAGE;
+    }
+    size_t slack = NW_MODEL_MEMORY_ALIGN;
+    char *memory = malloc(NW_MODEL_MEMORY_BYTES + slack);
+    char *weights = options.weights ? malloc(NW_MODEL_WEIGHTS_BYTES + slack) : NULL;
+    int status = !memory || (options.weights && !weights)
+                     ? nw_complain(NW_FAILED, "out of memory")
+                     : nw_work(&options, nw_aligned(memory), nw_aligned(weights));
+    free(weights);
+    free(memory);
+    return status;
+}

@@ -1,0 +1,143 @@
+#include "emit/c/source.h"
+
+#include "base/text.h"
+#include "emit/c/embedded.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+static _Noreturn void fail_at(const nw_source *source, const nw_token *token, const char *fault) {
+    nw_fail(source->job, "internal error: the kernels' text has %s at '%.*s'", fault,
+            (int)strcspn(token->text, "\n"), token->text);
+}
+
+nw_symbol *nw_source_symbol(const nw_source *source, const nw_token *token) {
+    return nw_table_get(&source->symbols, token->text, (size_t)token->length);
+}
+
+const nw_token *nw_definition_body(const nw_definition *definition) {
+    for (const nw_token *token = definition->begin; token < definition->end; token++)
+        if (nw_token_is(token, "{"))
+            return token + 1;
+    return NULL;
+}
+
+/* The value that follows a macro's name or an enumerator's equals sign, as its only token. */
+static long lone_integer(const nw_source *source, const nw_token *token) {
+    if (!token[1].starts_line && !strchr(",}", *token[1].text))
+        fail_at(source, token, "an expression in place of a number");
+    return nw_source_integer(source, token);
+}
+
+long nw_source_integer(const nw_source *source, const nw_token *token) {
+    if (isdigit((unsigned char)*token->text))
+        return strtol(token->text, NULL, 0);
+    const nw_symbol *symbol = nw_source_symbol(source, token);
+    if (!symbol)
+        fail_at(source, token, "an unknown number");
+    token = symbol->token;
+    if (!symbol->is_enumerator)
+        return lone_integer(source, token + 1);
+    if (nw_token_is(token + 1, "="))
+        return lone_integer(source, token + 2);
+    if (nw_token_is(token - 1, "{"))
+        return 0;
+    do
+        token--;
+    while (!strchr("{,", *token[-1].text));
+    return nw_source_integer(source, token) + 1;
+}
+
+/* Since C defines a name before it uses it, a name of ours belongs where it first appears. */
+static void declare(nw_source *source, nw_symbol symbol) {
+    const nw_token *name = symbol.token;
+    if (strncmp(name->text, "nw_", 3) != 0 && strncmp(name->text, "NW_", 3) != 0)
+        return;
+    void **slot = nw_table_slot(source->job, &source->symbols, name->text, (size_t)name->length);
+    if (!*slot)
+        *slot = nw_duplicate(source->job, &symbol, sizeof symbol);
+}
+
+/* Its names are among the tokens from `begin` up to `names_end`. */
+static void define(nw_source *source, const nw_token *begin, const nw_token *names_end,
+                   const nw_token *end) {
+    nw_definition *definition = NW_NEW(source->job, nw_definition);
+    *definition = (nw_definition){.begin = begin, .end = end};
+    NW_PUSH(source->job, source->definitions, definition);
+    size_t known = source->symbols.count;
+    bool in_enum = false;
+    for (const nw_token *token = begin; token < names_end; token++) {
+        in_enum = nw_token_is(token, "enum") || (in_enum && !nw_token_is(token, "}"));
+        bool is_enumerator = in_enum && token > begin && strchr("{,", *token[-1].text);
+        declare(source, (nw_symbol){token, definition, is_enumerator, false});
+    }
+    if (source->symbols.count == known)
+        fail_at(source, begin, "no new name that starts with nw_ or NW_");
+}
+
+static const nw_token *read_declaration(nw_source *source, const nw_token *begin) {
+    for (const nw_token *token = begin; token->length > 0; token = nw_token_skip(token)) {
+        bool is_body = token > begin && nw_token_is(token - 1, ")") && nw_token_is(token, "{");
+        if (is_body || nw_token_is(token, ";")) {
+            define(source, begin, token, nw_token_skip(token));
+            return nw_token_skip(token);
+        }
+    }
+    fail_at(source, begin, "a definition with no end");
+}
+
+/* False if the name was there already. */
+static bool add_name(nw_job *job, nw_names *names, const char *name) {
+    NW_FOR_EACH (other, *names)
+        if (strcmp(*other, name) == 0)
+            return false;
+    NW_PUSH(job, *names, name);
+    return true;
+}
+
+static void read_file(nw_source *source, const char *path);
+
+static const nw_token *read_directive(nw_source *source, const nw_token *begin) {
+    const nw_token *end = begin + 1;
+    while (end->length > 0 && !end->starts_line)
+        end++;
+    const nw_token *operand = begin + 2;
+    if (nw_token_is(begin + 1, "define")) {
+        define(source, begin, operand + 1, end);
+    } else if (nw_token_is(begin + 1, "include")) {
+        const char *name = operand->text + 1;
+        name = nw_format(source->job, "%.*s", (int)strcspn(name, "\">"), name);
+        if (nw_token_is(operand, "<"))
+            add_name(source->job, &source->system_headers, name);
+        else
+            read_file(source, name);
+    } else if (!nw_token_is(begin + 1, "endif") || end->length > 0) {
+        fail_at(source, begin, "a directive that cannot be copied");
+    }
+    return end;
+}
+
+static void read_file(nw_source *source, const char *path) {
+    enum { GUARD_TOKENS = 6 }; /* #ifndef NAME #define NAME */
+    nw_job *job = source->job;
+    if (strcmp(path, "kernel/simd/simd.h") == 0)
+        path = nw_format(job, "kernel/simd/%s.h", nw_isas[source->isa].name);
+    if (!add_name(job, &source->files, path))
+        return;
+    const nw_token *token = nw_tokenize(job, nw_embedded_text(job, path));
+    if (nw_token_is(token, "#") && nw_token_is(token + 1, "ifndef"))
+        token += GUARD_TOKENS;
+    while (token->length > 0)
+        token = (nw_token_is(token, "#") ? read_directive : read_declaration)(source, token);
+}
+
+nw_source *nw_source_read(nw_job *job, nw_isa isa) {
+    nw_source *source = NW_NEW(job, nw_source);
+    *source = (nw_source){.job = job, .isa = isa};
+    /* Parameters may be INFINITY or NAN. */
+    add_name(job, &source->system_headers, "math.h");
+    read_file(source, "kernel/generic/all.h");
+    read_file(source, "kernel/f32/all.h");
+    return source;
+}

@@ -1,0 +1,13 @@
+/* NAME_ISA.c: the kernels that a program needs, its steps, and NAME_steps_ISA() to run them. */
+#ifndef NW_EMIT_C_STEPS_H
+#define NW_EMIT_C_STEPS_H
+
+#include "emit/c/weights.h"
+
+void nw_emit_steps(nw_emitter *emitter, const nw_weights *weights, nw_isa isa);
+void nw_emit_remove_stale_steps(nw_emitter *emitter);
+
+/* Of NAME_steps_ISA(), with no semicolon. */
+const char *nw_steps_prototype(const nw_emitter *emitter, nw_isa isa);
+
+#endif

@@ -1,0 +1,82 @@
+#include "emit/c/token.h"
+
+#include "base/list.h"
+
+#include <ctype.h>
+#include <string.h>
+
+static bool is_word_character(char character) {
+    return isalnum((unsigned char)character) || character == '_';
+}
+
+static const char *skip_comment(const char *at) {
+    const char *close = strncmp(at, "/*", 2) == 0 ? strstr(at + 2, "*/") : NULL;
+    return close ? close + 2 : at;
+}
+
+/* A line comment speaks to the linter, and is of no use to a reader of generated code. */
+static const char *skip_line_comment(const char *at) {
+    const char *start = at + strspn(at, " ");
+    return strncmp(start, "//", 2) == 0 ? start + strcspn(start, "\n") : at;
+}
+
+static const char *skip_space(const char *at, bool *saw_newline) {
+    for (;;) {
+        if (at[0] == '\\' && at[1] == '\n')
+            at += 2;
+        else if (isspace((unsigned char)*at))
+            *saw_newline |= *at++ == '\n';
+        else if (skip_comment(at) != at)
+            at = skip_comment(at);
+        else if (skip_line_comment(at) != at)
+            at = skip_line_comment(at);
+        else
+            return at;
+    }
+}
+
+static const char *skip_token(const char *at) {
+    char first = *at++;
+    if (first == '"' || first == '\'') {
+        while (*at && *at != first)
+            at += at[0] == '\\' && at[1] ? 2 : 1;
+        return *at ? at + 1 : at;
+    }
+    while (is_word_character(first) && is_word_character(*at))
+        at++;
+    return at;
+}
+
+static const char *skip_trailing_comment(const char *at) {
+    const char *end = skip_comment(at + strspn(at, " "));
+    return *end == '\n' ? end : at;
+}
+
+const nw_token *nw_tokenize(nw_job *job, const char *text) {
+    NW_LIST(nw_token) tokens = {0};
+    for (const char *at = text;;) {
+        nw_token token = {.begin = at, .starts_line = at == text};
+        token.text = skip_space(at, &token.starts_line);
+        at = *token.text ? skip_token(token.text) : token.text;
+        token.length = (int)(at - token.text);
+        token.end = skip_trailing_comment(at);
+        NW_PUSH(job, tokens, token);
+        if (token.length == 0)
+            return tokens.items;
+        at = skip_line_comment(token.end);
+    }
+}
+
+bool nw_token_is(const nw_token *token, const char *text) {
+    return strncmp(token->text, text, (size_t)token->length) == 0 && text[token->length] == '\0';
+}
+
+const nw_token *nw_token_skip(const nw_token *token) {
+    for (int depth = 0; token->length > 0;) {
+        depth += (strchr("([{", *token->text) != NULL) - (strchr(")]}", *token->text) != NULL);
+        token++;
+        if (depth <= 0)
+            break;
+    }
+    return token;
+}

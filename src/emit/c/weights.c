@@ -1,0 +1,245 @@
+#include "emit/c/weights.h"
+
+#include "base/table.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    FORMAT_VERSION = 1,
+    HEADER_BYTES = NW_WEIGHTS_HEADER_WORDS * sizeof(uint32_t),
+    PART_BYTES = 4 << 20,       /* Of strings, unless one constant is larger. */
+    LONGEST_STRING = 4095,      /* That ISO C makes a compiler take. */
+    MOST_EMBEDDED = 2000000000, /* A program and its data must stay within 32-bit offsets. */
+    BYTES_PER_LINE = 24
+};
+
+static const char file_pattern[] = "$.weights";
+static const char assembled_pattern[] = "$_weights_0.c.bin";
+
+static const char *part_pattern(nw_job *job, int part) {
+    return nw_format(job, "$_weights_%d.c", part);
+}
+
+static uint64_t hash_number(uint64_t hash, uint64_t number) {
+    return nw_hash(hash, &number, sizeof number);
+}
+
+static uint64_t hash_view(uint64_t hash, const nw_view *view) {
+    if (!view->buffer)
+        return hash_number(hash, UINT64_MAX);
+    hash = hash_number(hash, view->buffer->kind);
+    return hash_number(hash, view->buffer->offset + nw_view_start(view));
+}
+
+static uint64_t hash_program(const nw_program *program) {
+    uint64_t hash = nw_hash(0, program->target->name, strlen(program->target->name));
+    NW_FOR_EACH (step, program->steps) {
+        const nw_kernel_info *kernel = &nw_kernels[step->kernel];
+        hash = nw_hash(hash, kernel->name, strlen(kernel->name));
+        hash = nw_hash(hash, step->params, kernel->params_size);
+        for (int i = 0; i < NW_MAX_INPUTS; i++)
+            hash = hash_view(hash, &step->inputs[i]);
+        hash = hash_view(hash, &step->output);
+    }
+    NW_FOR_EACH (buffer, program->buffers)
+        if ((*buffer)->kind == NW_BUFFER_CONSTANT)
+            hash = nw_hash(hash, (*buffer)->data, (*buffer)->size);
+    return hash;
+}
+
+static void split_into_parts(const nw_emitter *emitter, nw_weights *weights) {
+    NW_FOR_EACH (item, emitter->program->buffers) {
+        const nw_buffer *buffer = *item;
+        if (buffer->kind != NW_BUFFER_CONSTANT || buffer->offset == 0 || buffer->size == 0)
+            continue;
+        size_t start = HEADER_BYTES + buffer->offset;
+        if (start + buffer->size - weights->parts.items[weights->parts.count - 1] > PART_BYTES)
+            NW_PUSH(emitter->job, weights->parts, start);
+    }
+}
+
+nw_weights nw_weights_lay_out(const nw_emitter *emitter) {
+    const nw_program *program = emitter->program;
+    nw_weights weights = {.hash = hash_program(program),
+                          .size = HEADER_BYTES + program->weights_bytes};
+    if (emitter->options->weights_file)
+        weights.form = NW_WEIGHTS_IN_FILE;
+    else if (weights.size > MOST_EMBEDDED)
+        nw_fail(emitter->job, "%zu bytes of weights are too many to embed; pass --weights file",
+                weights.size);
+    else if (program->target->isas[0] == NW_ISA_PORTABLE)
+        weights.form = NW_WEIGHTS_IN_STRINGS;
+    else
+        weights.form = NW_WEIGHTS_ASSEMBLED;
+
+    uint64_t fields[] = {0, FORMAT_VERSION, weights.size, weights.hash};
+    memcpy(fields, NW_WEIGHTS_MAGIC, sizeof fields[0]);
+    memcpy(weights.header, fields, sizeof fields);
+
+    NW_PUSH(emitter->job, weights.parts, 0);
+    if (weights.form == NW_WEIGHTS_IN_STRINGS)
+        split_into_parts(emitter, &weights);
+    return weights;
+}
+
+int nw_weights_find(const nw_weights *weights, const nw_view *view, size_t *offset) {
+    size_t start = HEADER_BYTES + view->buffer->offset;
+    int part = weights->parts.count - 1;
+    while (weights->parts.items[part] > start)
+        part--;
+    *offset = start - weights->parts.items[part] + nw_view_start(view);
+    return part;
+}
+
+/* Bytes on their way to the current file: as they are, or as rows of strings. */
+typedef struct {
+    nw_files *files;
+    size_t position;
+    size_t row_bytes; /* Zero for bytes as they are. */
+    size_t column;    /* In the row. */
+    char line[sizeof "    \"\",\n" + BYTES_PER_LINE * sizeof "377"];
+    size_t line_size;
+} stream;
+
+static void put_characters(stream *out, const char *characters) {
+    while (*characters)
+        out->line[out->line_size++] = *characters++;
+}
+
+static void end_line(stream *out, bool ends_row) {
+    if (out->line_size == 0)
+        return;
+    put_characters(out, ends_row ? "\",\n" : "\"\n");
+    nw_files_write(out->files, out->line, out->line_size);
+    out->line_size = 0;
+}
+
+/* Always in octal, which means the same in every character set. */
+static void put_escaped(stream *out, unsigned byte) {
+    if (out->line_size == 0)
+        put_characters(out, "    \"");
+    put_characters(out, "\\");
+    for (int shift = 6; shift >= 0; shift -= 3)
+        if (byte >> shift != 0 || shift == 0)
+            out->line[out->line_size++] = (char)('0' + (byte >> shift & 7));
+    if (++out->column == out->row_bytes)
+        out->column = 0;
+    if (out->column % BYTES_PER_LINE == 0)
+        end_line(out, out->column == 0);
+}
+
+static void put(stream *out, const void *bytes, size_t size) {
+    out->position += size;
+    if (out->row_bytes == 0)
+        nw_files_write(out->files, bytes, size);
+    else
+        for (size_t i = 0; i < size; i++)
+            put_escaped(out, ((const unsigned char *)bytes)[i]);
+}
+
+static void pad_to(stream *out, size_t position) {
+    while (out->position < position)
+        put(out, "", 1);
+}
+
+static void write_range(nw_emitter *emitter, const nw_weights *weights, size_t begin, size_t end,
+                        size_t row_bytes) {
+    stream out = {.files = emitter->files, .position = begin, .row_bytes = row_bytes};
+    if (begin == 0)
+        put(&out, weights->header, HEADER_BYTES);
+    NW_FOR_EACH (buffer, emitter->program->buffers) {
+        size_t start = HEADER_BYTES + (*buffer)->offset;
+        if ((*buffer)->kind == NW_BUFFER_CONSTANT && start >= begin && start < end) {
+            pad_to(&out, start);
+            put(&out, (*buffer)->data, (*buffer)->size);
+        }
+    }
+    pad_to(&out, end);
+    end_line(&out, true);
+}
+
+static void write_accessor(nw_emitter *emitter, int part, const char *address) {
+    NW_EMIT(emitter,
+            "\n"
+            "const unsigned char *$_weights_%d(void);\n"
+            "const unsigned char *$_weights_%d(void) { return %s; }\n",
+            part, part, nw_named(emitter, address));
+}
+
+static void write_strings(nw_emitter *emitter, const nw_weights *weights, int part) {
+    size_t begin = weights->parts.items[part];
+    size_t end = part + 1 < weights->parts.count ? weights->parts.items[part + 1] : weights->size;
+    size_t rows = (end - begin + LONGEST_STRING - 1) / LONGEST_STRING;
+    size_t row_bytes = (end - begin + rows - 1) / rows;
+    nw_emit_begin_source(emitter, part_pattern(emitter->job, part));
+    NW_EMIT(emitter,
+            "\n"
+            "/* The weights from byte %zu up to %zu, in rows that fit an ISO C string. */\n"
+            "static const union {\n"
+            "    unsigned char rows[%zu][%zu];\n"
+            "    double aligns_reals;\n"
+            "    long long aligns_integers;\n"
+            "} nw_part = {{\n",
+            begin, end, rows, row_bytes);
+    write_range(emitter, weights, begin, end, row_bytes);
+    nw_emit_text(emitter, "}};\n");
+    write_accessor(emitter, part, "(const unsigned char *)&nw_part");
+}
+
+/* Under link-time optimization a symbol of the assembler's must be global, and does not draw its
+ * file out of an archive. The accessor, being C, does. */
+static void write_assembly(nw_emitter *emitter, const nw_weights *weights) {
+    nw_emit_begin_source(emitter, part_pattern(emitter->job, 0));
+    NW_EMIT(emitter,
+            "\n"
+            "#ifndef __ELF__\n"
+            "#error \"Embedded weights need an ELF system: generate with --weights file.\"\n"
+            "#endif\n"
+            "\n"
+            "/* The assembler reads the weights from this file's path with \".bin\" added. Where\n"
+            " * __FILE__ does not lead here, define @_WEIGHTS_SOURCE as that path, in quotes. */\n"
+            "#ifndef @_WEIGHTS_SOURCE\n"
+            "#define @_WEIGHTS_SOURCE __FILE__\n"
+            "#endif\n"
+            "#define NW_QUOTE_TEXT(text) #text\n"
+            "#define NW_QUOTE(text) NW_QUOTE_TEXT(text)\n"
+            "\n"
+            "__asm__(\"# The hash makes a build notice new weights: %016" PRIx64 "\\n\"\n"
+            "        \".pushsection .rodata.$_weights, \\\"a\\\", %%progbits\\n\"\n"
+            "        \".balign %d\\n\"\n"
+            "        \".globl $_weights_bytes\\n\"\n"
+            "        \".hidden $_weights_bytes\\n\"\n"
+            "        \"$_weights_bytes:\\n\"\n"
+            "        \".irp source, \" NW_QUOTE(@_WEIGHTS_SOURCE) \"\\n\"\n"
+            "        \".incbin \\\"\\\\source\\\\().bin\\\"\\n\"\n"
+            "        \".endr\\n\"\n"
+            "        \".if . - $_weights_bytes != %zu\\n\"\n"
+            "        \".error \\\"$_weights_0.c.bin has the wrong size\\\"\\n\"\n"
+            "        \".endif\\n\"\n"
+            "        \".popsection\");\n"
+            "\n"
+            "extern const unsigned char $_weights_bytes[];\n",
+            weights->hash, emitter->program->target->alignment, weights->size);
+    write_accessor(emitter, 0, "$_weights_bytes");
+}
+
+void nw_emit_weights(nw_emitter *emitter, const nw_weights *weights) {
+    if (weights->form == NW_WEIGHTS_IN_STRINGS) {
+        for (int part = 0; part < weights->parts.count; part++)
+            write_strings(emitter, weights, part);
+        return;
+    }
+    nw_emit_begin(emitter, weights->form == NW_WEIGHTS_IN_FILE ? file_pattern : assembled_pattern);
+    write_range(emitter, weights, 0, weights->size, 0);
+    if (weights->form == NW_WEIGHTS_ASSEMBLED)
+        write_assembly(emitter, weights);
+}
+
+void nw_emit_remove_stale_weights(nw_emitter *emitter) {
+    nw_emit_remove_stale(emitter, file_pattern);
+    nw_emit_remove_stale(emitter, assembled_pattern);
+    int part = 0;
+    while (nw_emit_remove_stale(emitter, part_pattern(emitter->job, part)))
+        part++;
+}

@@ -1,0 +1,31 @@
+/* The weights of a generated model: a header, then the constants. See docs/generated-code.md. */
+#ifndef NW_EMIT_C_WEIGHTS_H
+#define NW_EMIT_C_WEIGHTS_H
+
+#include "emit/c/emitter.h"
+
+/* Kernels load vectors from any address, so weights need only the alignment of their elements. */
+enum { NW_WEIGHTS_ALIGN = 8, NW_WEIGHTS_HEADER_WORDS = 16 };
+
+typedef enum { NW_WEIGHTS_IN_FILE, NW_WEIGHTS_ASSEMBLED, NW_WEIGHTS_IN_STRINGS } nw_weights_form;
+
+typedef struct {
+    nw_weights_form form;
+    uint32_t header[NW_WEIGHTS_HEADER_WORDS];
+    uint64_t hash;
+    size_t size; /* With the header. */
+
+    /* The offset at which each part starts. Embedded, part N is what NAME_weights_N() returns.
+     * Only strings take more than one. */
+    NW_LIST(size_t) parts;
+} nw_weights;
+
+nw_weights nw_weights_lay_out(const nw_emitter *emitter);
+
+/* The part that holds a constant view, and the view's offset in that part. */
+int nw_weights_find(const nw_weights *weights, const nw_view *view, size_t *offset);
+
+void nw_emit_weights(nw_emitter *emitter, const nw_weights *weights);
+void nw_emit_remove_stale_weights(nw_emitter *emitter);
+
+#endif
