@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+import pytest
 
 from .compare import TOLERANCE, Array, assert_outputs
 from .model import ModelLike, feeds_for, model_path
@@ -87,6 +88,8 @@ def build_generated(
     compiler = require_tool(cc)
     sources, program = folder / "src", folder / "program"
     nnweld("compile", model_path(model, folder), "-o", sources, "--main", *options)
+    if os.environ.get("NNWELD_SKIP_GENERATED"):
+        pytest.skip("NNWELD_SKIP_GENERATED is set")
     execute(compiler, *flags, "-I", sources, *sorted(sources.glob("*.c")), "-lm", "-o", program)
     return program
 

@@ -1,0 +1,89 @@
+# A thin layer over CMake. docs/commands.md lists the targets.
+BUILD ?= build
+PREFIX ?= /usr/local
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+CMAKE_FLAGS ?=
+PYTEST_FLAGS ?=
+BENCH_FLAGS ?=
+
+VENV := build/venv
+BENCH_VENV := build/bench-venv
+NETWORKS := build/bench-models
+DIGITS := examples/digits
+DEMO := $(BUILD)/demo
+LINT := $(BUILD)/lint
+
+PYTEST = NNWELD=$(BUILD)/nnweld $(VENV)/bin/pytest -n 2 --dist worksteal -ra $(PYTEST_FLAGS)
+C_FILES = $(shell find bench cli examples src tests -name '*.[ch]')
+
+MAKEFLAGS += --no-print-directory
+.NOTPARALLEL:
+.PHONY: all install demo tools test test-sanitized test-networks bench lint format clean
+
+all:
+	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
+	cmake --build $(BUILD) --parallel $(JOBS) --target nnweld
+
+install: all
+	cmake --install $(BUILD) --prefix "$(PREFIX)"
+
+demo: all
+	rm -rf $(DEMO)
+	$(BUILD)/nnweld compile $(DIGITS)/digits.onnx -o $(DEMO) --name digits
+	$(CC) -O2 -I $(DEMO) $(DEMO)/*.c $(DIGITS)/main.c -lm -o $(DEMO)/digits
+	$(DEMO)/digits
+
+tools:
+	tests/install-packages
+	@$(MAKE) --silent $(VENV)/installed
+
+test: tools
+	cmake -S . -B $(BUILD) -DNNWELD_TESTS=ON $(CMAKE_FLAGS)
+	cmake --build $(BUILD) --parallel $(JOBS)
+	cd $(BUILD) && ctest --parallel 2 --output-on-failure --no-tests=error
+	$(PYTEST) tests
+
+# Generated code and the rigs are the same under the sanitizers, so they are not built again.
+test-sanitized:
+	NNWELD_SKIP_GENERATED=1 $(MAKE) test BUILD=$(BUILD)/sanitized \
+	    CMAKE_FLAGS="-DNNWELD_SANITIZE=ON $(CMAKE_FLAGS)" \
+	    PYTEST_FLAGS="--ignore tests/rigs $(PYTEST_FLAGS)"
+
+test-networks: tools all $(NETWORKS)
+	NNWELD_NETWORKS=$(NETWORKS) $(PYTEST) tests/test_cases.py -k network
+
+bench: all $(BENCH_VENV)/installed $(NETWORKS)
+	$(BENCH_VENV)/bin/python -m bench --build $(BUILD) $(BENCH_FLAGS)
+
+# The example and the benchmark's driver include generated headers.
+lint: tools all
+	clang-format --dry-run --Werror $(C_FILES)
+	$(BUILD)/nnweld compile $(DIGITS)/digits.onnx -o $(LINT) --name digits
+	$(BUILD)/nnweld compile $(DIGITS)/digits.onnx -o $(LINT) --name net
+	printf '%s\n' $(filter %.c,$(C_FILES)) | \
+	    xargs -P $(JOBS) -n 4 clang-tidy --quiet -p $(BUILD) --extra-arg=-isystem$(abspath $(LINT))
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/mypy bench examples
+
+format: tools
+	clang-format -i $(C_FILES)
+	$(VENV)/bin/ruff check --fix-only
+	$(VENV)/bin/ruff format
+
+# The Python environments and the exported networks stay, as they are slow to make.
+clean:
+	cmake --build $(BUILD) --target clean
+	rm -rf $(DEMO) $(LINT)
+
+$(VENV)/installed: tests/requirements.txt
+$(BENCH_VENV)/installed: bench/requirements.txt
+$(VENV)/installed $(BENCH_VENV)/installed:
+	python3 -m venv $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check --requirement $^
+	touch $@
+
+$(NETWORKS):
+	$(MAKE) $(BENCH_VENV)/installed
+	$(BENCH_VENV)/bin/python bench/make_bench_models.py $@.partial
+	mv $@.partial $@
