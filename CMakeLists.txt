@@ -45,7 +45,7 @@ set_target_properties(library PROPERTIES OUTPUT_NAME nnweld)
 target_link_libraries(library PUBLIC m)
 
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
-if(command_sources)
+if(EXISTS ${PROJECT_SOURCE_DIR}/src/driver/build.c)
 add_executable(nnweld ${command_sources})
 target_link_libraries(nnweld PRIVATE library)
 install(TARGETS nnweld)

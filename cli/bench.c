@@ -1,0 +1,128 @@
+#include "base/os.h"
+#include "base/table.h"
+#include "commands.h"
+#include "emit/report/report.h"
+#include "instance.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A sample is one run, or the mean of a batch of runs where more than this many would fit the time.
+ * That bounds memory, and keeps the cost of the clock out of a tiny model's time. */
+enum { SAMPLES = 2000 };
+
+enum { LONGEST_SECONDS = 24 * 60 * 60 };
+
+static const double WARM_UP_SHARE = 0.1;
+
+typedef NW_LIST(double) samples;
+
+/* Reals lie between 0 and 1, where roots and logarithms are defined. Other elements are 0 or 1,
+ * which serve as indices and as masks. */
+static void fill_seeded(nw_graph *graph, const nw_program_port *input, void *elements) {
+    enum { LEVELS = 255 };
+    nw_dtype dtype = input->view.dtype;
+    const void *levels[LEVELS];
+    for (int i = 0; i < LEVELS; i++) {
+        double number = nw_dtypes[dtype].kind == NW_REAL ? (i + 1) / (LEVELS + 1.0) : i % 2;
+        levels[i] = nw_scalar(graph, dtype, number)->data;
+    }
+    size_t size = (size_t)nw_dtypes[dtype].size;
+    uint64_t seed = nw_hash(0, input->name, strlen(input->name));
+    int count = nw_shape_count(&input->view.layout.shape);
+    for (int i = 0; i < count; i++)
+        memcpy((char *)elements + i * size, levels[nw_hash(seed, &i, sizeof i) % LEVELS], size);
+}
+
+static double read_seconds(request *asked) {
+    const char *word = value_of(asked, OPTION_SECONDS);
+    if (!word)
+        return 1;
+    char *end;
+    double seconds = strtod(word, &end);
+    if (*end || !(seconds > 0 && seconds <= LONGEST_SECONDS))
+        reject_value(asked, OPTION_SECONDS, word,
+                     nw_format(asked->job, "a number above 0 and up to %d", LONGEST_SECONDS));
+    return seconds;
+}
+
+/* Returns how many runs make a sample. */
+static int64_t warm_up(const instance *model, double seconds) {
+    double start = nw_os_seconds();
+    int64_t runs = 0;
+    do {
+        instance_run(model);
+        runs++;
+    } while (nw_os_seconds() - start < WARM_UP_SHARE * seconds);
+    return 1 + (int64_t)((double)runs / WARM_UP_SHARE / SAMPLES);
+}
+
+static void sample_whole(const instance *model, int64_t batch, samples *times) {
+    double start = nw_os_seconds();
+    for (int64_t run = 0; run < batch; run++)
+        instance_run(model);
+    double ms = 1e3 * (nw_os_seconds() - start) / (double)batch;
+    NW_PUSH(model->job, *times, ms);
+}
+
+/* The steps run in their order, so each finds the caches as a real run leaves them. None fails,
+ * since none did on the same inputs while warming up. */
+static void sample_steps(const instance *model, int64_t batch, samples *times) {
+    int count = model->program->steps.count;
+    for (int step = 0; step < count; step++)
+        NW_PUSH(model->job, times[step], 0);
+    double before = nw_os_seconds();
+    for (int64_t run = 0; run < batch; run++) {
+        for (int step = 0; step < count; step++) {
+            nw_context_run_step(model->context, step);
+            double after = nw_os_seconds();
+            times[step].items[times[step].count - 1] += 1e3 * (after - before) / (double)batch;
+            before = after;
+        }
+    }
+}
+
+static int rising(const void *a, const void *b) {
+    double difference = *(const double *)a - *(const double *)b;
+    return (difference > 0) - (difference < 0);
+}
+
+/* Leaves the samples in rising order. */
+static double median(samples times) {
+    qsort(times.items, (size_t)times.count, sizeof *times.items, rising);
+    return (times.items[(times.count - 1) / 2] + times.items[times.count / 2]) / 2;
+}
+
+/* Plain and profiled runs alternate, so that a machine's drift touches both alike. */
+static nw_timing measure(const instance *model, double seconds, bool profile) {
+    int step_count = model->program->steps.count;
+    samples whole = {0};
+    samples *steps = NW_NEW_ARRAY(model->job, samples, step_count);
+    int64_t batch = warm_up(model, seconds);
+    double end = nw_os_seconds() + seconds;
+    do {
+        sample_whole(model, batch, &whole);
+        if (profile)
+            sample_steps(model, batch, steps);
+    } while (nw_os_seconds() < end);
+
+    nw_timing timing = {.runs = whole.count * batch, .median_ms = median(whole)};
+    timing.min_ms = whole.items[0];
+    if (profile) {
+        double *step_ms = NW_NEW_ARRAY(model->job, double, step_count);
+        for (int step = 0; step < step_count; step++)
+            step_ms[step] = median(steps[step]);
+        timing.step_ms = step_ms;
+    }
+    return timing;
+}
+
+void bench_command(request *asked) {
+    double seconds = read_seconds(asked);
+    instance model = instance_new(asked, fill_seeded);
+    nw_timing timing = measure(&model, seconds, is_given(asked, OPTION_PROFILE));
+    if (is_given(asked, OPTION_JSON))
+        nw_report_timing_json(&asked->out, model.program, &timing);
+    else
+        nw_report_timing_text(&asked->out, model.program, &timing);
+}

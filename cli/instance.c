@@ -1,0 +1,43 @@
+#include "instance.h"
+
+#include "emit/report/words.h"
+#include "model.h"
+
+#include <string.h>
+
+static const nw_feed *feed_for(const nw_import_options *import, const char *input) {
+    NW_FOR_EACH (feed, import->feeds)
+        if (strcmp(feed->input, input) == 0)
+            return feed;
+    return NULL;
+}
+
+instance instance_new(request *asked, input_filler *fill) {
+    nw_job *job = asked->job;
+    nw_build_options build = read_build_options(asked);
+    nw_model model = nw_build(job, &build);
+    job->file = nw_printable(job, asked->model);
+    nw_context *context = nw_context_new(job, model.program);
+    for (int i = 0; i < model.program->inputs.count; i++) {
+        const nw_program_port *input = &model.program->inputs.items[i];
+        const nw_feed *feed = feed_for(&build.import, input->name);
+        void *elements = nw_context_input(context, i);
+        if (feed)
+            memcpy(elements, feed->tensor.data, nw_type_bytes(&feed->tensor.type));
+        else
+            fill(model.graph, input, elements);
+    }
+    return (instance){job, model.program, context};
+}
+
+void instance_run(const instance *model) {
+    int failed = 0;
+    nw_status status = nw_context_run(model->context, &failed);
+    if (status == NW_DONE)
+        return;
+    nw_names nodes = model->program->steps.items[failed].nodes;
+    nw_fail(model->job,
+            "step %d, which computes '%s': an index is out of range; give inputs whose values suit "
+            "the model",
+            failed, nw_names_text(model->job, nodes));
+}

@@ -1,0 +1,23 @@
+/* A model that is ready to run in this process, with its inputs in place. */
+#ifndef NW_CLI_INSTANCE_H
+#define NW_CLI_INSTANCE_H
+
+#include "graph/graph.h"
+#include "request.h"
+#include "runtime/context.h"
+
+typedef struct {
+    nw_job *job;
+    const nw_program *program;
+    nw_context *context;
+} instance;
+
+/* Gives the elements of an input for which the user named no file, or fails. */
+typedef void input_filler(nw_graph *graph, const nw_program_port *input, void *elements);
+
+instance instance_new(request *asked, input_filler *fill);
+
+/* If a step fails, so does this, with the names of its nodes. */
+void instance_run(const instance *model);
+
+#endif

@@ -1,0 +1,58 @@
+/* The nnweld command. This file alone prints, and chooses the exit status. */
+#include "commands.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { STATUS_DONE, STATUS_FAILED, STATUS_MISUSED };
+
+typedef struct {
+    int argc;
+    char **argv;
+    request asked;
+} invocation;
+
+static void print_message(const char *message) { fprintf(stderr, "nnweld: %s\n", message); }
+
+/* The text goes first, since the files can still be withdrawn if it fails. */
+static void deliver(request *asked) {
+    asked->job->file = asked->job->node = NULL;
+    if (fwrite(asked->out.chars, 1, asked->out.size, stdout) != asked->out.size || fflush(stdout))
+        nw_fail(asked->job, "cannot write to standard output: %s", strerror(errno));
+    nw_files_commit(asked->files);
+}
+
+static void perform(nw_job *job, void *argument) {
+    invocation *call = argument;
+    request *asked = &call->asked;
+    *asked = (request){.job = job, .out = nw_text_new(job), .files = nw_files_new(job)};
+    parse_request(asked, call->argc, call->argv);
+    if (is_given(asked, OPTION_HELP))
+        print_help(asked);
+    else if (is_given(asked, OPTION_VERSION))
+        nw_text_print(&asked->out, "nnweld %s\n", NW_VERSION);
+    else
+        asked->command->perform(asked);
+    deliver(asked);
+}
+
+int main(int argc, char **argv) {
+    /* Either signal would end the process with its files half made. Ignored, they are errors. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+
+    nw_job job = {.on_notice = print_message};
+    invocation call = {.argc = argc, .argv = argv};
+    bool done = nw_job_try(&job, perform, &call);
+    nw_job_release(&job);
+    if (done)
+        return STATUS_DONE;
+    print_message(job.error);
+    if (!call.asked.misused)
+        return STATUS_FAILED;
+    const command_info *command = call.asked.command;
+    fprintf(stderr, "Try 'nnweld %s%s--help'.\n", command ? command->name : "", command ? " " : "");
+    return STATUS_MISUSED;
+}

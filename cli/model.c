@@ -1,0 +1,147 @@
+#include "model.h"
+
+#include "base/os.h"
+#include "emit/report/report.h"
+#include "graph/print.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Moves past the digits that the text starts with. -1 if there are none, or too many for an int. */
+static int read_size(const char **text) {
+    if (!isdigit((unsigned char)**text))
+        return -1;
+    char *end;
+    long long size = strtoll(*text, &end, 10);
+    *text = end;
+    return size <= INT_MAX ? (int)size : -1;
+}
+
+static int parse_size(const char *text) {
+    int size = read_size(&text);
+    return *text ? -1 : size;
+}
+
+static bool parse_shape(const char *text, nw_shape *shape) {
+    if (strcmp(text, "scalar") == 0)
+        return true;
+    for (; shape->rank < NW_MAX_RANK; text++) {
+        int size = read_size(&text);
+        shape->dims[shape->rank++] = size;
+        if (size < 0 || (*text != 'x' && *text != ','))
+            return size >= 0 && !*text;
+    }
+    return false;
+}
+
+static const char *text_before(nw_job *job, const char *text, const char *end) {
+    return nw_format(job, "%.*s", (int)(end - text), text);
+}
+
+/* A name may hold '=' and a size cannot, so these two split at the last one. */
+
+static nw_fixed_shape read_fixed_shape(request *asked, const char *word) {
+    const char *equals = strrchr(word, '=');
+    nw_shape shape = {0};
+    if (!equals || equals == word || !parse_shape(equals + 1, &shape))
+        reject_value(
+            asked, OPTION_SHAPE, word,
+            nw_format(asked->job, "a name and up to %d sizes, as in image=1x3x8x8", NW_MAX_RANK));
+    return (nw_fixed_shape){text_before(asked->job, word, equals), shape};
+}
+
+static nw_fixed_dim read_fixed_dim(request *asked, const char *word) {
+    const char *equals = strrchr(word, '=');
+    int size = equals && equals != word ? parse_size(equals + 1) : -1;
+    if (size < 0)
+        reject_value(asked, OPTION_DIM, word, "a name and a size, as in batch=4");
+    return (nw_fixed_dim){text_before(asked->job, word, equals), size};
+}
+
+/* Both a name and a path may hold '='. The path is the longest ending that exists. */
+static nw_feed read_named_feed(nw_job *job, const char *word) {
+    for (const char *at = strchr(word, '='); at; at = strchr(at + 1, '='))
+        if (at != word && nw_os_real_path(job, at + 1))
+            return (nw_feed){text_before(job, word, at), at + 1, nw_import_tensor(job, at + 1)};
+    nw_fail(job, "'%s' names no file that exists; check the path", nw_printable(job, word));
+}
+
+static nw_feed read_feed(nw_job *job, const char *word) {
+    if (strchr(word, '=') && !nw_os_real_path(job, word))
+        return read_named_feed(job, word);
+    return (nw_feed){NULL, word, nw_import_tensor(job, word)};
+}
+
+static nw_import_options read_import_options(request *asked) {
+    nw_job *job = asked->job;
+    nw_import_options import = {.path = asked->model,
+                                .params_path = value_of(asked, OPTION_PARAMS),
+                                .outputs = asked->values[OPTION_OUTPUT]};
+    NW_FOR_EACH (word, asked->values[OPTION_SHAPE])
+        NW_PUSH(job, import.shapes, read_fixed_shape(asked, *word));
+    NW_FOR_EACH (word, asked->values[OPTION_DIM])
+        NW_PUSH(job, import.dims, read_fixed_dim(asked, *word));
+    NW_FOR_EACH (word, asked->values[OPTION_CONST]) {
+        if (!strchr(*word + 1, '='))
+            reject_value(asked, OPTION_CONST, *word, "a name and a file, as in rate=rate.npy");
+        NW_PUSH(job, import.constants, read_named_feed(job, *word));
+    }
+    NW_FOR_EACH (word, asked->inputs)
+        NW_PUSH(job, import.feeds, read_feed(job, *word));
+    return import;
+}
+
+static void check_threads(request *asked) {
+    const char *word = value_of(asked, OPTION_THREADS);
+    int threads = word ? parse_size(word) : 1;
+    if (threads < 1)
+        reject_value(asked, OPTION_THREADS, word, "a count from 1 up");
+    if (threads > 1)
+        nw_fail(asked->job, "'--threads %d' is not in this version of nnweld; use --threads 1",
+                threads);
+}
+
+typedef struct {
+    request *asked;
+    int count;
+} pass_dump;
+
+static void dump_graph(const char *pass, const nw_graph *graph, void *state) {
+    static const struct {
+        const char *extension;
+        void (*print)(nw_text *text, const nw_graph *graph);
+    } forms[] = {{"txt", nw_graph_print}, {"dot", nw_report_dot}};
+
+    pass_dump *dump = state;
+    nw_job *job = dump->asked->job;
+    const char *folder = value_of(dump->asked, OPTION_DUMP_PASSES);
+    for (int i = 0; i < NW_COUNT_OF(forms); i++) {
+        nw_text text = nw_text_new(job);
+        forms[i].print(&text, graph);
+        const char *path =
+            nw_format(job, "%s/%03d-%s.%s", folder, dump->count, pass, forms[i].extension);
+        write_text_file(dump->asked, path, &text);
+    }
+    dump->count++;
+}
+
+nw_build_options read_build_options(request *asked) {
+    check_threads(asked);
+    nw_build_options build = {.import = read_import_options(asked),
+                              .passes.optional_rewrites = !is_given(asked, OPTION_LEVEL),
+                              .target = nw_target_named(value_of(asked, OPTION_TARGET))};
+    while (!value_is(asked, OPTION_BACKEND, nw_backend_names[build.backend]))
+        build.backend++;
+    if (is_given(asked, OPTION_DUMP_PASSES)) {
+        build.passes.after_pass = dump_graph;
+        build.passes.state = nw_duplicate(asked->job, &(pass_dump){asked, 0}, sizeof(pass_dump));
+    }
+    return build;
+}
+
+nw_model build_model(request *asked) {
+    nw_build_options build = read_build_options(asked);
+    return nw_build(asked->job, &build);
+}

@@ -1,0 +1,39 @@
+#include "commands.h"
+#include "emit/report/report.h"
+#include "import/tensor_file.h"
+#include "instance.h"
+
+static void refuse_missing_input(nw_graph *graph, const nw_program_port *input, void *elements) {
+    (void)elements;
+    nw_job *job = graph->job;
+    nw_type type = nw_view_type(&input->view);
+    const char *name = nw_printable(job, input->name);
+    nw_fail(job, "no file is given for the input '%s', which is %s; add one, as in %s=FILE.npy",
+            name, nw_type_text(job, &type), name);
+}
+
+static void write_output(request *asked, int index, const char *name, const nw_tensor *tensor) {
+    nw_job *job = asked->job;
+    nw_files_begin(asked->files, nw_format(job, "%s/output_%d.%s", value_of(asked, OPTION_FOLDER),
+                                           index, value_of(asked, OPTION_FORMAT)));
+    if (value_is(asked, OPTION_FORMAT, "pb"))
+        nw_write_onnx_tensor(job, asked->files, name, tensor);
+    else
+        nw_write_npy(job, asked->files, tensor);
+}
+
+void run_command(request *asked) {
+    bool to_files = is_given(asked, OPTION_FOLDER);
+    if (is_given(asked, OPTION_FORMAT) && !to_files)
+        FAIL_USAGE(asked, "--format is about the files that -o writes; add -o DIR");
+    instance model = instance_new(asked, refuse_missing_input);
+    instance_run(&model);
+    for (int i = 0; i < model.program->outputs.count; i++) {
+        const nw_program_port *output = &model.program->outputs.items[i];
+        nw_tensor tensor = {nw_view_type(&output->view), nw_context_output(model.context, i)};
+        if (to_files)
+            write_output(asked, i, output->name, &tensor);
+        else
+            nw_report_tensor(&asked->out, output->name, &tensor);
+    }
+}
