@@ -54,13 +54,17 @@ nw_graph *nw_graph_new(nw_job *job);
 nw_value *nw_graph_add_input(nw_graph *graph, const char *name, nw_type type);
 void nw_graph_add_output(nw_graph *graph, const char *name, nw_value *value);
 
-/* The data is not copied. It must be aligned for its elements, and last as long as the job. */
+/* The data is not copied. It must be aligned for its elements, and last as long as the job.
+ * NULL stands for zeros. */
 nw_value *nw_constant(nw_graph *graph, nw_type type, const void *data);
 
 /* A constant of rank 0, converted as a cast would. */
 nw_value *nw_scalar(nw_graph *graph, nw_dtype dtype, double number);
 
 nw_tensor nw_constant_tensor(const nw_value *constant);
+
+/* The size of the last axis, which the value must have. */
+int nw_channels(const nw_value *value);
 
 /* Checks the operands, and returns the node's value. No node is added when the value is known
  * already: when all the operands are constants, or it has no elements. graph/ops.h has a typed way

@@ -34,4 +34,10 @@ bool nw_layout_reshape(nw_layout *layout, const nw_shape *shape);
 nw_loops nw_layouts_to_loops(const nw_shape *shape, const nw_layout *layouts, int count,
                              nw_strides *strides);
 
+/* Makes sure of two loops, for a kernel that works on rows and columns. */
+void nw_loops_make_plane(nw_loops *loops, nw_strides *strides, int count);
+
+/* How often the outermost `rank` loops turn. */
+int nw_loops_turns(const nw_loops *loops, int rank);
+
 #endif

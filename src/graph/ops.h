@@ -80,6 +80,11 @@ nw_value *nw_norm(nw_graph *graph, nw_value *x, nw_value *scale, nw_value *bias,
 
 nw_value *nw_resize(nw_graph *graph, nw_value *x, nw_resize_attrs attrs);
 
+nw_lanes nw_lanes_of(const nw_shape *shape, nw_axes axes);
+
+/* A resize node as its kernels take it. */
+nw_resampling nw_resize_table(nw_job *job, const nw_node *node, nw_tensor *table);
+
 /* Products and windows. The first three compute activation(product + bias + residual), where the
  * bias has shape [output channels] and the residual that of the output. Either may be NULL. */
 
@@ -108,5 +113,9 @@ nw_value *nw_attention(nw_graph *graph, nw_value *queries, nw_value *keys, nw_va
 
 /* x is [N, spatial..., C]. */
 nw_value *nw_pool(nw_graph *graph, nw_value *x, nw_pool_attrs attrs);
+
+/* A node's window as its kernels take it. Past the node's spatial axes lie ones of size one. */
+nw_slide nw_window_slide(const nw_node *node, int axis_from_last);
+nw_range nw_pool_counted(const nw_node *node, int axis_from_last);
 
 #endif

@@ -81,6 +81,16 @@ typedef struct {
     int32_t row_taps, column_taps;
 } nw_resampling;
 
+static inline const nw_resize_tap *nw_row_taps(const nw_resampling *shape,
+                                               const nw_resize_tap *table, int32_t row) {
+    return table + (ptrdiff_t)row * shape->row_taps;
+}
+
+static inline const nw_resize_tap *nw_column_taps(const nw_resampling *shape,
+                                                  const nw_resize_tap *table, int32_t column) {
+    return nw_row_taps(shape, table, shape->out_height) + (ptrdiff_t)column * shape->column_taps;
+}
+
 typedef enum { NW_PAD_CONSTANT, NW_PAD_REFLECT, NW_PAD_EDGE, NW_PAD_WRAP } nw_pad_mode;
 
 #endif

@@ -1,0 +1,77 @@
+#include "graph/fold.h"
+
+#include "graph/ops.h"
+
+/* A result that outgrows both its operands and this is cheaper to compute than to store. */
+enum { MOST_GROWN_ELEMENTS = 1 << 22 };
+
+static bool is_worth_folding(const nw_node *node) {
+    int64_t elements = 0;
+    for (int i = 0; i < node->input_count; i++) {
+        const nw_value *input = node->inputs[i];
+        if (input && !input->data)
+            return false;
+        elements += input ? nw_shape_count(&input->type.shape) : 0;
+    }
+    int count = nw_shape_count(&node->output->type.shape);
+    return count <= elements || count <= MOST_GROWN_ELEMENTS;
+}
+
+static void *new_data(nw_job *job, const nw_node *node) {
+    return nw_allocate(job, 1, nw_type_bytes(&node->output->type));
+}
+
+static size_t start_of(const nw_layout *layout, nw_dtype dtype) {
+    return (size_t)layout->offset * (size_t)nw_dtypes[dtype].size;
+}
+
+static void copy(nw_job *job, const nw_value *source, const nw_layout *from, char *data,
+                 const nw_layout *to) {
+    nw_dtype dtype = source->type.dtype;
+    nw_launch launch = nw_launch_copy(job, dtype, from, to);
+    nw_call call = {.in = {(const char *)source->data + start_of(from, dtype)}};
+    call.out[0] = data + start_of(to, dtype);
+    nw_launch_run(job, &launch, call, 1);
+}
+
+static const void *fold_view(nw_job *job, const nw_node *node) {
+    const nw_value *source = node->inputs[0];
+    nw_layout from = nw_layout_dense(&source->type.shape);
+    node->op->view(node, &from);
+    if (nw_layout_is_dense(&from))
+        return (const char *)source->data + start_of(&from, source->type.dtype);
+    nw_layout to = nw_layout_dense(&from.shape);
+    char *data = new_data(job, node);
+    copy(job, source, &from, data, &to);
+    return data;
+}
+
+static const void *fold_concat(nw_job *job, const nw_node *node) {
+    char *data = new_data(job, node);
+    nw_layout whole = nw_layout_dense(&node->output->type.shape);
+    int axis = node->attrs.axis;
+    for (int i = 0, start = 0; i < node->input_count; i++) {
+        nw_layout from = nw_layout_dense(&node->inputs[i]->type.shape);
+        nw_layout to = nw_layout_slice(&whole, axis, start, from.shape.dims[axis], 1);
+        copy(job, node->inputs[i], &from, data, &to);
+        start += from.shape.dims[axis];
+    }
+    return data;
+}
+
+const void *nw_fold(nw_job *job, const nw_node *node) {
+    if (nw_shape_count(&node->output->type.shape) == 0)
+        return new_data(job, node);
+    if (!is_worth_folding(node))
+        return NULL;
+    if (node->op->view)
+        return fold_view(job, node);
+    if (node->op == &nw_op_concat)
+        return fold_concat(job, node);
+    nw_call call = {.out = {new_data(job, node)}};
+    for (int i = 0; i < node->input_count; i++)
+        call.in[i] = node->inputs[i] ? node->inputs[i]->data : NULL;
+    nw_launch launch = node->op->reference(job, node);
+    nw_launch_run(job, &launch, call, node->input_count);
+    return call.out[0];
+}

@@ -1,0 +1,96 @@
+#include "graph/graph.h"
+
+#include "graph/fold.h"
+#include "graph/op.h"
+#include "kernel/generic/element.h"
+
+#include <string.h>
+
+nw_graph *nw_graph_new(nw_job *job) {
+    nw_graph *graph = NW_NEW(job, nw_graph);
+    graph->job = job;
+    return graph;
+}
+
+static nw_value *new_value(nw_graph *graph, nw_type type) {
+    nw_shape_check(graph->job, &type.shape);
+    nw_value *value = NW_NEW(graph->job, nw_value);
+    value->type = (nw_type){type.dtype, nw_shape_raise(&type.shape, 0)};
+    value->id = graph->value_count++;
+    return value;
+}
+
+nw_value *nw_graph_add_input(nw_graph *graph, const char *name, nw_type type) {
+    nw_value *value = new_value(graph, type);
+    NW_PUSH(graph->job, graph->inputs, (nw_port){name, value});
+    return value;
+}
+
+void nw_graph_add_output(nw_graph *graph, const char *name, nw_value *value) {
+    value->readers++;
+    NW_PUSH(graph->job, graph->outputs, (nw_port){name, value});
+}
+
+nw_value *nw_constant(nw_graph *graph, nw_type type, const void *data) {
+    nw_value *value = new_value(graph, type);
+    value->data = data ? data : nw_allocate(graph->job, 1, nw_type_bytes(&type));
+    return value;
+}
+
+nw_value *nw_scalar(nw_graph *graph, nw_dtype dtype, double number) {
+    void *data = nw_allocate(graph->job, 1, sizeof(double));
+    nw_store_real(dtype, data, 0, number);
+    return nw_constant(graph, (nw_type){.dtype = dtype}, data);
+}
+
+nw_tensor nw_constant_tensor(const nw_value *constant) {
+    return (nw_tensor){constant->type, constant->data};
+}
+
+int nw_channels(const nw_value *value) {
+    return value->type.shape.dims[value->type.shape.rank - 1];
+}
+
+static void count_reads(const nw_node *node, int change) {
+    for (int i = 0; i < node->input_count; i++)
+        if (node->inputs[i])
+            node->inputs[i]->readers += change;
+}
+
+nw_value *nw_graph_add_node(nw_graph *graph, const nw_op *op, nw_value *const *inputs,
+                            int input_count, const void *attrs) {
+    nw_job *job = graph->job;
+    nw_node *node = NW_NEW(job, nw_node);
+    node->op = op;
+    memcpy(&node->attrs, attrs, op->attrs_size);
+    node->inputs = nw_duplicate(job, inputs, (size_t)input_count * sizeof(nw_value *));
+    node->input_count = input_count;
+    node->output = new_value(graph, op->infer(job, node));
+    node->output->data = nw_fold(job, node);
+    if (node->output->data)
+        return node->output;
+
+    node->output->producer = node;
+    node->origin = graph->origin;
+    node->next = graph->cursor;
+    node->previous = node->next ? node->next->previous : graph->last;
+    *(node->previous ? &node->previous->next : &graph->first) = node;
+    *(node->next ? &node->next->previous : &graph->last) = node;
+    count_reads(node, 1);
+    return node->output;
+}
+
+void nw_graph_remove_node(nw_graph *graph, nw_node *node) {
+    *(node->previous ? &node->previous->next : &graph->first) = node->next;
+    *(node->next ? &node->next->previous : &graph->last) = node->previous;
+    node->removed = true;
+    count_reads(node, -1);
+}
+
+nw_node *nw_producer(const nw_value *value, const nw_op *op) {
+    return value && value->producer && value->producer->op == op ? value->producer : NULL;
+}
+
+nw_node *nw_sole_producer(const nw_value *value, const nw_op *op) {
+    return value && value->readers == 1 ? nw_producer(value, op) : NULL;
+}

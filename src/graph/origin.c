@@ -1,0 +1,53 @@
+#include "graph/origin.h"
+
+#include <stdlib.h>
+
+/* Joins share their halves, so that a long run of fusions stays linear. */
+struct nw_origin {
+    const char *name; /* NULL in a join. */
+    int position;
+    nw_origin *halves[2];
+    bool visited;
+};
+
+nw_origin *nw_origin_new(nw_job *job, const char *name, int position) {
+    nw_origin *origin = NW_NEW(job, nw_origin);
+    *origin = (nw_origin){.name = name, .position = position};
+    return origin;
+}
+
+nw_origin *nw_origin_join(nw_job *job, nw_origin *a, nw_origin *b) {
+    if (!a || !b || a == b)
+        return a ? a : b;
+    nw_origin *join = NW_NEW(job, nw_origin);
+    *join = (nw_origin){.halves = {a, b}};
+    return join;
+}
+
+static int by_position(const void *a, const void *b) {
+    return (*(nw_origin *const *)a)->position - (*(nw_origin *const *)b)->position;
+}
+
+nw_names nw_origin_names(nw_job *job, nw_origin *origin) {
+    nw_names names = {0};
+    if (!origin)
+        return names;
+    NW_LIST(nw_origin *) reached = {0};
+    NW_PUSH(job, reached, origin);
+    for (int i = 0; i < reached.count; i++) {
+        for (int side = 0; side < 2; side++) {
+            nw_origin *half = reached.items[i]->halves[side];
+            if (half && !half->visited) {
+                half->visited = true;
+                NW_PUSH(job, reached, half);
+            }
+        }
+    }
+    qsort(reached.items, (size_t)reached.count, sizeof(nw_origin *), by_position);
+    NW_FOR_EACH (part, reached) {
+        (*part)->visited = false;
+        if ((*part)->name)
+            NW_PUSH(job, names, (*part)->name);
+    }
+    return names;
+}
