@@ -1,5 +1,7 @@
 #include "graph/layout.h"
 
+#include <string.h>
+
 nw_layout nw_layout_dense(const nw_shape *shape) {
     nw_layout layout = {.shape = *shape};
     int stride = 1;
@@ -8,6 +10,11 @@ nw_layout nw_layout_dense(const nw_shape *shape) {
         stride *= shape->dims[axis];
     }
     return layout;
+}
+
+bool nw_layout_equal(const nw_layout *a, const nw_layout *b) {
+    return a->offset == b->offset && nw_shape_equal(&a->shape, &b->shape) &&
+           memcmp(a->strides, b->strides, (size_t)a->shape.rank * sizeof(int)) == 0;
 }
 
 bool nw_layout_merges(const nw_layout *layout, int begin, int end, int *stride) {

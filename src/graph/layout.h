@@ -13,6 +13,7 @@ typedef struct {
 } nw_layout;
 
 nw_layout nw_layout_dense(const nw_shape *shape);
+bool nw_layout_equal(const nw_layout *a, const nw_layout *b);
 
 /* Whether the axes from `begin` up to `end` step like a single axis, and if so by how much. Axes
  * of one element in all leave the stride as it was. */

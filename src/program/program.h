@@ -21,8 +21,11 @@ typedef struct {
     nw_buffer_kind kind;
     int id; /* Its index in the program. */
     size_t size;
-    size_t offset;    /* In the arena or in the weights, once planned. */
     const void *data; /* Of a constant. */
+
+    /* Set by planning. */
+    size_t offset;             /* In the arena or in the weights. */
+    int first_step, last_step; /* Inputs start at -1. What outlasts a run ends at the step count. */
 } nw_buffer;
 
 /* A tensor in a buffer. An operand that is left out has no buffer. */

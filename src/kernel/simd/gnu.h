@@ -1,0 +1,15 @@
+/* What the vector layers ask of GCC and Clang. */
+#ifndef NW_KERNEL_SIMD_GNU_H
+#define NW_KERNEL_SIMD_GNU_H
+
+#include <stdint.h>
+
+#define NW_INLINE inline __attribute__((always_inline))
+
+#define NW_UNROLL _Pragma("GCC unroll 32")
+
+static inline void nw_prefetch(uintptr_t address) {
+    __builtin_prefetch((const void *)address, 0, 2);
+}
+
+#endif

@@ -1,0 +1,107 @@
+#include "lower/method.h"
+
+static void lower_to_reference(nw_lowering *lowering, const nw_node *node,
+                               const nw_operands *operands) {
+    nw_launch launch = node->op->reference(lowering->job, node);
+    nw_operands all = *operands;
+    if (launch.table.data)
+        all.inputs[node->input_count] = nw_constant_view(lowering, launch.table);
+    nw_step *step = nw_add_step(lowering, &launch, &all);
+    if (node->op == &nw_op_map || node->op == &nw_op_chain)
+        step->in_place = (1U << node->input_count) - 1;
+}
+
+const nw_method *nw_choose_method(const nw_node *node, nw_backend backend) {
+    static const nw_method reference = {.lower = lower_to_reference};
+    (void)node;
+    (void)backend;
+    return &reference;
+}
+
+nw_view nw_new_view(nw_lowering *lowering, nw_buffer_kind kind, nw_type type) {
+    nw_shape_check(lowering->job, &type.shape);
+    nw_buffer *buffer = NW_NEW(lowering->job, nw_buffer);
+    *buffer = (nw_buffer){.kind = kind, .id = -1, .size = nw_type_bytes(&type)};
+    return (nw_view){buffer, type.dtype, nw_layout_dense(&type.shape)};
+}
+
+nw_view nw_constant_view(nw_lowering *lowering, nw_tensor tensor) {
+    nw_view view = nw_new_view(lowering, NW_BUFFER_CONSTANT, tensor.type);
+    view.buffer->data = tensor.data;
+    return view;
+}
+
+void nw_adopt(nw_lowering *lowering, nw_view *view) {
+    nw_buffer *buffer = view->buffer;
+    if (!buffer || buffer->id >= 0)
+        return;
+    if (buffer->kind == NW_BUFFER_CONSTANT) {
+        void **equal =
+            nw_table_slot(lowering->job, &lowering->constants, buffer->data, buffer->size);
+        if (*equal) {
+            view->buffer = *equal;
+            return;
+        }
+        *equal = buffer;
+    }
+    buffer->id = lowering->program->buffers.count;
+    NW_PUSH(lowering->job, lowering->program->buffers, buffer);
+}
+
+nw_step *nw_add_step(nw_lowering *lowering, const nw_launch *launch, const nw_operands *operands) {
+    nw_step step = {.kernel = launch->kernel,
+                    .params = launch->params,
+                    .work = launch->work,
+                    .backend = lowering->backend,
+                    .output = operands->output,
+                    .nodes = lowering->nodes};
+    for (int i = 0; i < NW_MAX_INPUTS; i++) {
+        step.inputs[i] = operands->inputs[i];
+        nw_adopt(lowering, &step.inputs[i]);
+    }
+    if (launch->scratch_bytes > 0) {
+        int bytes = nw_narrow(lowering->job, (int64_t)launch->scratch_bytes);
+        step.scratch =
+            nw_new_view(lowering, NW_BUFFER_TEMPORARY, (nw_type){NW_U8, NW_SHAPE(bytes)});
+    }
+    nw_adopt(lowering, &step.output);
+    nw_adopt(lowering, &step.scratch);
+    nw_program *program = lowering->program;
+    NW_PUSH(lowering->job, program->steps, step);
+    return &program->steps.items[program->steps.count - 1];
+}
+
+void nw_add_copy(nw_lowering *lowering, const nw_view *from, const nw_view *to) {
+    if (nw_shape_count(&to->layout.shape) == 0)
+        return;
+    nw_launch launch = nw_launch_copy(lowering->job, to->dtype, &from->layout, &to->layout);
+    nw_add_step(lowering, &launch, &(nw_operands){{*from}, *to});
+}
+
+nw_view nw_derive(nw_lowering *lowering, const nw_launch *launch, const nw_view *source,
+                  nw_shape shape) {
+    bool empty = nw_shape_count(&shape) == 0;
+    bool constant = empty || source->buffer->kind == NW_BUFFER_CONSTANT;
+    nw_view derived = nw_new_view(lowering, constant ? NW_BUFFER_CONSTANT : NW_BUFFER_TEMPORARY,
+                                  (nw_type){source->dtype, shape});
+    if (!constant) {
+        nw_add_step(lowering, launch, &(nw_operands){{*source}, derived});
+        return derived;
+    }
+    void *data = nw_allocate(lowering->job, 1, derived.buffer->size);
+    derived.buffer->data = data;
+    if (!empty) {
+        const char *start = (const char *)source->buffer->data + nw_view_start(source);
+        nw_launch_run(lowering->job, launch, (nw_call){.in = {start}, .out = {data}}, 1);
+    }
+    return derived;
+}
+
+nw_view nw_derive_dense(nw_lowering *lowering, const nw_view *source) {
+    if (nw_layout_is_dense(&source->layout))
+        return *source;
+    nw_shape_check(lowering->job, &source->layout.shape);
+    nw_layout dense = nw_layout_dense(&source->layout.shape);
+    nw_launch launch = nw_launch_copy(lowering->job, source->dtype, &source->layout, &dense);
+    return nw_derive(lowering, &launch, source, dense.shape);
+}

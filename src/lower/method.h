@@ -1,0 +1,63 @@
+/* A method turns the nodes that it suits into steps. */
+#ifndef NW_LOWER_METHOD_H
+#define NW_LOWER_METHOD_H
+
+#include "base/table.h"
+#include "graph/ops.h"
+#include "program/program.h"
+
+/* The program so far. */
+typedef struct {
+    nw_job *job;
+    nw_program *program;
+    nw_backend backend;
+    nw_table constants; /* From content to buffer. */
+    nw_names nodes;     /* For the steps of the present node. */
+} nw_lowering;
+
+/* Where a node's operands lie, and where its output goes. */
+typedef struct {
+    nw_view inputs[NW_MAX_INPUTS];
+    nw_view output;
+} nw_operands;
+
+enum { NW_OUTPUT = -1 };
+
+typedef struct {
+    /* Asked only of float32 nodes with no empty operand. */
+    bool (*suits)(const nw_node *node);
+
+    /* Whether an operand, or NW_OUTPUT, may have this layout, which is not dense. NULL: never. */
+    bool (*accepts)(const nw_node *node, int operand, const nw_layout *layout);
+
+    void (*lower)(nw_lowering *lowering, const nw_node *node, const nw_operands *operands);
+} nw_method;
+
+extern const nw_method nw_conv_method, nw_matmul_method, nw_attention_method, nw_pool_method;
+extern const nw_method nw_chain_method, nw_lanes_method, nw_resize_method;
+
+/* The method of a node that is neither a view nor a concat. */
+const nw_method *nw_choose_method(const nw_node *node, nw_backend backend);
+
+/* Dense views of new buffers. A buffer joins the program when a step first uses it, so a constant
+ * that is only read while lowering is never stored. */
+nw_view nw_new_view(nw_lowering *lowering, nw_buffer_kind kind, nw_type type);
+nw_view nw_constant_view(nw_lowering *lowering, nw_tensor tensor);
+
+/* Adds a view's buffer to the program, or points it at an equal constant that is there already. */
+void nw_adopt(nw_lowering *lowering, nw_view *view);
+
+/* The step stays where it is until the next one is added. */
+nw_step *nw_add_step(nw_lowering *lowering, const nw_launch *launch, const nw_operands *operands);
+
+void nw_add_copy(nw_lowering *lowering, const nw_view *from, const nw_view *to);
+
+/* What a generic kernel makes of one operand, such as packed weights: a constant if the operand is
+ * one, and else the output of a new step. */
+nw_view nw_derive(nw_lowering *lowering, const nw_launch *launch, const nw_view *source,
+                  nw_shape shape);
+
+/* The same, for a dense copy. */
+nw_view nw_derive_dense(nw_lowering *lowering, const nw_view *source);
+
+#endif

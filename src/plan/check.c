@@ -1,0 +1,183 @@
+/* Replays the program with the planner's offsets and lifetimes, tracking what holds a value. */
+#include "plan/check.h"
+
+#include <string.h>
+
+typedef struct {
+    bool live;
+    bool whole;    /* One step wrote all of it. */
+    char *written; /* Else a flag for each element, if any has been. */
+} buffer_state;
+
+typedef struct {
+    nw_job *job;
+    const nw_program *program;
+    int step;
+    buffer_state *states;
+    const nw_buffer **live;
+    int live_count;
+} replay;
+
+static void require(const replay *r, bool holds, const nw_buffer *buffer, const char *fault) {
+    if (!holds)
+        nw_fail(r->job,
+                "internal error: at step %d of the memory plan, buffer %d %s; please report it",
+                r->step, buffer->id, fault);
+}
+
+static size_t element_size(const nw_view *view) { return (size_t)nw_dtypes[view->dtype].size; }
+
+static size_t element_count(const nw_view *view) {
+    return (size_t)nw_shape_count(&view->layout.shape);
+}
+
+static void check_bounds(const replay *r, const nw_view *view) {
+    int64_t lowest = view->layout.offset;
+    int64_t highest = lowest;
+    for (int axis = 0; axis < view->layout.shape.rank; axis++) {
+        int64_t reach = (int64_t)(view->layout.shape.dims[axis] - 1) * view->layout.strides[axis];
+        *(reach < 0 ? &lowest : &highest) += reach;
+    }
+    require(r, lowest >= 0 && (size_t)(highest + 1) * element_size(view) <= view->buffer->size,
+            view->buffer, "is too small for an operand");
+}
+
+/* Whether every flag under the view was `expected`. It leaves them set. */
+static bool visit(char *flags, const nw_layout *layout, int axis, char expected) {
+    bool innermost = axis >= layout->shape.rank - 1;
+    int count = layout->shape.rank > 0 ? layout->shape.dims[axis] : 1;
+    ptrdiff_t stride = layout->shape.rank > 0 ? layout->strides[axis] : 1;
+    if (innermost && (stride == 1 || count == 1)) {
+        bool as_expected = !memchr(flags, !expected, (size_t)count);
+        memset(flags, 1, (size_t)count);
+        return as_expected;
+    }
+    for (char *at = flags; count > 0; at += --count > 0 ? stride : 0) {
+        if (innermost ? *at != expected : !visit(at, layout, axis + 1, expected))
+            return false;
+        *at = 1;
+    }
+    return true;
+}
+
+static void check_read(const replay *r, const nw_view *view) {
+    if (!view->buffer || element_count(view) == 0)
+        return;
+    check_bounds(r, view);
+    if (view->buffer->kind == NW_BUFFER_CONSTANT)
+        return;
+    const buffer_state *state = &r->states[view->buffer->id];
+    require(r, state->live, view->buffer, "is read while it is not live");
+    require(r,
+            state->whole || (state->written &&
+                             visit(state->written + view->layout.offset, &view->layout, 0, 1)),
+            view->buffer, "is read before it is written");
+}
+
+static void check_write(const replay *r, const nw_view *view) {
+    buffer_state *state = &r->states[view->buffer->id];
+    require(r, state->live, view->buffer, "is written while it is not live");
+    check_bounds(r, view);
+    require(r, !state->whole, view->buffer, "is written twice");
+    if (!state->written && nw_layout_is_dense(&view->layout) &&
+        element_count(view) * element_size(view) == view->buffer->size) {
+        state->whole = true;
+        return;
+    }
+    if (!state->written)
+        state->written = nw_allocate(r->job, view->buffer->size / element_size(view), 1);
+    require(r, visit(state->written + view->layout.offset, &view->layout, 0, 0), view->buffer,
+            "is written twice");
+}
+
+/* Whether each element of the output lands on the one that it is made from, for the last time. */
+static bool is_overwritten_in_place(const replay *r, const nw_buffer *old, const nw_buffer *next) {
+    if (r->step < 0 || old->last_step != r->step || old->offset != next->offset)
+        return false;
+    const nw_step *step = &r->program->steps.items[r->step];
+    bool is_read = false;
+    for (int i = 0; i < NW_MAX_INPUTS; i++) {
+        const nw_view *input = &step->inputs[i];
+        if (input->buffer != old)
+            continue;
+        if (!(step->in_place >> i & 1) || element_size(input) != element_size(&step->output) ||
+            !nw_layout_equal(&input->layout, &step->output.layout))
+            return false;
+        is_read = true;
+    }
+    return is_read && next == step->output.buffer;
+}
+
+static void acquire(replay *r, const nw_buffer *buffer) {
+    if (!buffer || r->states[buffer->id].live || buffer->first_step != r->step)
+        return;
+    require(r, buffer->offset + buffer->size <= r->program->arena_bytes, buffer,
+            "leaves the arena");
+    require(r, buffer->offset % (size_t)r->program->target->alignment == 0, buffer,
+            "is not aligned");
+    for (int i = 0; i < r->live_count; i++) {
+        const nw_buffer *other = r->live[i];
+        bool apart = buffer->size == 0 || other->size == 0 ||
+                     buffer->offset >= other->offset + other->size ||
+                     other->offset >= buffer->offset + buffer->size;
+        require(r, apart || is_overwritten_in_place(r, other, buffer), buffer,
+                "overlaps one that is live");
+    }
+    r->states[buffer->id].live = true;
+    r->live[r->live_count++] = buffer;
+}
+
+static void release_dead_buffers(replay *r) {
+    int kept = 0;
+    for (int i = 0; i < r->live_count; i++) {
+        const nw_buffer *buffer = r->live[i];
+        r->states[buffer->id].live = buffer->last_step > r->step;
+        if (r->states[buffer->id].live)
+            r->live[kept++] = buffer;
+    }
+    r->live_count = kept;
+}
+
+static void replay_step(replay *r, const nw_step *step) {
+    for (int i = 0; i < NW_MAX_INPUTS; i++)
+        check_read(r, &step->inputs[i]);
+    acquire(r, step->output.buffer);
+    check_write(r, &step->output);
+    acquire(r, step->scratch.buffer);
+    if (step->scratch.buffer)
+        check_write(r, &step->scratch);
+    release_dead_buffers(r);
+}
+
+static void check_constants(const replay *r) {
+    size_t end = 0;
+    NW_FOR_EACH (each, r->program->buffers) {
+        const nw_buffer *buffer = *each;
+        if (buffer->kind != NW_BUFFER_CONSTANT)
+            continue;
+        require(r, buffer->offset >= end, buffer, "overlaps another constant");
+        end = buffer->offset + buffer->size;
+        require(r, end <= r->program->weights_bytes, buffer, "leaves the weights");
+    }
+}
+
+void nw_check_plan(nw_job *job, const nw_program *program) {
+    replay r = {.job = job,
+                .program = program,
+                .step = -1,
+                .states = NW_NEW_ARRAY(job, buffer_state, program->buffers.count),
+                .live = NW_NEW_ARRAY(job, const nw_buffer *, program->buffers.count)};
+    check_constants(&r);
+    NW_FOR_EACH (input, program->inputs) {
+        acquire(&r, input->view.buffer);
+        r.states[input->view.buffer->id].whole = true;
+    }
+    for (r.step = 0; r.step < program->steps.count; r.step++)
+        replay_step(&r, &program->steps.items[r.step]);
+    NW_FOR_EACH (input, program->inputs)
+        check_read(&r, &input->view);
+    NW_FOR_EACH (output, program->outputs)
+        check_read(&r, &output->view);
+    for (int i = 0; i < r.live_count; i++)
+        require(&r, r.live[i]->kind != NW_BUFFER_TEMPORARY, r.live[i], "is never released");
+}

@@ -1,0 +1,110 @@
+/* The problem is NP-hard, and the greedy answer is close. Blocks go largest first into the lowest
+ * gap that holds them. Those that end above the bound move up in the order, and it starts again. */
+#include "plan/place.h"
+
+#include "base/list.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+
+enum { MOST_ROUNDS = 200, MOST_VISITS = 20 * 1000 * 1000 };
+
+typedef struct entry {
+    nw_block *block;
+    NW_LIST(struct entry *) rivals; /* Those alive at the same time. */
+    double priority;
+    size_t offset;
+    bool placed;
+} entry;
+
+/* Returns the most bytes that are alive at once, which no placement can beat. */
+static size_t find_rivals(nw_job *job, entry *entries, int count) {
+    entry **alive = NW_NEW_ARRAY(job, entry *, count);
+    int alive_count = 0;
+    size_t bound = 0;
+    for (entry *born = entries; born < entries + count; born++) {
+        int kept = 0;
+        size_t bytes = born->block->size;
+        for (int i = 0; i < alive_count; i++) {
+            entry *rival = alive[i];
+            if (rival->block->last_step < born->block->first_step)
+                continue;
+            NW_PUSH(job, born->rivals, rival);
+            NW_PUSH(job, rival->rivals, born);
+            bytes += rival->block->size;
+            alive[kept++] = rival;
+        }
+        alive[kept] = born;
+        alive_count = kept + 1;
+        bound = bytes > bound ? bytes : bound;
+    }
+    return bound;
+}
+
+/* Ties fall to the order of the blocks, so that every qsort gives the same plan. */
+static int by_priority(const void *left, const void *right) {
+    const entry *a = *(entry *const *)left;
+    const entry *b = *(entry *const *)right;
+    if (a->priority != b->priority)
+        return a->priority > b->priority ? -1 : 1;
+    return (a > b) - (a < b);
+}
+
+static int by_offset(const void *left, const void *right) {
+    const entry *a = *(entry *const *)left;
+    const entry *b = *(entry *const *)right;
+    return (a->offset > b->offset) - (a->offset < b->offset);
+}
+
+static size_t end_of(const entry *placed) { return placed->offset + placed->block->size; }
+
+static size_t lowest_gap(entry *next) {
+    size_t offset = 0;
+    if (next->rivals.count > 1)
+        qsort(next->rivals.items, (size_t)next->rivals.count, sizeof(entry *), by_offset);
+    NW_FOR_EACH (rival, next->rivals) {
+        if (!(*rival)->placed || end_of(*rival) <= offset)
+            continue;
+        if ((*rival)->offset >= offset + next->block->size)
+            break;
+        offset = end_of(*rival);
+    }
+    return offset;
+}
+
+static size_t place_in_order(entry **order, int count, int64_t *visits) {
+    size_t top = 0;
+    qsort(order, (size_t)count, sizeof(entry *), by_priority);
+    for (int i = 0; i < count; i++)
+        order[i]->placed = false;
+    for (int i = 0; i < count; i++) {
+        order[i]->offset = lowest_gap(order[i]);
+        order[i]->placed = true;
+        top = end_of(order[i]) > top ? end_of(order[i]) : top;
+        *visits += 1 + order[i]->rivals.count;
+    }
+    return top;
+}
+
+size_t nw_place_blocks(nw_job *job, nw_block *blocks, int count) {
+    entry *entries = NW_NEW_ARRAY(job, entry, count);
+    entry **order = NW_NEW_ARRAY(job, entry *, count);
+    for (int i = 0; i < count; i++) {
+        entries[i] = (entry){.block = &blocks[i], .priority = (double)blocks[i].size};
+        order[i] = &entries[i];
+    }
+    size_t bound = find_rivals(job, entries, count);
+    size_t best = SIZE_MAX;
+    int64_t visits = 0;
+    for (int round = 0; best > bound && round < MOST_ROUNDS && visits < MOST_VISITS; round++) {
+        size_t top = place_in_order(order, count, &visits);
+        for (entry *each = entries; each < entries + count; each++) {
+            if (top < best)
+                each->block->offset = each->offset;
+            if (end_of(each) > bound)
+                each->priority += (double)bound / 8;
+        }
+        best = top < best ? top : best;
+    }
+    return best;
+}

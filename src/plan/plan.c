@@ -1,0 +1,124 @@
+#include "plan/plan.h"
+
+#include "plan/place.h"
+
+static size_t aligned(const nw_program *program, size_t size) {
+    size_t unit = (size_t)program->target->alignment;
+    return (size + unit - 1) / unit * unit;
+}
+
+static void touch(nw_buffer *buffer, int step) {
+    if (!buffer)
+        return;
+    buffer->first_step = nw_min(buffer->first_step, step);
+    buffer->last_step = nw_max(buffer->last_step, step);
+}
+
+static void find_lifetimes(nw_program *program) {
+    NW_FOR_EACH (each, program->buffers) {
+        nw_buffer *buffer = *each;
+        bool given = buffer->kind == NW_BUFFER_INPUT || buffer->kind == NW_BUFFER_CONSTANT;
+        buffer->first_step = given ? -1 : program->steps.count;
+        buffer->last_step = buffer->kind == NW_BUFFER_TEMPORARY ? -1 : program->steps.count;
+    }
+    for (int index = 0; index < program->steps.count; index++) {
+        const nw_step *step = &program->steps.items[index];
+        for (int i = 0; i < NW_MAX_INPUTS; i++)
+            touch(step->inputs[i].buffer, index);
+        touch(step->output.buffer, index);
+        touch(step->scratch.buffer, index);
+    }
+}
+
+static bool may_overwrite(const nw_step *step, int index, const nw_buffer *buffer) {
+    const nw_view *output = &step->output;
+    if (!buffer || buffer->last_step != index || buffer->size != output->buffer->size ||
+        output->buffer->first_step != index)
+        return false;
+    for (int i = 0; i < NW_MAX_INPUTS; i++) {
+        const nw_view *input = &step->inputs[i];
+        if (input->buffer == buffer &&
+            !(step->in_place & 1U << i && nw_layout_equal(&input->layout, &output->layout) &&
+              nw_dtypes[input->dtype].size == nw_dtypes[output->dtype].size))
+            return false;
+    }
+    return true;
+}
+
+/* The buffer whose bytes a step's output takes over, or NULL. */
+static const nw_buffer *overwritten_by(const nw_step *step, int index) {
+    for (int i = 0; i < NW_MAX_INPUTS; i++)
+        if (may_overwrite(step, index, step->inputs[i].buffer))
+            return step->inputs[i].buffer;
+    return NULL;
+}
+
+/* A block is a buffer, and those that take over its bytes in turn. */
+typedef struct {
+    nw_block *blocks;
+    int count;
+    nw_block **of_buffer;
+} block_set;
+
+static void add_buffer(block_set *set, const nw_program *program, const nw_buffer *buffer,
+                       const nw_buffer *predecessor) {
+    if (!buffer || set->of_buffer[buffer->id])
+        return;
+    nw_block *block = predecessor ? set->of_buffer[predecessor->id] : &set->blocks[set->count++];
+    if (!predecessor)
+        *block = (nw_block){aligned(program, buffer->size), buffer->first_step, 0, 0};
+    block->last_step = buffer->last_step;
+    set->of_buffer[buffer->id] = block;
+}
+
+static block_set form_blocks(nw_job *job, const nw_program *program) {
+    block_set set = {NW_NEW_ARRAY(job, nw_block, program->buffers.count), 0,
+                     NW_NEW_ARRAY(job, nw_block *, program->buffers.count)};
+    NW_FOR_EACH (input, program->inputs)
+        add_buffer(&set, program, input->view.buffer, NULL);
+    for (int index = 0; index < program->steps.count; index++) {
+        const nw_step *step = &program->steps.items[index];
+        add_buffer(&set, program, step->output.buffer, overwritten_by(step, index));
+        add_buffer(&set, program, step->scratch.buffer, NULL);
+    }
+    NW_FOR_EACH (output, program->outputs)
+        add_buffer(&set, program, output->view.buffer, NULL);
+    return set;
+}
+
+/* A tensor counts from the step that writes it, even where its buffer, a concat's, is older. */
+static size_t live_bytes_at_peak(nw_job *job, const nw_program *program) {
+    size_t *released = NW_NEW_ARRAY(job, size_t, program->steps.count + 1);
+    size_t live = 0;
+    NW_FOR_EACH (input, program->inputs)
+        live += input->view.buffer->size;
+    size_t peak = live;
+    for (int index = 0; index < program->steps.count; index++) {
+        const nw_step *step = &program->steps.items[index];
+        nw_type written = nw_view_type(&step->output);
+        live += nw_type_bytes(&written);
+        released[step->output.buffer->last_step] += nw_type_bytes(&written);
+        size_t during = live + (step->scratch.buffer ? step->scratch.buffer->size : 0) -
+                        (overwritten_by(step, index) ? nw_type_bytes(&written) : 0);
+        peak = during > peak ? during : peak;
+        live -= released[index];
+    }
+    return peak;
+}
+
+void nw_plan(nw_job *job, nw_program *program) {
+    find_lifetimes(program);
+    block_set set = form_blocks(job, program);
+    program->arena_bytes = nw_place_blocks(job, set.blocks, set.count);
+    program->lower_bound_bytes = live_bytes_at_peak(job, program);
+    program->weights_bytes = 0;
+    NW_FOR_EACH (each, program->buffers) {
+        nw_buffer *buffer = *each;
+        if (buffer->kind == NW_BUFFER_CONSTANT) {
+            buffer->offset = aligned(program, program->weights_bytes);
+            program->weights_bytes = buffer->offset + buffer->size;
+        } else {
+            buffer->offset = set.of_buffer[buffer->id]->offset;
+        }
+    }
+}

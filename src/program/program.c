@@ -1,0 +1,23 @@
+#include "program/program.h"
+
+const char *const nw_backend_names[NW_BACKEND_COUNT] = {
+    [NW_BACKEND_CPU] = "cpu",
+    [NW_BACKEND_REF] = "ref",
+};
+
+size_t nw_view_start(const nw_view *view) {
+    return (size_t)view->layout.offset * (size_t)nw_dtypes[view->dtype].size;
+}
+
+nw_type nw_view_type(const nw_view *view) { return (nw_type){view->dtype, view->layout.shape}; }
+
+size_t nw_program_memory_bytes(const nw_program *program) {
+    return (size_t)program->target->alignment + program->arena_bytes;
+}
+
+int64_t nw_program_macs(const nw_program *program) {
+    int64_t macs = 0;
+    NW_FOR_EACH (step, program->steps)
+        macs += step->macs;
+    return macs;
+}

@@ -1,0 +1,47 @@
+#include "program/target.h"
+
+#include <stddef.h>
+#include <string.h>
+
+enum { KIB = 1024 };
+
+const nw_isa_info nw_isas[NW_ISA_COUNT] = {
+    [NW_ISA_PORTABLE] = {"portable", {NULL}},
+    [NW_ISA_SSE2] = {"sse2", {NULL}},
+    [NW_ISA_AVX2] = {"avx2", {"avx2", "fma", NULL}},
+    [NW_ISA_AVX512] = {"avx512", {"avx512f", NULL}},
+};
+
+/* Best first, since "native" takes the first that runs. */
+const nw_target nw_targets[] = {
+    {"avx512", {NW_ISA_AVX512}, 1, .alignment = 64, .panel = 16, .cache_bytes = 1024 * KIB},
+    {"avx2", {NW_ISA_AVX2}, 1, .alignment = 64, .panel = 16, .cache_bytes = 512 * KIB},
+    {"sse2", {NW_ISA_SSE2}, 1, .alignment = 64, .panel = 16, .cache_bytes = 256 * KIB},
+    {"portable", {NW_ISA_PORTABLE}, 1, .alignment = 16, .panel = 8, .cache_bytes = 256 * KIB},
+    {"x86-64",
+     {NW_ISA_AVX512, NW_ISA_AVX2, NW_ISA_SSE2},
+     3,
+     .alignment = 64,
+     .panel = 16,
+     .cache_bytes = 512 * KIB},
+    {0},
+};
+
+const nw_target *nw_target_named(const char *name) {
+    bool native = strcmp(name, "native") == 0;
+    for (const nw_target *target = nw_targets; target->name; target++)
+        if (native ? nw_isa_runs_here(target->isas[0]) : strcmp(name, target->name) == 0)
+            return target;
+    return NULL;
+}
+
+bool nw_isa_runs_here(nw_isa isa) {
+    switch (isa) {
+#ifdef __x86_64__
+    case NW_ISA_SSE2: return true;
+    case NW_ISA_AVX2: return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+    case NW_ISA_AVX512: return __builtin_cpu_supports("avx512f");
+#endif
+    default: return isa == NW_ISA_PORTABLE;
+    }
+}

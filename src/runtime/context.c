@@ -1,0 +1,84 @@
+#include "runtime/context.h"
+
+#include "runtime/cpu/kernels.h"
+
+typedef struct {
+    nw_kernel *kernel;
+    const void *params;
+    nw_call call;
+} bound_step;
+
+struct nw_context {
+    const nw_program *program;
+    char *arena;
+    bound_step *steps;
+};
+
+static const nw_kernel_table *kernels_for(nw_job *job, const nw_target *target) {
+    static const nw_kernel_table *const tables[NW_ISA_COUNT] = {
+        [NW_ISA_PORTABLE] = &nw_portable_kernels,
+#ifdef __x86_64__
+        [NW_ISA_SSE2] = &nw_sse2_kernels,
+        [NW_ISA_AVX2] = &nw_avx2_kernels,
+        [NW_ISA_AVX512] = &nw_avx512_kernels,
+#endif
+    };
+    for (int i = 0; i < target->isa_count; i++)
+        if (nw_isa_runs_here(target->isas[i]))
+            return tables[target->isas[i]];
+    nw_fail(job, "this processor cannot run the target %s; use --target native", target->name);
+}
+
+static void *in_arena(const nw_context *context, const nw_view *view) {
+    return view->buffer ? context->arena + view->buffer->offset + nw_view_start(view) : NULL;
+}
+
+static const void *address_of(const nw_context *context, const nw_view *view) {
+    if (view->buffer && view->buffer->kind == NW_BUFFER_CONSTANT)
+        return (const char *)view->buffer->data + nw_view_start(view);
+    return in_arena(context, view);
+}
+
+nw_context *nw_context_new(nw_job *job, const nw_program *program) {
+    const nw_kernel_table *kernels = kernels_for(job, program->target);
+    nw_context *context = NW_NEW(job, nw_context);
+    *context = (nw_context){program, nw_allocate(job, 1, program->arena_bytes),
+                            NW_NEW_ARRAY(job, bound_step, program->steps.count)};
+    bound_step *bound = context->steps;
+    NW_FOR_EACH (step, program->steps) {
+        nw_kernel *generic = nw_kernels[step->kernel].generic;
+        *bound = (bound_step){generic ? generic : kernels->of[step->kernel],
+                              step->params,
+                              {.out = {in_arena(context, &step->output)},
+                               .scratch = in_arena(context, &step->scratch),
+                               .end = step->work}};
+        for (int i = 0; i < NW_MAX_INPUTS; i++)
+            bound->call.in[i] = address_of(context, &step->inputs[i]);
+        bound++;
+    }
+    return context;
+}
+
+void *nw_context_input(nw_context *context, int index) {
+    return in_arena(context, &context->program->inputs.items[index].view);
+}
+
+const void *nw_context_output(const nw_context *context, int index) {
+    return in_arena(context, &context->program->outputs.items[index].view);
+}
+
+int nw_context_run_step(nw_context *context, int step) {
+    const bound_step *bound = &context->steps[step];
+    return bound->kernel(bound->params, &bound->call);
+}
+
+int nw_context_run(nw_context *context, int *failed_step) {
+    for (int step = 0; step < context->program->steps.count; step++) {
+        int status = nw_context_run_step(context, step);
+        if (status != NW_DONE) {
+            *failed_step = step;
+            return status;
+        }
+    }
+    return NW_DONE;
+}
