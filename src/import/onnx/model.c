@@ -1,0 +1,176 @@
+#include "import/onnx/model.h"
+
+#include "import/onnx/onnx.h"
+
+#include <string.h>
+
+/* The numbers of the fields in onnx.proto. */
+enum { MODEL_IR_VERSION = 1, MODEL_VERSION = 5, MODEL_GRAPH = 7, MODEL_OPSET = 8 };
+enum { OPSET_DOMAIN = 1, OPSET_VERSION = 2 };
+enum { GRAPH_NODE = 1, GRAPH_INITIALIZER = 5, GRAPH_INPUT = 11, GRAPH_OUTPUT, GRAPH_SPARSE = 15 };
+enum { NODE_INPUT = 1, NODE_OUTPUT, NODE_NAME, NODE_OP_TYPE, NODE_ATTRIBUTE, NODE_DOMAIN = 7 };
+enum { ATTRIBUTE_NAME = 1, ATTRIBUTE_F, ATTRIBUTE_I, ATTRIBUTE_S, ATTRIBUTE_T };
+enum { ATTRIBUTE_FLOATS = 7, ATTRIBUTE_INTS = 8, ATTRIBUTE_TYPE = 20 };
+enum { PORT_NAME = 1, PORT_TYPE = 2 };
+enum { TYPE_TENSOR = 1, TENSOR_ELEMENT = 1, TENSOR_SHAPE = 2, SHAPE_DIM = 1 };
+enum { DIM_VALUE = 1, DIM_PARAM = 2 };
+
+enum { FIRST_IR_WITH_OPSETS = 3, NEWEST_OPSET = 27 };
+
+/* Protocol Buffers have no signature, so the outermost fields must look like a ModelProto's. */
+bool nw_onnx_recognizes(nw_job *job, nw_bytes file) {
+    nw_pb_message message = {job, file, 0};
+    bool has_version = false;
+    nw_pb_field field;
+    nw_pb_status status;
+    while ((status = nw_pb_probe(&message, &field)) == NW_PB_FIELD) {
+        bool numeric = field.number == MODEL_IR_VERSION || field.number == MODEL_VERSION;
+        if (field.wire != (numeric ? NW_PB_VARINT : NW_PB_BYTES))
+            return false;
+        has_version |= field.number == MODEL_IR_VERSION;
+        if (has_version && field.number == MODEL_GRAPH)
+            return true;
+    }
+    return has_version && status != NW_PB_MALFORMED;
+}
+
+/* The last field of this number. An absent one reads as empty. */
+static nw_pb_field find_field(nw_pb_message message, int number) {
+    nw_pb_field found = {.wire = NW_PB_BYTES,
+                         .content = {message.job, {(const uint8_t *)"", 0}, 0}};
+    for (nw_pb_field field; nw_pb_next(&message, &field);)
+        if (field.number == number)
+            found = field;
+    return found;
+}
+
+static const char *find_string(nw_pb_message message, int number) {
+    nw_pb_field field = find_field(message, number);
+    return nw_pb_string(&field);
+}
+
+static int64_t find_integer(nw_pb_message message, int number) {
+    nw_pb_field field = find_field(message, number);
+    return field.number ? nw_pb_integer(&field) : 0;
+}
+
+static nw_pb_message find_message(nw_pb_message message, int number) {
+    nw_pb_field field = find_field(message, number);
+    return nw_pb_nested(&field);
+}
+
+static const char *find_domain(nw_pb_message message, int number) {
+    const char *domain = find_string(message, number);
+    return strcmp(domain, "ai.onnx") == 0 ? "" : domain;
+}
+
+static nw_onnx_attribute decode_attribute(nw_pb_message message) {
+    /* The oldest files leave an attribute's type to be told from the field that holds its value. */
+    static const int types[] = {
+        [ATTRIBUTE_F] = NW_ONNX_FLOAT,       [ATTRIBUTE_I] = NW_ONNX_INT,
+        [ATTRIBUTE_S] = NW_ONNX_STRING,      [ATTRIBUTE_T] = NW_ONNX_TENSOR,
+        [ATTRIBUTE_FLOATS] = NW_ONNX_FLOATS, [ATTRIBUTE_INTS] = NW_ONNX_INTS};
+    nw_onnx_attribute attribute = {.name = find_string(message, ATTRIBUTE_NAME),
+                                   .type = find_integer(message, ATTRIBUTE_TYPE)};
+    nw_pb_message rest = message;
+    for (nw_pb_field field; nw_pb_next(&rest, &field);) {
+        int type = field.number < NW_COUNT_OF(types) ? types[field.number] : 0;
+        if (attribute.type == 0)
+            attribute.type = type;
+        if (type != attribute.type)
+            continue;
+        uint64_t bits;
+        if (type == NW_ONNX_INT || type == NW_ONNX_INTS)
+            while (nw_pb_next_number(&field, NW_PB_VARINT, &bits))
+                NW_PUSH(message.job, attribute.integers, (int64_t)bits);
+        if (type == NW_ONNX_FLOAT || type == NW_ONNX_FLOATS)
+            while (nw_pb_next_number(&field, NW_PB_FIXED32, &bits)) {
+                float number;
+                memcpy(&number, &(uint32_t){(uint32_t)bits}, sizeof number);
+                NW_PUSH(message.job, attribute.floats, number);
+            }
+    }
+    /* Some writers leave out a zero. */
+    if (attribute.type == NW_ONNX_INT && attribute.integers.count == 0)
+        NW_PUSH(message.job, attribute.integers, 0);
+    if (attribute.type == NW_ONNX_FLOAT && attribute.floats.count == 0)
+        NW_PUSH(message.job, attribute.floats, 0);
+    attribute.content =
+        find_field(message, attribute.type == NW_ONNX_TENSOR ? ATTRIBUTE_T : ATTRIBUTE_S);
+    return attribute;
+}
+
+static nw_onnx_node decode_node(nw_pb_message message) {
+    nw_job *job = message.job;
+    nw_onnx_node node = {.name = find_string(message, NODE_NAME),
+                         .op_type = find_string(message, NODE_OP_TYPE),
+                         .domain = find_domain(message, NODE_DOMAIN)};
+    for (nw_pb_field field; nw_pb_next(&message, &field);) {
+        if (field.number == NODE_INPUT)
+            NW_PUSH(job, node.inputs, nw_pb_string(&field));
+        else if (field.number == NODE_OUTPUT)
+            NW_PUSH(job, node.outputs, nw_pb_string(&field));
+        else if (field.number == NODE_ATTRIBUTE)
+            NW_PUSH(job, node.attributes, decode_attribute(nw_pb_nested(&field)));
+    }
+    NW_FOR_EACH (output, node.outputs)
+        if (!*node.name && **output)
+            node.name = nw_format(job, "%s:%s", node.op_type, *output);
+    return node;
+}
+
+static nw_onnx_port decode_port(nw_pb_message message) {
+    return (nw_onnx_port){find_string(message, PORT_NAME), find_message(message, PORT_TYPE)};
+}
+
+static nw_onnx_graph decode_graph(nw_pb_message message) {
+    nw_job *job = message.job;
+    nw_onnx_graph graph = {0};
+    for (nw_pb_field field; nw_pb_next(&message, &field);) {
+        switch (field.number) {
+        case GRAPH_NODE: NW_PUSH(job, graph.nodes, decode_node(nw_pb_nested(&field))); break;
+        case GRAPH_INITIALIZER: NW_PUSH(job, graph.initializers, nw_pb_nested(&field)); break;
+        case GRAPH_INPUT: NW_PUSH(job, graph.inputs, decode_port(nw_pb_nested(&field))); break;
+        case GRAPH_OUTPUT: NW_PUSH(job, graph.outputs, decode_port(nw_pb_nested(&field))); break;
+        case GRAPH_SPARSE:
+            nw_fail(job, "sparse weights are not supported; save them as dense ones");
+        default: break;
+        }
+    }
+    return graph;
+}
+
+/* Zero if the model names only other domains. */
+static int64_t decode_opset(nw_pb_message message) {
+    int64_t opset = 0;
+    for (nw_pb_field field; nw_pb_next(&message, &field);)
+        if (field.number == MODEL_OPSET && !*find_domain(nw_pb_nested(&field), OPSET_DOMAIN))
+            opset = find_integer(nw_pb_nested(&field), OPSET_VERSION);
+    return opset;
+}
+
+nw_onnx_model nw_onnx_decode(nw_job *job, nw_bytes file) {
+    nw_pb_message message = {job, file, 0};
+    bool has_opsets = find_field(message, MODEL_OPSET).number != 0;
+    if (!find_field(message, MODEL_GRAPH).number ||
+        (!has_opsets && find_integer(message, MODEL_IR_VERSION) >= FIRST_IR_WITH_OPSETS))
+        nw_fail(job,
+                "the file is cut short, or lacks its graph or opset; download or export it again");
+    int64_t opset = has_opsets ? decode_opset(message) : 1;
+    if (opset < 0 || opset > NEWEST_OPSET)
+        nw_fail(job, "opset %lld is not supported; export the model for opset %d or lower",
+                (long long)opset, NEWEST_OPSET);
+    return (nw_onnx_model){(int)opset, decode_graph(find_message(message, MODEL_GRAPH))};
+}
+
+int64_t nw_onnx_decode_port(const nw_onnx_port *port, nw_declared *declared) {
+    nw_pb_message tensor = find_message(port->type, TYPE_TENSOR);
+    nw_pb_message shape = find_message(tensor, TENSOR_SHAPE);
+    bool has_rank = find_field(tensor, TENSOR_SHAPE).number != 0;
+    *declared = (nw_declared){.name = port->name, .shape.rank = has_rank ? 0 : NW_OPEN};
+    for (nw_pb_field field; nw_pb_next(&shape, &field);)
+        if (field.number == SHAPE_DIM)
+            nw_declare_axis(shape.job, declared, find_integer(nw_pb_nested(&field), DIM_VALUE),
+                            find_string(nw_pb_nested(&field), DIM_PARAM));
+    return find_integer(tensor, TENSOR_ELEMENT);
+}

@@ -1,0 +1,239 @@
+#include "import/onnx/operator.h"
+
+#include "import/names.h"
+
+#include <string.h>
+
+static const nw_onnx_operator *const families[] = {
+    nw_onnx_activations, nw_onnx_arithmetic, nw_onnx_constants,  nw_onnx_indexing,
+    nw_onnx_norms,       nw_onnx_products,   nw_onnx_reductions, nw_onnx_resizing,
+    nw_onnx_shaping,     nw_onnx_slicing,    nw_onnx_windows};
+
+const nw_onnx_operator *nw_onnx_find_operator(const char *name) {
+    for (int i = 0; i < NW_COUNT_OF(families); i++)
+        for (const nw_onnx_operator *definition = families[i]; definition->name; definition++)
+            if (strcmp(definition->name, name) == 0)
+                return definition;
+    return NULL;
+}
+
+void nw_onnx_invalid(const nw_onnx_call *call, const char *cause) {
+    nw_fail(call->job, "%s; check the shapes of the model's inputs, or export it again", cause);
+}
+
+void nw_onnx_unsupported(const nw_onnx_call *call, const char *feature) {
+    nw_fail(call->job, "%s is not supported; export the model without it", feature);
+}
+
+nw_onnx_call nw_onnx_call_new(nw_graph *graph, nw_onnx_node *node,
+                              const nw_onnx_operator *definition) {
+    nw_job *job = graph->job;
+    int count = node->inputs.count, least = definition->min_inputs, most = definition->max_inputs;
+    if (most == NW_ONNX_VARIADIC)
+        least = most = nw_max(least, count);
+    if (count > most)
+        nw_fail(job, "it has %d inputs, but takes at most %d; export the model again", count, most);
+    for (int i = 0; i < least; i++)
+        if (i >= count || !*node->inputs.items[i])
+            nw_fail(job, "its input %d is missing; export the model again", i);
+    return (nw_onnx_call){.job = job,
+                          .graph = graph,
+                          .node = node,
+                          .definition = definition,
+                          .in = NW_NEW_ARRAY(job, nw_value *, most),
+                          .out = NW_NEW_ARRAY(job, nw_value *, node->outputs.count),
+                          .input_count = count,
+                          .output_count = node->outputs.count};
+}
+
+void nw_onnx_build(nw_onnx_call *call) {
+    if (call->opset == 0)
+        nw_fail(call->job, "the model names no opset for it; download or export it again");
+    if (call->opset < 6)
+        nw_onnx_ignore(call, "consumed_inputs");
+    call->out[0] = call->definition->build(call);
+    NW_FOR_EACH (attribute, call->node->attributes)
+        NW_ONNX_SUPPORTED(call, attribute->understood, "the attribute %s",
+                          nw_quote(call->job, attribute->name));
+}
+
+static const nw_onnx_attribute *take(nw_onnx_call *call, const char *name) {
+    NW_FOR_EACH (attribute, call->node->attributes)
+        if (strcmp(attribute->name, name) == 0) {
+            attribute->understood = true;
+            return attribute;
+        }
+    return NULL;
+}
+
+void nw_onnx_ignore(nw_onnx_call *call, const char *name) { take(call, name); }
+
+const nw_onnx_attribute *nw_onnx_attribute_of(nw_onnx_call *call, const char *name,
+                                              nw_onnx_attribute_type type) {
+    const nw_onnx_attribute *attribute = take(call, name);
+    if (attribute && attribute->type != type)
+        nw_fail(call->job, "the attribute '%s' has the wrong type; export the model again", name);
+    return attribute;
+}
+
+const nw_onnx_attribute *nw_onnx_required(nw_onnx_call *call, const char *name,
+                                          nw_onnx_attribute_type type) {
+    const nw_onnx_attribute *attribute = nw_onnx_attribute_of(call, name, type);
+    if (!attribute)
+        nw_fail(call->job, "the attribute '%s' is missing; export the model again", name);
+    return attribute;
+}
+
+int64_t nw_onnx_int(nw_onnx_call *call, const char *name, int64_t otherwise) {
+    const nw_onnx_attribute *attribute = nw_onnx_attribute_of(call, name, NW_ONNX_INT);
+    return attribute ? attribute->integers.items[0] : otherwise;
+}
+
+int64_t nw_onnx_required_int(nw_onnx_call *call, const char *name) {
+    return nw_onnx_required(call, name, NW_ONNX_INT)->integers.items[0];
+}
+
+bool nw_onnx_flag(nw_onnx_call *call, const char *name, bool otherwise) {
+    int64_t flag = nw_onnx_int(call, name, otherwise);
+    NW_ONNX_SUPPORTED(call, flag == 0 || flag == 1, "%s=%lld", name, (long long)flag);
+    return flag;
+}
+
+float nw_onnx_float(nw_onnx_call *call, const char *name, float otherwise) {
+    const nw_onnx_attribute *attribute = nw_onnx_attribute_of(call, name, NW_ONNX_FLOAT);
+    return attribute ? attribute->floats.items[0] : otherwise;
+}
+
+nw_integers nw_onnx_ints(nw_onnx_call *call, const char *name) {
+    const nw_onnx_attribute *attribute = nw_onnx_attribute_of(call, name, NW_ONNX_INTS);
+    return attribute ? attribute->integers : (nw_integers){0};
+}
+
+int nw_onnx_choice(nw_onnx_call *call, const char *name, const char *const *choices,
+                   int otherwise) {
+    const nw_onnx_attribute *attribute = nw_onnx_attribute_of(call, name, NW_ONNX_STRING);
+    const char *value = attribute ? nw_pb_string(&attribute->content) : "";
+    if (!*value)
+        return otherwise;
+    for (int i = 0; choices[i]; i++)
+        if (strcmp(choices[i], value) == 0)
+            return i;
+    nw_onnx_unsupported(call, nw_format(call->job, "%s=%s", name, nw_quote(call->job, value)));
+}
+
+/* The options that would make a value constant. */
+static const char *constants_behind(const nw_graph *graph, const nw_value *value) {
+    bool *behind = NW_NEW_ARRAY(graph->job, bool, graph->value_count);
+    behind[value->id] = true;
+    for (const nw_node *node = graph->last; node; node = node->previous)
+        for (int i = 0; behind[node->output->id] && i < node->input_count; i++)
+            if (node->inputs[i])
+                behind[node->inputs[i]->id] = true;
+    nw_text text = nw_text_new(graph->job);
+    NW_FOR_EACH (input, graph->inputs)
+        if (behind[input->value->id])
+            nw_text_print(&text, " --const %s=FILE", nw_printable(graph->job, input->name));
+    return text.chars;
+}
+
+nw_tensor nw_onnx_known(const nw_onnx_call *call, int input) {
+    const nw_value *value = call->in[input];
+    if (!value->data)
+        nw_fail(call->job, "the value of %s must be known when compiling; fix it with%s",
+                nw_quote(call->job, call->node->inputs.items[input]),
+                constants_behind(call->graph, value));
+    return nw_constant_tensor(value);
+}
+
+double nw_onnx_known_number(const nw_onnx_call *call, int input) {
+    nw_tensor tensor = nw_onnx_known(call, input);
+    NW_ONNX_VALID(call, nw_shape_count(&tensor.type.shape) == 1, "input %d is not one number",
+                  input);
+    return nw_tensor_real(&tensor, 0);
+}
+
+nw_integers nw_onnx_known_ints(const nw_onnx_call *call, int input) {
+    nw_integers integers = {0};
+    if (!call->in[input])
+        return integers;
+    nw_tensor tensor = nw_onnx_known(call, input);
+    NW_ONNX_VALID(call, nw_dtypes[tensor.type.dtype].kind == NW_SIGNED,
+                  "input %d is %s, where integers belong", input,
+                  nw_type_text(call->job, &tensor.type));
+    for (int i = 0; i < nw_shape_count(&tensor.type.shape); i++)
+        NW_PUSH(call->job, integers, nw_tensor_integer(&tensor, i));
+    return integers;
+}
+
+nw_integers nw_onnx_moved_ints(nw_onnx_call *call, const char *name, int input, int since) {
+    if (call->opset >= since)
+        return nw_onnx_known_ints(call, input);
+    NW_ONNX_VALID(call, call->input_count <= 1, "before opset %d it takes one input", since);
+    return nw_onnx_ints(call, name);
+}
+
+int nw_onnx_axis(const nw_onnx_call *call, int64_t axis, int rank) {
+    NW_ONNX_VALID(call, axis >= -rank && axis < rank, "there is no axis %lld among %d",
+                  (long long)axis, rank);
+    return (int)(axis < 0 ? axis + rank : axis);
+}
+
+unsigned nw_onnx_axis_mask(const nw_onnx_call *call, nw_integers axes, int rank) {
+    NW_ONNX_SUPPORTED(call, rank <= NW_MAX_RANK, "a tensor of %d axes", rank);
+    unsigned mask = 0;
+    NW_FOR_EACH (axis, axes) {
+        unsigned bit = 1U << nw_onnx_axis(call, *axis, rank);
+        NW_ONNX_VALID(call, !(mask & bit), "axis %lld is named twice", (long long)*axis);
+        mask |= bit;
+    }
+    return mask;
+}
+
+nw_integers nw_onnx_axes(const nw_onnx_call *call, nw_integers axes, int rank, int otherwise) {
+    nw_integers checked = {0};
+    for (int i = 0; i < (axes.count > 0 ? axes.count : otherwise); i++)
+        NW_PUSH(call->job, checked, nw_onnx_axis(call, axes.count > 0 ? axes.items[i] : i, rank));
+    nw_onnx_axis_mask(call, checked, rank);
+    return checked;
+}
+
+nw_shape nw_onnx_shape(const nw_onnx_call *call, nw_integers sizes) {
+    nw_shape shape = {0};
+    NW_FOR_EACH (size, sizes)
+        nw_shape_append(call->job, &shape, *size);
+    nw_shape_check(call->job, &shape);
+    return shape;
+}
+
+int nw_onnx_rank_from(const nw_onnx_call *call, int least) {
+    const nw_type *type = &call->in[0]->type;
+    NW_ONNX_VALID(call, type->shape.rank >= least, "it needs at least %d axes, but gets %s", least,
+                  nw_type_text(call->job, type));
+    return type->shape.rank;
+}
+
+nw_value *nw_onnx_align(const nw_onnx_call *call, nw_value *x, int axis, int rank) {
+    const nw_shape *own = &x->type.shape;
+    NW_ONNX_VALID(call, axis + own->rank <= rank, "%s does not fit from axis %d of %d",
+                  nw_type_text(call->job, &x->type), axis, rank);
+    nw_shape shape = nw_shape_raise(own, axis + own->rank);
+    while (shape.rank < rank)
+        nw_shape_append(call->job, &shape, 1);
+    return nw_reshape(call->graph, x, shape);
+}
+
+nw_value *nw_onnx_fitting(const nw_onnx_call *call, nw_value *x, const nw_shape *shape) {
+    nw_shape both = nw_shape_broadcast(call->job, &x->type.shape, shape);
+    NW_ONNX_VALID(call, nw_shape_equal(&both, shape), "%s does not broadcast to %s",
+                  nw_type_text(call->job, &x->type), nw_shape_text(call->job, shape));
+    return x;
+}
+
+nw_value *nw_onnx_positions(const nw_onnx_call *call, const nw_shape *shape, int axis) {
+    int count = shape->dims[axis];
+    int64_t *positions = NW_NEW_ARRAY(call->job, int64_t, count);
+    for (int i = 0; i < count; i++)
+        positions[i] = i;
+    nw_value *list = nw_constant(call->graph, (nw_type){NW_I64, NW_SHAPE(count)}, positions);
+    return nw_onnx_align(call, list, axis, shape->rank);
+}

@@ -1,0 +1,115 @@
+/* What an ONNX operator is, and what it uses to read its node. Each file of operators/ holds a
+ * table of related ones. */
+#ifndef NW_IMPORT_ONNX_OPERATOR_H
+#define NW_IMPORT_ONNX_OPERATOR_H
+
+#include "graph/ops.h"
+#include "import/onnx/model.h"
+#include "import/onnx/tensor.h"
+
+typedef struct nw_onnx_call nw_onnx_call;
+
+enum { NW_ONNX_VARIADIC = -1 };
+
+typedef struct {
+    const char *name; /* NULL ends a table. */
+    int min_inputs, max_inputs;
+
+    /* Returns the first output, and puts any others in call->out. */
+    nw_value *(*build)(nw_onnx_call *call);
+    int variant; /* Tells apart the operators that share `build`. */
+} nw_onnx_operator;
+
+/* One node while it is being built. */
+struct nw_onnx_call {
+    nw_job *job;
+    nw_graph *graph;
+    nw_onnx_node *node;
+    const nw_onnx_operator *definition;
+    int opset;
+    nw_onnx_storage *storage;
+    nw_value **in; /* At least max_inputs of them, NULL where one is left out. */
+    nw_value **out;
+    int input_count, output_count;
+};
+
+extern const nw_onnx_operator nw_onnx_activations[], nw_onnx_arithmetic[], nw_onnx_constants[],
+    nw_onnx_indexing[], nw_onnx_norms[], nw_onnx_products[], nw_onnx_reductions[],
+    nw_onnx_resizing[], nw_onnx_shaping[], nw_onnx_slicing[], nw_onnx_windows[];
+
+/* Outside the default domain, the name starts with the domain and a dot. NULL if we lack it. */
+const nw_onnx_operator *nw_onnx_find_operator(const char *name);
+
+/* Checks that the node has the inputs that the operator takes. */
+nw_onnx_call nw_onnx_call_new(nw_graph *graph, nw_onnx_node *node,
+                              const nw_onnx_operator *definition);
+
+/* Fails if the operator did not read every attribute. */
+void nw_onnx_build(nw_onnx_call *call);
+
+/* Fail unless the condition holds: for a node that breaks ONNX's rules, and for one that we lack.
+ */
+#define NW_ONNX_VALID(call, condition, ...)                                                        \
+    ((condition) ? (void)0 : nw_onnx_invalid(call, nw_format((call)->job, __VA_ARGS__)))
+#define NW_ONNX_SUPPORTED(call, condition, ...)                                                    \
+    ((condition) ? (void)0 : nw_onnx_unsupported(call, nw_format((call)->job, __VA_ARGS__)))
+
+_Noreturn void nw_onnx_invalid(const nw_onnx_call *call, const char *cause);
+_Noreturn void nw_onnx_unsupported(const nw_onnx_call *call, const char *feature);
+
+/* Attributes. Reading one marks it as understood, and fails if it has another type. */
+
+/* NULL if it is absent. */
+const nw_onnx_attribute *nw_onnx_attribute_of(nw_onnx_call *call, const char *name,
+                                              nw_onnx_attribute_type type);
+const nw_onnx_attribute *nw_onnx_required(nw_onnx_call *call, const char *name,
+                                          nw_onnx_attribute_type type);
+
+int64_t nw_onnx_int(nw_onnx_call *call, const char *name, int64_t otherwise);
+int64_t nw_onnx_required_int(nw_onnx_call *call, const char *name);
+bool nw_onnx_flag(nw_onnx_call *call, const char *name, bool otherwise);
+float nw_onnx_float(nw_onnx_call *call, const char *name, float otherwise);
+
+/* Empty if it is absent. */
+nw_integers nw_onnx_ints(nw_onnx_call *call, const char *name);
+
+/* The place of a string attribute's value among the choices, which end in NULL. */
+int nw_onnx_choice(nw_onnx_call *call, const char *name, const char *const *choices, int otherwise);
+
+/* For an attribute that has no effect on inference. */
+void nw_onnx_ignore(nw_onnx_call *call, const char *name);
+
+/* Inputs whose values decide a shape. If one is not constant, the error names the --const to add.
+ */
+
+nw_tensor nw_onnx_known(const nw_onnx_call *call, int input);
+double nw_onnx_known_number(const nw_onnx_call *call, int input);
+
+/* Empty if the input is left out. */
+nw_integers nw_onnx_known_ints(const nw_onnx_call *call, int input);
+
+/* An attribute that became an input in the opset `since`. */
+nw_integers nw_onnx_moved_ints(nw_onnx_call *call, const char *name, int input, int since);
+
+/* Axes and shapes. Negative axes count from the end. */
+
+int nw_onnx_axis(const nw_onnx_call *call, int64_t axis, int rank);
+
+/* Checked and distinct. An empty list stands for the first `otherwise` axes. */
+nw_integers nw_onnx_axes(const nw_onnx_call *call, nw_integers axes, int rank, int otherwise);
+unsigned nw_onnx_axis_mask(const nw_onnx_call *call, nw_integers axes, int rank);
+nw_shape nw_onnx_shape(const nw_onnx_call *call, nw_integers sizes);
+
+/* Fails if the first input has fewer axes. */
+int nw_onnx_rank_from(const nw_onnx_call *call, int least);
+
+/* Adds axes of size one around x, so that its own start at `axis` of `rank`. */
+nw_value *nw_onnx_align(const nw_onnx_call *call, nw_value *x, int axis, int rank);
+
+/* Fails unless x broadcasts to the shape. */
+nw_value *nw_onnx_fitting(const nw_onnx_call *call, nw_value *x, const nw_shape *shape);
+
+/* The int64 constant 0, 1, 2... along one axis of a shape, with size one on the others. */
+nw_value *nw_onnx_positions(const nw_onnx_call *call, const nw_shape *shape, int axis);
+
+#endif

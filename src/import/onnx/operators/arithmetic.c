@@ -1,0 +1,96 @@
+/* Functions of several tensors that broadcast, and casts. */
+#include "import/onnx/operator.h"
+
+/* Before opset 7 the second operand broadcast only on request, and could start at any axis. */
+static nw_value *second_operand(nw_onnx_call *call) {
+    nw_value *b = call->in[1];
+    if (call->opset >= 7)
+        return b;
+    const nw_shape *shape = &call->in[0]->type.shape;
+    bool broadcasts = nw_onnx_flag(call, "broadcast", false);
+    const nw_onnx_attribute *axis = nw_onnx_attribute_of(call, "axis", NW_ONNX_INT);
+    if (broadcasts && axis && nw_shape_count(&b->type.shape) != 1) {
+        int first = nw_onnx_axis(call, axis->integers.items[0], shape->rank);
+        b = nw_onnx_align(call, b, first, shape->rank);
+    }
+    return nw_onnx_fitting(call, b, shape);
+}
+
+static nw_value *binary(nw_onnx_call *call) {
+    nw_function function = (nw_function)call->definition->variant;
+    return nw_binary(call->graph, function, call->in[0], second_operand(call));
+}
+
+static nw_value *swapped(nw_onnx_call *call) {
+    nw_function function = (nw_function)call->definition->variant;
+    return nw_binary(call->graph, function, second_operand(call), call->in[0]);
+}
+
+static nw_value *mod(nw_onnx_call *call) {
+    nw_function function = nw_onnx_flag(call, "fmod", false) ? NW_FN_REMAINDER : NW_FN_MODULO;
+    return nw_binary(call->graph, function, call->in[0], call->in[1]);
+}
+
+/* The exponent may have another type, which the base's need not be able to hold. */
+static nw_value *power(nw_onnx_call *call) {
+    nw_graph *graph = call->graph;
+    nw_value *base = call->in[0], *exponent = second_operand(call);
+    nw_dtype dtype = base->type.dtype, other = exponent->type.dtype;
+    bool holds =
+        dtype == other || dtype == NW_F32 || (dtype == NW_I64 && nw_dtypes[other].kind != NW_REAL);
+    base = nw_cast(graph, base, holds ? dtype : NW_F64);
+    exponent = nw_cast(graph, exponent, base->type.dtype);
+    return nw_cast(graph, nw_binary(graph, NW_FN_POWER, base, exponent), dtype);
+}
+
+static nw_value *variadic(nw_onnx_call *call) {
+    nw_value *y = call->in[0];
+    for (int i = 1; i < call->input_count; i++)
+        y = nw_binary(call->graph, (nw_function)call->definition->variant, y, call->in[i]);
+    return y;
+}
+
+static nw_value *mean(nw_onnx_call *call) {
+    return nw_with_scalar(call->graph, NW_FN_DIVIDE, variadic(call), call->input_count);
+}
+
+static nw_value *where(nw_onnx_call *call) {
+    return nw_select(call->graph, call->in[0], call->in[1], call->in[2]);
+}
+
+static nw_value *cast(nw_onnx_call *call) {
+    nw_onnx_ignore(call, "saturate"); /* These two concern only float8. */
+    nw_onnx_ignore(call, "round_mode");
+    nw_dtype dtype = call->input_count == 2
+                         ? call->in[1]->type.dtype
+                         : nw_onnx_dtype(call->job, nw_onnx_required_int(call, "to"));
+    return nw_cast(call->graph, call->in[0], dtype);
+}
+
+const nw_onnx_operator nw_onnx_arithmetic[] = {
+    {"Add", 2, 2, binary, NW_FN_ADD},
+    {"And", 2, 2, binary, NW_FN_AND},
+    {"BitwiseAnd", 2, 2, binary, NW_FN_AND},
+    {"BitwiseOr", 2, 2, binary, NW_FN_OR},
+    {"BitwiseXor", 2, 2, binary, NW_FN_XOR},
+    {"Cast", 1, 1, cast, 0},
+    {"CastLike", 2, 2, cast, 0},
+    {"Div", 2, 2, binary, NW_FN_DIVIDE},
+    {"Equal", 2, 2, binary, NW_FN_EQUAL},
+    {"Greater", 2, 2, swapped, NW_FN_LESS},
+    {"GreaterOrEqual", 2, 2, swapped, NW_FN_LESS_EQUAL},
+    {"Less", 2, 2, binary, NW_FN_LESS},
+    {"LessOrEqual", 2, 2, binary, NW_FN_LESS_EQUAL},
+    {"Max", 1, NW_ONNX_VARIADIC, variadic, NW_FN_MAX},
+    {"Mean", 1, NW_ONNX_VARIADIC, mean, NW_FN_ADD},
+    {"Min", 1, NW_ONNX_VARIADIC, variadic, NW_FN_MIN},
+    {"Mod", 2, 2, mod, 0},
+    {"Mul", 2, 2, binary, NW_FN_MULTIPLY},
+    {"Or", 2, 2, binary, NW_FN_OR},
+    {"Pow", 2, 2, power, 0},
+    {"Sub", 2, 2, binary, NW_FN_SUBTRACT},
+    {"Sum", 1, NW_ONNX_VARIADIC, variadic, NW_FN_ADD},
+    {"Where", 3, 3, where, 0},
+    {"Xor", 2, 2, binary, NW_FN_XOR},
+    {0},
+};

@@ -1,0 +1,38 @@
+/* Products of matrices. */
+#include "import/onnx/operator.h"
+
+static nw_value *matmul(nw_onnx_call *call) {
+    return nw_matmul(call->graph, call->in[0], call->in[1]);
+}
+
+static nw_value *matrix(nw_onnx_call *call, int input, const char *transposed) {
+    nw_value *x = call->in[input];
+    NW_ONNX_VALID(call, x->type.shape.rank == 2, "%s is not a matrix",
+                  nw_type_text(call->job, &x->type));
+    return nw_onnx_flag(call, transposed, false) ? nw_transpose(call->graph, x, (int[]){1, 0}) : x;
+}
+
+static nw_value *scaled(const nw_onnx_call *call, nw_value *x, float factor) {
+    if (factor == 1)
+        return x;
+    NW_ONNX_SUPPORTED(call, nw_dtypes[x->type.dtype].kind == NW_REAL, "scaling integers");
+    return nw_with_scalar(call->graph, NW_FN_MULTIPLY, x, factor);
+}
+
+static nw_value *gemm(nw_onnx_call *call) {
+    if (call->opset < 7)
+        nw_onnx_ignore(call, "broadcast"); /* The shape of the addend tells. */
+    nw_value *a = matrix(call, 0, "transA"), *b = matrix(call, 1, "transB"), *c = call->in[2];
+    nw_value *y = scaled(call, nw_matmul(call->graph, a, b), nw_onnx_float(call, "alpha", 1));
+    float beta = nw_onnx_float(call, "beta", 1);
+    if (!c || beta == 0)
+        return y;
+    c = scaled(call, nw_onnx_fitting(call, c, &y->type.shape), beta);
+    return nw_binary(call->graph, NW_FN_ADD, y, c);
+}
+
+const nw_onnx_operator nw_onnx_products[] = {
+    {"Gemm", 2, 3, gemm, 0},
+    {"MatMul", 2, 2, matmul, 0},
+    {0},
+};

@@ -1,0 +1,176 @@
+/* Operators that work along axes. */
+#include "import/onnx/operator.h"
+
+#include <math.h>
+
+/* Reduces x over a mask of axes, and keeps the rank. */
+typedef nw_value *reducer(nw_graph *graph, nw_value *x, unsigned mask);
+
+static nw_value *l1_norm(nw_graph *graph, nw_value *x, unsigned mask) {
+    return nw_reduce(graph, nw_unary(graph, NW_FN_ABS, x), NW_SUM, mask);
+}
+
+static nw_value *sum_of_squares(nw_graph *graph, nw_value *x, unsigned mask) {
+    return nw_reduce(graph, nw_binary(graph, NW_FN_MULTIPLY, x, x), NW_SUM, mask);
+}
+
+static nw_value *l2_norm(nw_graph *graph, nw_value *x, unsigned mask) {
+    return nw_unary(graph, NW_FN_SQRT, sum_of_squares(graph, x, mask));
+}
+
+static nw_value *log_sum(nw_graph *graph, nw_value *x, unsigned mask) {
+    return nw_unary(graph, NW_FN_LOG, nw_reduce(graph, x, NW_SUM, mask));
+}
+
+/* Shifts by the largest element, so that exp() cannot overflow, unless that is infinite. */
+static nw_value *log_sum_exp(nw_graph *graph, nw_value *x, unsigned mask) {
+    nw_value *shift = nw_reduce(graph, x, NW_MAXIMUM, mask);
+    nw_value *finite =
+        nw_with_scalar(graph, NW_FN_LESS, nw_unary(graph, NW_FN_ABS, shift), INFINITY);
+    shift = nw_select(graph, finite, shift, nw_scalar(graph, x->type.dtype, 0));
+    x = nw_unary(graph, NW_FN_EXP, nw_binary(graph, NW_FN_SUBTRACT, x, shift));
+    return nw_binary(graph, NW_FN_ADD, log_sum(graph, x, mask), shift);
+}
+
+enum { L1, L2, LOG_SUM, LOG_SUM_EXP, SUM_OF_SQUARES };
+
+static reducer *const composites[] = {[L1] = l1_norm,
+                                      [L2] = l2_norm,
+                                      [LOG_SUM] = log_sum,
+                                      [LOG_SUM_EXP] = log_sum_exp,
+                                      [SUM_OF_SQUARES] = sum_of_squares};
+
+static unsigned reduced_axes(nw_onnx_call *call, int input_since) {
+    int rank = call->in[0]->type.shape.rank;
+    nw_integers axes = nw_onnx_moved_ints(call, "axes", 1, input_since);
+    int otherwise = nw_onnx_flag(call, "noop_with_empty_axes", false) ? 0 : rank;
+    return nw_onnx_axis_mask(call, nw_onnx_axes(call, axes, rank, otherwise), rank);
+}
+
+static nw_value *apply_keepdims(nw_onnx_call *call, nw_value *y, unsigned mask) {
+    if (nw_onnx_flag(call, "keepdims", true))
+        return y;
+    nw_shape shape = {0};
+    for (int axis = 0; axis < y->type.shape.rank; axis++)
+        if (!(mask >> axis & 1))
+            nw_shape_append(call->job, &shape, y->type.shape.dims[axis]);
+    return nw_reshape(call->graph, y, shape);
+}
+
+static nw_value *reduce(nw_onnx_call *call) {
+    nw_reduction reduction = (nw_reduction)call->definition->variant;
+    unsigned mask = reduced_axes(call, reduction == NW_SUM ? 13 : 18);
+    return apply_keepdims(call, nw_reduce(call->graph, call->in[0], reduction, mask), mask);
+}
+
+static nw_value *composite(nw_onnx_call *call) {
+    unsigned mask = reduced_axes(call, 18);
+    nw_value *y = composites[call->definition->variant](call->graph, call->in[0], mask);
+    return apply_keepdims(call, y, mask);
+}
+
+static nw_value *lp_normalization(nw_onnx_call *call) {
+    nw_value *x = call->in[0];
+    int axis = nw_onnx_axis(call, nw_onnx_int(call, "axis", -1), x->type.shape.rank);
+    int64_t p = nw_onnx_int(call, "p", 2);
+    NW_ONNX_SUPPORTED(call, p == 1 || p == 2, "p=%lld", (long long)p);
+    nw_value *norm = (p == 1 ? l1_norm : l2_norm)(call->graph, x, 1U << axis);
+    nw_value *zero = nw_with_scalar(call->graph, NW_FN_EQUAL, norm, 0);
+    norm = nw_select(call->graph, zero, nw_scalar(call->graph, x->type.dtype, 1), norm);
+    return nw_binary(call->graph, NW_FN_DIVIDE, x, norm);
+}
+
+/* The first or last position that holds the extreme. As in NumPy, a NaN counts as one. */
+static nw_value *find_extreme(const nw_onnx_call *call, nw_value *x, int axis, nw_reduction extreme,
+                              bool last) {
+    nw_graph *graph = call->graph;
+    int size = x->type.shape.dims[axis];
+    NW_ONNX_VALID(call, size > 0, "axis %d is empty", axis);
+    nw_value *holds = nw_binary(graph, NW_FN_EQUAL, x, nw_reduce(graph, x, extreme, 1U << axis));
+    if (nw_dtypes[x->type.dtype].kind == NW_REAL) {
+        nw_value *unordered = nw_unary(graph, NW_FN_NOT, nw_binary(graph, NW_FN_EQUAL, x, x));
+        holds = nw_binary(graph, NW_FN_OR, holds, unordered);
+    }
+    nw_value *positions = nw_cast(graph, nw_onnx_positions(call, &x->type.shape, axis), NW_I32);
+    positions = nw_select(graph, holds, positions, nw_scalar(graph, NW_I32, last ? -1 : size));
+    positions = nw_reduce(graph, positions, last ? NW_MAXIMUM : NW_MINIMUM, 1U << axis);
+    return nw_cast(graph, positions, NW_I64);
+}
+
+static nw_value *arg_extreme(nw_onnx_call *call) {
+    int axis = nw_onnx_axis(call, nw_onnx_int(call, "axis", 0), call->in[0]->type.shape.rank);
+    nw_value *y = find_extreme(call, call->in[0], axis, (nw_reduction)call->definition->variant,
+                               nw_onnx_flag(call, "select_last_index", false));
+    return apply_keepdims(call, y, 1U << axis);
+}
+
+/* Before opset 13 these worked on all the axes from the given one on. */
+static nw_axes softmax_axes(nw_onnx_call *call) {
+    int rank = call->in[0]->type.shape.rank;
+    bool single = call->opset >= 13;
+    int axis = nw_onnx_axis(call, nw_onnx_int(call, "axis", single ? -1 : 1), rank);
+    return (nw_axes){axis, single ? 1 : rank - axis};
+}
+
+static nw_value *softmax(nw_onnx_call *call) {
+    nw_softmax_attrs attrs = {softmax_axes(call), .logarithm = call->definition->variant};
+    return nw_softmax(call->graph, call->in[0], attrs);
+}
+
+static nw_value *hardmax(nw_onnx_call *call) {
+    const nw_type *type = &call->in[0]->type;
+    nw_axes axes = softmax_axes(call);
+    int end = axes.first + axes.count;
+    nw_shape lanes = NW_SHAPE(nw_shape_span(&type->shape, 0, axes.first),
+                              nw_shape_span(&type->shape, axes.first, end),
+                              nw_shape_span(&type->shape, end, type->shape.rank));
+    nw_value *y =
+        find_extreme(call, nw_reshape(call->graph, call->in[0], lanes), 1, NW_MAXIMUM, false);
+    y = nw_binary(call->graph, NW_FN_EQUAL, y, nw_onnx_positions(call, &lanes, 1));
+    return nw_reshape(call->graph, nw_cast(call->graph, y, type->dtype), type->shape);
+}
+
+/* Moves the elements along an axis, and lets zeros in behind them. */
+static nw_value *shifted(nw_graph *graph, nw_value *x, int axis, int distance, bool backward) {
+    nw_pad_attrs pad = {.mode = NW_PAD_CONSTANT};
+    (backward ? pad.end : pad.begin)[axis] = distance;
+    nw_slice_attrs kept = {axis, backward ? distance : 0, x->type.shape.dims[axis] - distance, 1};
+    return nw_pad(graph, nw_slice(graph, x, kept), NULL, pad);
+}
+
+/* Each round doubles the count of terms in every sum. */
+static nw_value *cumulative_sum(nw_onnx_call *call) {
+    nw_value *x = call->in[0];
+    nw_integers axes = nw_onnx_known_ints(call, 1);
+    NW_ONNX_VALID(call, axes.count == 1, "it takes one axis, not %d", axes.count);
+    int axis = nw_onnx_axis(call, axes.items[0], x->type.shape.rank),
+        size = x->type.shape.dims[axis];
+    bool backward = nw_onnx_flag(call, "reverse", false);
+    if (nw_onnx_flag(call, "exclusive", false) && size > 0)
+        x = shifted(call->graph, x, axis, 1, backward);
+    for (int64_t reach = 1; reach < size; reach *= 2)
+        x = nw_binary(call->graph, NW_FN_ADD, x,
+                      shifted(call->graph, x, axis, (int)reach, backward));
+    return x;
+}
+
+const nw_onnx_operator nw_onnx_reductions[] = {
+    {"ArgMax", 1, 1, arg_extreme, NW_MAXIMUM},
+    {"ArgMin", 1, 1, arg_extreme, NW_MINIMUM},
+    {"CumSum", 2, 2, cumulative_sum, 0},
+    {"Hardmax", 1, 1, hardmax, 0},
+    {"LogSoftmax", 1, 1, softmax, true},
+    {"LpNormalization", 1, 1, lp_normalization, 0},
+    {"ReduceL1", 1, 2, composite, L1},
+    {"ReduceL2", 1, 2, composite, L2},
+    {"ReduceLogSum", 1, 2, composite, LOG_SUM},
+    {"ReduceLogSumExp", 1, 2, composite, LOG_SUM_EXP},
+    {"ReduceMax", 1, 2, reduce, NW_MAXIMUM},
+    {"ReduceMean", 1, 2, reduce, NW_MEAN},
+    {"ReduceMin", 1, 2, reduce, NW_MINIMUM},
+    {"ReduceProd", 1, 2, reduce, NW_PRODUCT},
+    {"ReduceSum", 1, 2, reduce, NW_SUM},
+    {"ReduceSumSquare", 1, 2, composite, SUM_OF_SQUARES},
+    {"Softmax", 1, 1, softmax, false},
+    {0},
+};

@@ -1,0 +1,107 @@
+/* Operators that cut, join and pad. */
+#include "import/onnx/operator.h"
+
+static nw_value *concat(nw_onnx_call *call) {
+    int rank = call->in[0]->type.shape.rank;
+    int axis = nw_onnx_axis(call, nw_onnx_required_int(call, "axis"), rank);
+    return nw_concat(call->graph, call->in, call->input_count, axis);
+}
+
+static int64_t clamp(int64_t number, int64_t low, int64_t high) {
+    number = number < low ? low : number;
+    return number > high ? high : number;
+}
+
+static nw_slice_attrs slice_of(int axis, int64_t size, int64_t start, int64_t end, int64_t step) {
+    bool backward = step < 0;
+    step = clamp(step, -size - 1, size + 1);
+    start = clamp(start < 0 ? start + size : start, 0, size - backward);
+    end = clamp(end < 0 ? end + size : end, -backward, size - backward);
+    int64_t count = (end - start + step + (backward ? 1 : -1)) / step;
+    if (count <= 0)
+        return (nw_slice_attrs){axis, 0, 0, 1};
+    return (nw_slice_attrs){axis, (int)start, (int)count, count > 1 ? (int)step : 1};
+}
+
+static nw_value *slice(nw_onnx_call *call) {
+    nw_value *x = call->in[0];
+    nw_integers starts = nw_onnx_moved_ints(call, "starts", 1, 10);
+    nw_integers ends = nw_onnx_moved_ints(call, "ends", 2, 10);
+    nw_integers axes = nw_onnx_moved_ints(call, "axes", 3, 10), steps = nw_onnx_known_ints(call, 4);
+    axes = nw_onnx_axes(call, axes, x->type.shape.rank, starts.count);
+    NW_ONNX_VALID(call, starts.count > 0 || call->in[1], "the starts are missing");
+    NW_ONNX_VALID(call,
+                  starts.count == axes.count && ends.count == axes.count &&
+                      (steps.count == axes.count || steps.count == 0),
+                  "the starts, ends, axes and steps differ in length");
+    for (int i = 0; i < axes.count; i++) {
+        int axis = (int)axes.items[i];
+        int64_t step = steps.count > 0 ? steps.items[i] : 1;
+        NW_ONNX_VALID(call, step != 0, "a step is zero");
+        x = nw_slice(
+            call->graph, x,
+            slice_of(axis, x->type.shape.dims[axis], starts.items[i], ends.items[i], step));
+    }
+    return x;
+}
+
+static nw_value *split(nw_onnx_call *call) {
+    nw_value *x = call->in[0];
+    int axis = nw_onnx_axis(call, nw_onnx_int(call, "axis", 0), x->type.shape.rank);
+    int size = x->type.shape.dims[axis], parts = call->output_count;
+    nw_integers sizes = nw_onnx_moved_ints(call, "split", 1, 13);
+    NW_ONNX_VALID(call,
+                  nw_onnx_int(call, "num_outputs", parts) == parts &&
+                      (sizes.count == 0 || sizes.count == parts),
+                  "the count of parts is not that of its %d outputs", parts);
+    NW_ONNX_VALID(call, sizes.count > 0 || call->opset >= 18 || size % parts == 0,
+                  "%d does not split into %d equal parts", size, parts);
+    int start = 0;
+    for (int i = 0; i < parts; i++) {
+        int64_t count =
+            sizes.count > 0 ? sizes.items[i] : nw_min(nw_divide_up(size, parts), size - start);
+        NW_ONNX_VALID(call,
+                      count >= 0 && (i + 1 < parts ? count <= size - start : count == size - start),
+                      "the parts do not add up to %d", size);
+        call->out[i] = nw_slice(call->graph, x, slice_of(axis, size, start, start + count, 1));
+        start += (int)count;
+    }
+    return call->out[0];
+}
+
+static nw_value *pad(nw_onnx_call *call) {
+    static const char *const modes[] = {[NW_PAD_CONSTANT] = "constant",
+                                        [NW_PAD_REFLECT] = "reflect",
+                                        [NW_PAD_EDGE] = "edge",
+                                        [NW_PAD_WRAP] = "wrap",
+                                        NULL};
+    nw_value *x = call->in[0], *fill = call->in[2];
+    nw_shape shape = x->type.shape;
+    nw_pad_attrs attrs = {.mode =
+                              (nw_pad_mode)nw_onnx_choice(call, "mode", modes, NW_PAD_CONSTANT)};
+    nw_integers pads = nw_onnx_moved_ints(call, "pads", 1, 11);
+    nw_integers axes = nw_onnx_axes(call, nw_onnx_known_ints(call, 3), shape.rank, shape.rank);
+    NW_ONNX_VALID(call, pads.count == 2 * axes.count, "there are %d pads for %d axes", pads.count,
+                  axes.count);
+    if (call->opset < 11)
+        fill = nw_scalar(call->graph, x->type.dtype, nw_onnx_float(call, "value", 0));
+    for (int i = 0; i < axes.count; i++) {
+        int axis = (int)axes.items[i], size = shape.dims[axis];
+        int begin = nw_narrow(call->job, pads.items[i]);
+        int end = nw_narrow(call->job, pads.items[axes.count + i]);
+        int64_t first = -(int64_t)nw_min(begin, 0), last = (int64_t)size + nw_min(end, 0);
+        NW_ONNX_SUPPORTED(call, first <= last, "cropping more than an axis holds");
+        x = nw_slice(call->graph, x, slice_of(axis, size, first, last, 1));
+        attrs.begin[axis] = nw_max(begin, 0);
+        attrs.end[axis] = nw_max(end, 0);
+    }
+    return nw_pad(call->graph, x, attrs.mode == NW_PAD_CONSTANT ? fill : NULL, attrs);
+}
+
+const nw_onnx_operator nw_onnx_slicing[] = {
+    {"Concat", 1, NW_ONNX_VARIADIC, concat, 0},
+    {"Pad", 1, 4, pad, 0},
+    {"Slice", 1, 5, slice, 0},
+    {"Split", 1, 2, split, 0},
+    {0},
+};

@@ -1,0 +1,28 @@
+/* ONNX's TensorProto. */
+#ifndef NW_IMPORT_ONNX_TENSOR_H
+#define NW_IMPORT_ONNX_TENSOR_H
+
+#include "base/table.h"
+#include "format/protobuf.h"
+#include "graph/type.h"
+
+/* The files that hold external data. */
+typedef struct {
+    const char *owner; /* The path of the file that refers to them. */
+    nw_table mapped;
+} nw_onnx_storage;
+
+/* From a TensorProto.DataType. False, or a failure, for a type that we lack. */
+bool nw_onnx_find_dtype(int64_t code, nw_dtype *dtype);
+nw_dtype nw_onnx_dtype(nw_job *job, int64_t code);
+
+/* True of a tensor that is cut short too. */
+bool nw_onnx_is_tensor(nw_pb_message message);
+
+const char *nw_onnx_tensor_name(nw_pb_message message);
+nw_tensor nw_onnx_read_tensor(nw_pb_message message, nw_onnx_storage *storage);
+
+/* With the elements after it, a whole message. */
+nw_bytes nw_onnx_tensor_header(nw_job *job, const char *name, const nw_type *type);
+
+#endif

@@ -1,0 +1,264 @@
+#include "import/ports.h"
+
+#include "import/names.h"
+
+#include <string.h>
+
+typedef struct {
+    nw_declared declared; /* Its open sizes fill in as they are settled. */
+    const nw_feed *constant, *feed;
+} input;
+
+typedef struct {
+    nw_job *job;
+    NW_LIST(input) inputs;
+    nw_names names;
+} settlement;
+
+void nw_declare_axis(nw_job *job, nw_declared *declared, int64_t size, const char *name) {
+    int axis = declared->shape.rank;
+    nw_shape_append(job, &declared->shape, size > 0 ? size : 0);
+    if (size > 0)
+        return;
+    declared->shape.dims[axis] = NW_OPEN;
+    /* Exporters give these names to unrelated axes. */
+    bool anonymous = !name || !*name || strcmp(name, "?") == 0 || strcmp(name, "-1") == 0;
+    declared->dim_names[axis] = anonymous ? NULL : name;
+}
+
+static bool is_open(const nw_shape *shape) {
+    bool open = shape->rank == NW_OPEN;
+    for (int axis = 0; axis < shape->rank; axis++)
+        open |= shape->dims[axis] == NW_OPEN;
+    return open;
+}
+
+static bool admits(const nw_shape *declared, const nw_shape *shape) {
+    bool fits = declared->rank == NW_OPEN || declared->rank == shape->rank;
+    for (int axis = 0; fits && axis < declared->rank; axis++)
+        fits = declared->dims[axis] == NW_OPEN || declared->dims[axis] == shape->dims[axis];
+    return fits;
+}
+
+/* "1x3x?x?", with `open` for each open size. */
+static const char *pattern_text(nw_job *job, const nw_shape *shape, const char *open) {
+    if (shape->rank <= 0)
+        return shape->rank == 0 ? "scalar" : nw_format(job, "%sx...x%s", open, open);
+    nw_text text = nw_text_new(job);
+    for (int axis = 0; axis < shape->rank; axis++) {
+        int size = shape->dims[axis];
+        nw_text_print(&text, "%s%s", axis > 0 ? "x" : "",
+                      size == NW_OPEN ? open : nw_format(job, "%d", size));
+    }
+    return text.chars;
+}
+
+static const char *declared_text(nw_job *job, const nw_declared *declared) {
+    return nw_format(job, "%s[%s]", nw_dtypes[declared->dtype].name,
+                     pattern_text(job, &declared->shape, "?"));
+}
+
+static input *input_named(settlement *s, const char *name, const char *asker) {
+    int index = nw_names_find(s->names, name);
+    if (index < 0)
+        nw_fail(s->job, "%s names %s, which is not an input; the model's inputs are: %s", asker,
+                nw_quote(s->job, name), nw_quote_all(s->job, s->names));
+    return &s->inputs.items[index];
+}
+
+/* Gives a size to the axes of this name that are still open. */
+static void settle_name(settlement *s, const char *name, int size) {
+    NW_FOR_EACH (in, s->inputs) {
+        nw_declared *declared = &in->declared;
+        for (int axis = 0; name && axis < declared->shape.rank; axis++)
+            if (declared->shape.dims[axis] == NW_OPEN && declared->dim_names[axis] &&
+                strcmp(declared->dim_names[axis], name) == 0)
+                declared->shape.dims[axis] = size;
+    }
+}
+
+static void add_open_dim_names(nw_job *job, nw_names *names, const nw_declared *declared) {
+    for (int axis = 0; axis < declared->shape.rank; axis++) {
+        const char *name = declared->dim_names[axis];
+        if (name && declared->shape.dims[axis] == NW_OPEN && nw_names_find(*names, name) < 0)
+            NW_PUSH(job, *names, name);
+    }
+}
+
+static void apply_dims(settlement *s, const nw_import_options *options) {
+    nw_names known = {0}, given = {0};
+    NW_FOR_EACH (in, s->inputs)
+        add_open_dim_names(s->job, &known, &in->declared);
+    NW_FOR_EACH (dim, options->dims) {
+        const char *quoted = nw_quote(s->job, dim->name);
+        if (nw_names_find(known, dim->name) < 0)
+            nw_fail(s->job,
+                    "--dim names %s, which no input has; use --shape, or one of the model's named "
+                    "dimensions: %s",
+                    quoted, nw_quote_all(s->job, known));
+        if (nw_names_find(given, dim->name) >= 0)
+            nw_fail(s->job, "--dim names %s twice; give it once", quoted);
+        NW_PUSH(s->job, given, dim->name);
+        settle_name(s, dim->name, dim->size);
+    }
+}
+
+static void apply_shapes(settlement *s, const nw_import_options *options) {
+    NW_FOR_EACH (fixed, options->shapes) {
+        nw_declared *declared = &input_named(s, fixed->input, "--shape")->declared;
+        if (!admits(&declared->shape, &fixed->shape))
+            nw_fail(s->job, "input %s is %s, but --shape gives %s; change only open dimensions",
+                    nw_quote(s->job, declared->name), declared_text(s->job, declared),
+                    nw_shape_text(s->job, &fixed->shape));
+        declared->shape = fixed->shape;
+    }
+}
+
+static void apply_tensor(nw_job *job, input *in, nw_feed *feed) {
+    nw_declared *declared = &in->declared;
+    const nw_type *type = &feed->tensor.type;
+    const char *name = nw_quote(job, declared->name), *file = nw_quote(job, feed->file);
+    if (in->constant || in->feed)
+        nw_fail(job, "input %s is given twice, as %s and as %s; give it once", name,
+                nw_quote(job, (in->constant ? in->constant : in->feed)->file), file);
+    bool fits = admits(&declared->shape, &type->shape);
+    if (!fits || type->dtype != declared->dtype)
+        nw_fail(job, "input %s is %s, but %s holds %s; %s %s", name, declared_text(job, declared),
+                file, nw_type_text(job, type),
+                fits ? "convert it to" : "give a tensor of the shape",
+                fits ? nw_dtypes[declared->dtype].name : pattern_text(job, &declared->shape, "?"));
+    declared->shape = type->shape;
+    feed->input = declared->name;
+}
+
+static void apply_feeds(settlement *s, nw_import_options *options) {
+    nw_names wanted = {0}, missing = {0};
+    NW_FOR_EACH (in, s->inputs)
+        if (!in->constant)
+            NW_PUSH(s->job, wanted, in->declared.name);
+    if (options->feeds.count > wanted.count)
+        nw_fail(s->job, "too many input files (%d); give one for each of the model's inputs: %s",
+                options->feeds.count, nw_quote_all(s->job, wanted));
+
+    /* Named ones come first, so that the others can fill the gaps in order. */
+    NW_FOR_EACH (feed, options->feeds)
+        if (feed->input) {
+            input *in = input_named(s, feed->input, "an argument");
+            apply_tensor(s->job, in, feed);
+            in->feed = feed;
+        }
+    int next = 0;
+    NW_FOR_EACH (in, s->inputs) {
+        if (in->constant || in->feed)
+            continue;
+        while (next < options->feeds.count && options->feeds.items[next].input)
+            next++;
+        if (next < options->feeds.count)
+            apply_tensor(s->job, in, &options->feeds.items[next]);
+        else
+            NW_PUSH(s->job, missing, in->declared.name);
+    }
+    if (options->feeds.count > 0 && missing.count > 0)
+        nw_fail(s->job, "no file is given for %s; give one for each of the model's inputs: %s",
+                nw_quote_all(s->job, missing), nw_quote_all(s->job, wanted));
+}
+
+/* A name settles only what is still open: real models use one name for sizes that differ. */
+static void spread_named_sizes(settlement *s) {
+    NW_FOR_EACH (in, s->inputs)
+        for (int axis = 0; axis < in->declared.shape.rank; axis++)
+            settle_name(s, in->declared.dim_names[axis], in->declared.shape.dims[axis]);
+}
+
+/* Returns the inputs that it changed. */
+static nw_names default_leading_sizes(settlement *s) {
+    nw_names changed = {0};
+    NW_FOR_EACH (in, s->inputs)
+        if (in->declared.shape.rank > 0 && in->declared.shape.dims[0] == NW_OPEN) {
+            in->declared.shape.dims[0] = 1;
+            NW_PUSH(s->job, changed, in->declared.name);
+        }
+    return changed;
+}
+
+static void refuse_open_inputs(const settlement *s) {
+    nw_job *job = s->job;
+    nw_text which = nw_text_new(job), remedy = nw_text_new(job);
+    nw_names dim_names = {0};
+    bool all_named = true;
+    NW_FOR_EACH (in, s->inputs) {
+        const nw_declared *declared = &in->declared;
+        if (!is_open(&declared->shape))
+            continue;
+        nw_text_print(&which, "%sinput %s, %s", which.size > 0 ? " and " : "",
+                      nw_quote(job, declared->name), declared_text(job, declared));
+        nw_text_print(&remedy, " --shape %s=%s", nw_printable(job, declared->name),
+                      pattern_text(job, &declared->shape, "N"));
+        add_open_dim_names(job, &dim_names, declared);
+        all_named &= declared->shape.rank != NW_OPEN;
+        for (int axis = 0; axis < declared->shape.rank; axis++)
+            all_named &= declared->shape.dims[axis] != NW_OPEN || declared->dim_names[axis];
+    }
+    if (which.size == 0)
+        return;
+    if (all_named) {
+        nw_text_print(&remedy, " or");
+        NW_FOR_EACH (name, dim_names)
+            nw_text_print(&remedy, " --dim %s=N", nw_printable(job, *name));
+    }
+    nw_fail(job, "there are open dimensions in %s; fix them with%s, putting a size for each N",
+            which.chars, remedy.chars);
+}
+
+nw_value **nw_add_declared_inputs(nw_graph *graph, nw_declared_list inputs,
+                                  nw_import_options *options) {
+    nw_job *job = graph->job;
+    settlement s = {.job = job};
+    NW_FOR_EACH (declared, inputs) {
+        NW_PUSH(job, s.inputs, (input){.declared = *declared});
+        NW_PUSH(job, s.names, declared->name);
+    }
+    apply_dims(&s, options);
+    apply_shapes(&s, options);
+    NW_FOR_EACH (constant, options->constants) {
+        input *in = input_named(&s, constant->input, "--const");
+        apply_tensor(job, in, constant);
+        in->constant = constant;
+    }
+    apply_feeds(&s, options);
+    spread_named_sizes(&s);
+    nw_names defaulted = default_leading_sizes(&s);
+    spread_named_sizes(&s);
+    refuse_open_inputs(&s);
+    if (defaulted.count > 0)
+        nw_notice(job, "the open leading dimension of %s is taken as 1; --shape or --dim sets it",
+                  nw_quote_all(job, defaulted));
+
+    nw_value **values = NW_NEW_ARRAY(job, nw_value *, inputs.count);
+    for (int i = 0; i < s.inputs.count; i++) {
+        const input *in = &s.inputs.items[i];
+        nw_type type = {in->declared.dtype, in->declared.shape};
+        nw_shape_check(job, &type.shape);
+        values[i] = in->constant ? nw_constant(graph, type, in->constant->tensor.data)
+                                 : nw_graph_add_input(graph, in->declared.name, type);
+    }
+    return values;
+}
+
+void nw_check_declared_output(nw_job *job, const nw_declared *declared, const nw_type *type) {
+    if (declared->dtype != type->dtype || !admits(&declared->shape, &type->shape))
+        nw_notice(job, "warning: output %s is declared as %s, but the model computes %s",
+                  nw_quote(job, declared->name), declared_text(job, declared),
+                  nw_type_text(job, type));
+}
+
+nw_names nw_chosen_outputs(nw_job *job, const nw_import_options *options, nw_names own,
+                           nw_names tensors) {
+    NW_FOR_EACH (name, options->outputs)
+        if (nw_names_find(tensors, *name) < 0)
+            nw_fail(job, "--output names %s, which is not a tensor; the model's tensors are: %s",
+                    nw_quote(job, *name), nw_quote_all(job, tensors));
+    if (options->outputs.count + own.count == 0)
+        nw_fail(job, "the model has no outputs; name one with --output");
+    return options->outputs.count > 0 ? options->outputs : own;
+}

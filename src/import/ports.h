@@ -1,0 +1,33 @@
+/* A model's inputs and outputs as its file declares them, met with the user's options. The same for
+ * every format. */
+#ifndef NW_IMPORT_PORTS_H
+#define NW_IMPORT_PORTS_H
+
+#include "import/import.h"
+
+enum { NW_OPEN = -1 };
+
+typedef struct {
+    const char *name;
+    nw_dtype dtype;
+    nw_shape shape;                     /* The rank, or any size, may be NW_OPEN. */
+    const char *dim_names[NW_MAX_RANK]; /* Of open sizes, else NULL. */
+} nw_declared;
+
+typedef NW_LIST(nw_declared) nw_declared_list;
+
+/* Adds a last axis as a file spells it. A size below one is open. The name may be NULL. */
+void nw_declare_axis(nw_job *job, nw_declared *declared, int64_t size, const char *name);
+
+/* Settles every shape, and returns a value for each input: one of the graph, or a constant. */
+nw_value **nw_add_declared_inputs(nw_graph *graph, nw_declared_list inputs,
+                                  nw_import_options *options);
+
+/* Gives a notice if the output is not what the file declares. */
+void nw_check_declared_output(nw_job *job, const nw_declared *declared, const nw_type *type);
+
+/* Those that --output names, or else the model's own. `tensors` are all that the model has. */
+nw_names nw_chosen_outputs(nw_job *job, const nw_import_options *options, nw_names own,
+                           nw_names tensors);
+
+#endif

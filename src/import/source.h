@@ -1,0 +1,14 @@
+/* Taking bytes from the files that a user names. */
+#ifndef NW_IMPORT_SOURCE_H
+#define NW_IMPORT_SOURCE_H
+
+#include "base/os.h"
+#include "graph/type.h"
+
+/* Maps a file that must not be empty, and makes it the one that messages name. */
+nw_bytes nw_open_source(nw_job *job, const char *path);
+
+/* From little-endian elements, whose size must fit the type. They stay in place if they can. */
+nw_tensor nw_tensor_from_bytes(nw_job *job, nw_type type, nw_bytes bytes);
+
+#endif
