@@ -60,11 +60,9 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
-if(EXISTS ${PROJECT_SOURCE_DIR}/src/driver/build.c)
 add_executable(nnweld ${command_sources})
 target_link_libraries(nnweld PRIVATE library)
 install(TARGETS nnweld)
-endif()
 
 if(NNWELD_TESTS)
   enable_testing()
