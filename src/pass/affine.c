@@ -114,17 +114,12 @@ bool nw_affine_compose(nw_graph *graph, const nw_affine *first, const nw_affine 
     return true;
 }
 
-static int channels_of(const nw_value *value) {
-    const nw_shape *shape = &value->type.shape;
-    return shape->rank > 0 ? shape->dims[shape->rank - 1] : 1;
-}
-
 bool nw_is_per_channel(const nw_value *value) {
-    return !value || nw_value_count(value) == channels_of(value);
+    return !value || nw_value_count(value) == 1 || nw_value_count(value) == nw_channels(value);
 }
 
 nw_value *nw_channel_vector(nw_graph *graph, nw_value *value, int channels) {
-    nw_value *vector = nw_reshape(graph, value, NW_SHAPE(channels_of(value)));
+    nw_value *vector = nw_reshape(graph, value, NW_SHAPE(nw_value_count(value)));
     return nw_expand(graph, vector, NW_SHAPE(channels));
 }
 

@@ -8,9 +8,8 @@ bool nw_match_product(const nw_node *node, nw_product *product) {
     if (!node || node->output->type.dtype != NW_F32 ||
         (node->op != &nw_op_conv && node->op != &nw_op_conv_transpose && node->op != &nw_op_matmul))
         return false;
-    const nw_shape *shape = &node->output->type.shape;
-    *product = (nw_product){
-        .op = node->op, .attrs = node->attrs, .channels = shape->dims[shape->rank - 1]};
+    *product =
+        (nw_product){.op = node->op, .attrs = node->attrs, .channels = nw_channels(node->output)};
     product->activation = *activation_in(product->op, &product->attrs);
     for (int i = 0; i < node->input_count; i++)
         product->operands[i] = node->inputs[i];

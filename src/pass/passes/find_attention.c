@@ -9,7 +9,6 @@
 #include "pass/product.h"
 
 #include <math.h>
-#include <string.h>
 
 /* Takes scalar factors off a value, into the scale. */
 static nw_value *unscaled(nw_value *value, double *scale) {
@@ -24,12 +23,8 @@ static nw_value *unscaled(nw_value *value, double *scale) {
 /* Constant operands make it a dense layer, whose weights are better packed once. */
 static bool is_bare_matmul(const nw_node *node) {
     nw_product product;
-    if (!nw_match_product(node, &product) || product.op != &nw_op_matmul)
-        return false;
-    const nw_shape *a = &node->inputs[NW_DATA]->type.shape;
-    const nw_shape *b = &node->inputs[NW_WEIGHTS]->type.shape;
-    bool same_batch = memcmp(a->dims, b->dims, (size_t)(a->rank - 2) * sizeof(int)) == 0;
-    return same_batch && !product.operands[NW_WEIGHTS]->data && !product.operands[NW_BIAS] &&
+    return nw_match_product(node, &product) && product.op == &nw_op_matmul &&
+           !product.operands[NW_WEIGHTS]->data && !product.operands[NW_BIAS] &&
            !product.operands[NW_RESIDUAL] && product.activation.function == NW_FN_IDENTITY;
 }
 

@@ -29,7 +29,7 @@ static nw_value *permute_weights(nw_graph *graph, const nw_node *node, void *sta
 
     const nw_shape *source = &transpose->inputs[0]->type.shape;
     nw_perm perm = nw_perm_of(transpose), undo = nw_perm_inverse(&perm, source->rank);
-    int depth = data->type.shape.dims[data->type.shape.rank - 1];
+    int depth = nw_channels(data);
     int first = first_shuffled_axis(source, &perm, depth);
     if (first < 0)
         return NULL;
