@@ -26,7 +26,7 @@ def swap_halves(m: Model, x: str) -> str:
 BETWEEN: dict[str, tuple[Build, str]] = {
     "broadcast constant": (lambda m, x: m.PRelu(x, m.weight(4, 1, 4)), "prelu"),
     "softmax": (lambda m, x: m.Softmax(x, axis=1), "softmax"),
-    "instance norm": (lambda m, x: m.InstanceNormalization(x, m.weight(4), m.weight(4)), "norm"),
+    "instance norm": (lambda m, x: m.InstanceNormalization(x, [1.0] * 4, [0.0] * 4), "norm"),
     "reflection": (lambda m, x: m.Pad(x, [0, 0, 1, 2, 0, 0, 0, 1], mode="reflect"), "pad"),
     "resize": (lambda m, x: m.Resize(x, None, [1.0, 1.0, 2.0, 3.0], mode="linear"), "resize"),
     "split and concat": (swap_halves, "slice slice concat"),
