@@ -19,20 +19,20 @@ static const char *path_of(const nw_emitter *emitter, const char *pattern) {
 
 typedef enum { ABSENT, OURS, OF_ANOTHER_MODEL, OF_THE_USER } ownership;
 
-static bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
+static bool starts_with(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
 static ownership ownership_of(const nw_emitter *emitter, const char *path) {
+    const char *banner = nw_named(emitter, BANNER_START "$.");
+    char *start = nw_allocate(emitter->job, strlen(banner) + 1, 1);
     FILE *file = fopen(path, "rb");
     if (!file)
         return ABSENT;
-    char start[sizeof BANNER_START + NW_LONGEST_NAME + 1];
-    start[fread(start, 1, sizeof start - 1, file)] = '\0';
+    start[fread(start, 1, strlen(banner), file)] = '\0';
     fclose(file);
     /* The path of a weights file fits one model alone. That of a C file, like net_main.c, two. */
-    if (starts_with(start, NW_WEIGHTS_MAGIC) ||
-        starts_with(start, nw_named(emitter, BANNER_START "$.")))
+    if (starts_with(start, NW_WEIGHTS_MAGIC) || starts_with(start, banner))
         return OURS;
     return starts_with(start, BANNER_START) ? OF_ANOTHER_MODEL : OF_THE_USER;
 }

@@ -84,18 +84,18 @@ static void copy_tokens(excerpt *pass, const nw_token *begin, const nw_token *en
     }
 }
 
-/* A definition's own comment is what follows the last blank line before it. */
-static void copy_definition(excerpt *pass, const nw_definition *definition, bool follows_on) {
+/* A definition's own comment is what follows the last blank line before it. With no such line, it
+ * stays next to the definition before, if that was kept. */
+static void copy_definition(excerpt *pass, const nw_definition *definition, bool joins) {
     const nw_token *first = definition->begin;
     const char *comment = first->begin + (*first->begin == '\n');
     for (const char *at = comment; at < first->text; at++) {
         if (at[0] == '\n' && at[-1] == '\n') {
             comment = at + 1;
-            follows_on = false;
+            joins = false;
         }
     }
-    nw_text_print(&pass->text, "%s%.*s", follows_on ? "" : "\n", (int)(first->text - comment),
-                  comment);
+    nw_text_print(&pass->text, "%s%.*s", joins ? "" : "\n", (int)(first->text - comment), comment);
     pass->first = first;
     copy_tokens(pass, first, definition->end);
     nw_text_print(&pass->text, "\n");
@@ -107,13 +107,10 @@ const char *nw_excerpt(nw_source *source, const char *code) {
         mark(&pass, token);
     do {
         pass = (excerpt){.source = source, .text = nw_text_new(source->job)};
-        const nw_token *last_end = NULL;
-        NW_FOR_EACH (item, source->definitions) {
-            if ((*item)->used) {
-                copy_definition(&pass, *item, (*item)->begin == last_end);
-                last_end = (*item)->end;
-            }
-        }
+        nw_definition *const *all = source->definitions.items;
+        for (int i = 0; i < source->definitions.count; i++)
+            if (all[i]->used)
+                copy_definition(&pass, all[i], i > 0 && all[i - 1]->used);
     } while (pass.found_more);
     return pass.text.chars;
 }

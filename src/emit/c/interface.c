@@ -163,7 +163,7 @@ static void define_init(nw_emitter *emitter, const nw_weights *weights) {
             "    struct $ *instance = memory;\n"
             "    if (!memory || (uintptr_t)memory %% @_MEMORY_ALIGN != 0)\n"
             "        return NULL;\n",
-            NW_WEIGHTS_HEADER_WORDS, nw_wrapped(job, "        ", words, "        "));
+            NW_WEIGHTS_HEADER_WORDS, nw_comma_list(job, "        ", words, "        "));
     nw_emit_pattern(emitter,
                     weights->form == NW_WEIGHTS_IN_FILE
                         ? "    if (!weights || (uintptr_t)weights % @_WEIGHTS_ALIGN != 0)\n"

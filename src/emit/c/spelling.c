@@ -67,11 +67,12 @@ static bool take(nw_job *job, nw_table *taken, const char *identifier) {
 
 nw_names nw_c_identifiers(nw_job *job, nw_names names) {
     nw_table taken = {0};
-    nw_names identifiers = {0};
+    nw_names identifiers = {NW_NEW_ARRAY(job, const char *, (size_t)names.count), names.count};
     /* A name that needs no change chooses first, lest its accessor give another tensor. */
-    NW_FOR_EACH (name, names) {
-        bool stays = strcmp(identifier_like(job, *name), *name) == 0 && take(job, &taken, *name);
-        NW_PUSH(job, identifiers, stays ? *name : NULL);
+    for (int i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
+        if (strcmp(identifier_like(job, name), name) == 0 && take(job, &taken, name))
+            identifiers.items[i] = name;
     }
     for (int i = 0; i < names.count; i++) {
         if (identifiers.items[i])
@@ -94,7 +95,7 @@ const char *nw_replaced(nw_job *job, const char *text, const char *from, const c
     return result.chars;
 }
 
-const char *nw_wrapped(nw_job *job, const char *head, nw_names items, const char *margin) {
+const char *nw_comma_list(nw_job *job, const char *head, nw_names items, const char *margin) {
     enum { ROOM_TO_CLOSE = 3 };
     nw_text text = nw_text_new(job);
     nw_text_print(&text, "%s", head);

@@ -18,6 +18,6 @@ const char *nw_replaced(nw_job *job, const char *text, const char *from, const c
 
 /* `head`, then the items with commas between, on as many lines as they need. Each further line
  * starts with `margin`. */
-const char *nw_wrapped(nw_job *job, const char *head, nw_names items, const char *margin);
+const char *nw_comma_list(nw_job *job, const char *head, nw_names items, const char *margin);
 
 #endif

@@ -50,7 +50,7 @@ static const char *call_fields(printer *out, const nw_step *step) {
         NW_PUSH(job, inputs, address_of(out, &step->inputs[i]));
     if (input_count > 0)
         nw_text_print(&text, "%s},\n",
-                      nw_wrapped(job, "        .in = {", inputs, "               "));
+                      nw_comma_list(job, "        .in = {", inputs, "               "));
     nw_text_print(&text, "        .out = {%s},\n", address_of(out, &step->output));
     if (step->scratch.buffer)
         nw_text_print(&text, "        .scratch = %s,\n", address_of(out, &step->scratch));
@@ -62,7 +62,8 @@ static const char *nodes_comment(nw_job *job, const nw_step *step) {
     nw_names nodes = {0};
     NW_FOR_EACH (node, step->nodes)
         NW_PUSH(job, nodes, nw_c_escaped(job, *node));
-    return nodes.count > 0 ? nw_format(job, "%s */\n", nw_wrapped(job, "/* ", nodes, " * ")) : "";
+    return nodes.count > 0 ? nw_format(job, "%s */\n", nw_comma_list(job, "/* ", nodes, " * "))
+                           : "";
 }
 
 static void print_step(printer *out, int index) {

@@ -78,7 +78,7 @@ static int nw_parse(char **words, nw_options *options) {
         else
             options->inputs[count++] = *words;
     }
-    if (!options->folder)
+    if (!*options->folder)
         return nw_complain(NW_BAD_USAGE, "no folder for the outputs; pass -o DIR");
     if (count != NW_MODEL_INPUT_COUNT)
         return nw_complain(NW_BAD_USAGE, "wrong number of inputs: %d; pass %d", count,
@@ -266,7 +266,7 @@ int main(int argc, char **argv) {
         nw_print_usage(stdout, argv[0]);
         return 0;
     }
-    nw_options options = {NULL, NULL, NULL};
+    nw_options options = {NULL, "", NULL};
     if (nw_parse(argv + (argc > 0), &options) != 0) {
         nw_print_usage(stderr, argc > 0 ? argv[0] : "nw_model");
         return NW_BAD_USAGE;
