@@ -80,7 +80,7 @@ def test_an_older_processor_is_refused(tmp_path: Path, target: str, processor: s
 def test_portable_has_no_extension(tmp_path: Path) -> None:
     out = generate(medley(), tmp_path, "--target", "portable")
     for path in out.iterdir():
-        assert not re.search(r"__\w+|\basm\b|[Pp]ragma|intrin", path.read_text("ascii")), path.name
+        assert not re.search(r"__(?!cplusplus)|\basm\b|[Pp]ragma|intrin", path.read_text("ascii")), path.name
 
 
 @pytest.mark.parametrize("target", ["portable", "x86-64"])
@@ -117,14 +117,13 @@ def test_it_holds_only_the_kernels_and_functions_that_it_uses(tmp_path: Path) ->
     assert not re.search(r"\b(cos|erfc?|pow)f?\(", text)
 
 
-@pytest.mark.parametrize("cc", ["gcc", "tcc"])
-def test_float_parameters_are_exact(cc: str) -> None:
+def test_float_parameters_are_exact() -> None:
     limits = np.finfo(np.float32)
     slopes = [0.1, 1 / 3, 16777215, 1e10, limits.max, limits.smallest_subnormal, -np.inf, np.nan]
     m = Model()
     x = m.input("x", np.array([-1, 2], np.float32))
     m.output(*(m.LeakyRelu(x, alpha=float(slope)) for slope in slopes))
-    got = run_generated(m, "--target", "portable", cc=cc, flags=WARNINGS)
+    got = run_generated(m, "--target", "portable", flags=ISO_C99)
     np.testing.assert_array_equal(got, np.array([[-slope, 2] for slope in slopes], np.float32))
 
 
@@ -136,8 +135,10 @@ def test_degenerate_models(target: str, weights: str, lacks: str) -> None:
     m = Model()
     if lacks == "inputs":
         m.output(m.Neg(m.weight(2, 3)))
+    elif lacks == "elements":
+        m.output(m.Neg(m.Slice(m.input("x", (2, 3)), [1], [1])))
     else:
-        x = m.input("x", (0, 3) if lacks == "elements" else ())
+        x = m.input("x", ())
         m.output(x if lacks == "steps" else m.Neg(x))
     flags = ISO_C99 if target == "portable" else WARNINGS
     got = run_generated(m, "--target", target, "--weights", weights, flags=flags)

@@ -9,7 +9,7 @@ from support.generated import affine, contents, generate, medley, run_applicatio
 from support.model import Model
 from support.oracle import oracle
 from support.program import build_generated, load_outputs, nnweld, save_inputs
-from support.tools import execute, require_target, require_tool
+from support.tools import execute, require_target
 
 
 def heavy() -> Model:
@@ -99,10 +99,11 @@ def test_a_macro_leads_to_the_weights_where_the_path_is_mapped(tmp_path: Path) -
     assert run_application(out, start() + 'puts("in");', flags=flags) == "in\n"
 
 
-def test_cut_embedded_weights_do_not_build(tmp_path: Path) -> None:
+def test_cut_embedded_weights_are_refused(tmp_path: Path) -> None:
     require_target("x86-64")
     out = generate(affine(), tmp_path)
     weights = out / "net_weights_0.c.bin"
     weights.write_bytes(weights.read_bytes()[:-1])
-    result = execute(require_tool("cc"), "-c", "net_weights_0.c", cwd=out, status=1)
-    assert "wrong size" in result.stderr
+    body = """static _Alignas(64) char memory[NET_MEMORY_BYTES];
+    puts(net_init(memory, NULL) ? "taken" : "refused");"""
+    assert run_application(out, body) == "refused\n"

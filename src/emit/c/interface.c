@@ -164,19 +164,17 @@ static void define_init(nw_emitter *emitter, const nw_weights *weights) {
             "    if (!memory || (uintptr_t)memory %% @_MEMORY_ALIGN != 0)\n"
             "        return NULL;\n",
             NW_WEIGHTS_HEADER_WORDS, nw_comma_list(job, "        ", words, "        "));
-    nw_emit_pattern(emitter,
-                    weights->form == NW_WEIGHTS_IN_FILE
-                        ? "    if (!weights || (uintptr_t)weights % @_WEIGHTS_ALIGN != 0)\n"
-                          "        return NULL;\n"
-                        : "    if (weights)\n"
-                          "        return NULL;\n"
-                          "    weights = $_weights_0();\n");
-    nw_emit_text(emitter, "    if (memcmp(weights, header, sizeof header) != 0)\n"
-                          "        return NULL;\n"
-                          "    instance->weights = weights;\n"
-                          "    instance->steps = nw_choose_steps();\n"
-                          "    return instance->steps ? instance : NULL;\n"
-                          "}\n");
+    if (weights->form != NW_WEIGHTS_IN_FILE)
+        nw_emit_pattern(emitter, "    if (weights)\n"
+                                 "        return NULL;\n"
+                                 "    weights = $_weights_0();\n");
+    nw_emit_pattern(emitter, "    if (!weights || (uintptr_t)weights % @_WEIGHTS_ALIGN != 0 ||\n"
+                             "        memcmp(weights, header, sizeof header) != 0)\n"
+                             "        return NULL;\n"
+                             "    instance->weights = weights;\n"
+                             "    instance->steps = nw_choose_steps();\n"
+                             "    return instance->steps ? instance : NULL;\n"
+                             "}\n");
 }
 
 static void define_accessors(nw_emitter *emitter, const side *tensors) {

@@ -49,42 +49,51 @@ long nw_source_integer(const nw_source *source, const nw_token *token) {
     return nw_source_integer(source, token) + 1;
 }
 
-/* Since C defines a name before it uses it, a name of ours belongs where it first appears. */
 static void declare(nw_source *source, nw_symbol symbol) {
     const nw_token *name = symbol.token;
-    if (strncmp(name->text, "nw_", 3) != 0 && strncmp(name->text, "NW_", 3) != 0)
-        return;
     void **slot = nw_table_slot(source->job, &source->symbols, name->text, (size_t)name->length);
-    if (!*slot)
-        *slot = nw_duplicate(source->job, &symbol, sizeof symbol);
+    if (*slot)
+        fail_at(source, name, "a second definition of one name");
+    *slot = nw_duplicate(source->job, &symbol, sizeof symbol);
 }
 
-/* Its names are among the tokens from `begin` up to `names_end`. */
-static void define(nw_source *source, const nw_token *begin, const nw_token *names_end,
-                   const nw_token *end) {
+static nw_definition *define(nw_source *source, const nw_token *begin, const nw_token *end) {
     nw_definition *definition = NW_NEW(source->job, nw_definition);
     *definition = (nw_definition){.begin = begin, .end = end};
     NW_PUSH(source->job, source->definitions, definition);
-    size_t known = source->symbols.count;
-    bool in_enum = false;
-    for (const nw_token *token = begin; token < names_end; token++) {
-        in_enum = nw_token_is(token, "enum") || (in_enum && !nw_token_is(token, "}"));
-        bool is_enumerator = in_enum && token > begin && strchr("{,", *token[-1].text);
-        declare(source, (nw_symbol){token, definition, is_enumerator, false});
-    }
-    if (source->symbols.count == known)
-        fail_at(source, begin, "no new name that starts with nw_ or NW_");
+    return definition;
 }
 
-static const nw_token *read_declaration(nw_source *source, const nw_token *begin) {
+static const nw_token *declaration_end(const nw_source *source, const nw_token *begin) {
     for (const nw_token *token = begin; token->length > 0; token = nw_token_skip(token)) {
         bool is_body = token > begin && nw_token_is(token - 1, ")") && nw_token_is(token, "{");
-        if (is_body || nw_token_is(token, ";")) {
-            define(source, begin, token, nw_token_skip(token));
+        if (is_body || nw_token_is(token, ";"))
             return nw_token_skip(token);
-        }
     }
     fail_at(source, begin, "a definition with no end");
+}
+
+static void declare_enumerators(nw_source *source, nw_definition *definition) {
+    const nw_token *token = nw_definition_body(definition);
+    for (; token && !nw_token_is(token, "}"); token = nw_token_skip(token))
+        if (strchr("{,", *token[-1].text))
+            declare(source, (nw_symbol){token, definition, .is_enumerator = true});
+}
+
+/* Its name is the last one outside brackets, before any initializer. */
+static const nw_token *read_declaration(nw_source *source, const nw_token *begin) {
+    nw_definition *definition = define(source, begin, declaration_end(source, begin));
+    const nw_token *name = NULL;
+    for (const nw_token *token = begin; token < definition->end && !nw_token_is(token, "=");
+         token = nw_token_skip(token)) {
+        if (nw_token_is(token, "enum"))
+            declare_enumerators(source, definition);
+        else if (isalpha((unsigned char)*token->text))
+            name = token;
+    }
+    if (name)
+        declare(source, (nw_symbol){name, definition, .is_enumerator = false});
+    return definition->end;
 }
 
 /* False if the name was there already. */
@@ -104,7 +113,7 @@ static const nw_token *read_directive(nw_source *source, const nw_token *begin) 
         end++;
     const nw_token *operand = begin + 2;
     if (nw_token_is(begin + 1, "define")) {
-        define(source, begin, operand + 1, end);
+        declare(source, (nw_symbol){operand, define(source, begin, end), .is_enumerator = false});
     } else if (nw_token_is(begin + 1, "include")) {
         const char *name = operand->text + 1;
         name = nw_format(source->job, "%.*s", (int)strcspn(name, "\">"), name);

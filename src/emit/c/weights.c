@@ -159,14 +159,6 @@ static void write_range(nw_emitter *emitter, const nw_weights *weights, size_t b
     end_line(&out, true);
 }
 
-static void write_accessor(nw_emitter *emitter, int part, const char *address) {
-    NW_EMIT(emitter,
-            "\n"
-            "const unsigned char *$_weights_%d(void);\n"
-            "const unsigned char *$_weights_%d(void) { return %s; }\n",
-            part, part, nw_named(emitter, address));
-}
-
 static void write_strings(nw_emitter *emitter, const nw_weights *weights, int part) {
     size_t begin = weights->parts.items[part];
     size_t end = part + 1 < weights->parts.count ? weights->parts.items[part + 1] : weights->size;
@@ -183,8 +175,12 @@ static void write_strings(nw_emitter *emitter, const nw_weights *weights, int pa
             "} nw_part = {{\n",
             begin, end, rows, row_bytes);
     write_range(emitter, weights, begin, end, row_bytes);
-    nw_emit_text(emitter, "}};\n");
-    write_accessor(emitter, part, "(const unsigned char *)&nw_part");
+    NW_EMIT(emitter,
+            "}};\n"
+            "\n"
+            "const unsigned char *$_weights_%d(void);\n"
+            "const unsigned char *$_weights_%d(void) { return (const unsigned char *)&nw_part; }\n",
+            part, part);
 }
 
 /* Under link-time optimization a symbol of the assembler's must be global, and does not draw its
@@ -192,6 +188,8 @@ static void write_strings(nw_emitter *emitter, const nw_weights *weights, int pa
 static void write_assembly(nw_emitter *emitter, const nw_weights *weights) {
     nw_emit_begin_source(emitter, part_pattern(emitter->job, 0));
     NW_EMIT(emitter,
+            "#include <stddef.h>\n"
+            "#include <stdint.h>\n"
             "\n"
             "#ifndef __ELF__\n"
             "#error \"Embedded weights need an ELF system: generate with --weights file.\"\n"
@@ -208,20 +206,24 @@ static void write_assembly(nw_emitter *emitter, const nw_weights *weights) {
             "__asm__(\"# The hash makes a build notice new weights: %016" PRIx64 "\\n\"\n"
             "        \".pushsection .rodata.$_weights, \\\"a\\\", %%progbits\\n\"\n"
             "        \".balign %d\\n\"\n"
-            "        \".globl $_weights_bytes\\n\"\n"
-            "        \".hidden $_weights_bytes\\n\"\n"
-            "        \"$_weights_bytes:\\n\"\n"
+            "        \".globl $_weights_begin, $_weights_end\\n\"\n"
+            "        \".hidden $_weights_begin, $_weights_end\\n\"\n"
+            "        \"$_weights_begin:\\n\"\n"
             "        \".irp source, \" NW_QUOTE(@_WEIGHTS_SOURCE) \"\\n\"\n"
             "        \".incbin \\\"\\\\source\\\\().bin\\\"\\n\"\n"
             "        \".endr\\n\"\n"
-            "        \".if . - $_weights_bytes != %zu\\n\"\n"
-            "        \".error \\\"$_weights_0.c.bin has the wrong size\\\"\\n\"\n"
-            "        \".endif\\n\"\n"
+            "        \"$_weights_end:\\n\"\n"
             "        \".popsection\");\n"
             "\n"
-            "extern const unsigned char $_weights_bytes[];\n",
+            "extern const unsigned char $_weights_begin[], $_weights_end[];\n"
+            "\n"
+            "/* NULL if the assembler was given a file of another size. */\n"
+            "const unsigned char *$_weights_0(void);\n"
+            "const unsigned char *$_weights_0(void) {\n"
+            "    uintptr_t size = (uintptr_t)$_weights_end - (uintptr_t)$_weights_begin;\n"
+            "    return size == %zu ? $_weights_begin : NULL;\n"
+            "}\n",
             weights->hash, emitter->program->target->alignment, weights->size);
-    write_accessor(emitter, 0, "$_weights_bytes");
 }
 
 void nw_emit_weights(nw_emitter *emitter, const nw_weights *weights) {
