@@ -21,6 +21,7 @@ typedef struct {
     const nw_kernel_info *kernel;
     const char *bytes;
     size_t position;
+    bool needs_arithmetic; /* Some compilers, such as tcc, take no static -INFINITY or NAN. */
 } reader;
 
 static _Noreturn void fail_to_read(const reader *in, const char *fault) {
@@ -61,9 +62,11 @@ static void read_scalar(reader *in, const nw_token *type, const nw_token *body, 
     memcpy(&word, in->bytes + in->position, sizeof word);
     in->position += sizeof word;
     into->is_zero = word.integer == 0;
+    bool is_real = nw_token_is(type, "float");
+    in->needs_arithmetic |= is_real && (isnan(word.real) || word.real == -INFINITY);
     if (body)
         into->scalar = enumerator_text(in, body, word.integer);
-    else if (nw_token_is(type, "float"))
+    else if (is_real)
         into->scalar = float_text(job, word.real);
     else if (word.integer == INT32_MIN)
         into->scalar = "INT32_MIN";
@@ -150,12 +153,15 @@ static const char *spell(nw_job *job, const initializer *value, int depth, int c
     return text.chars;
 }
 
-const char *nw_params_initializer(const nw_source *source, const nw_kernel_info *kernel,
-                                  const void *params, int column) {
-    reader in = {source, kernel, params, 0};
-    const nw_token *type = nw_tokenize(source->job, kernel->params_type);
+const char *nw_params_definition(const nw_source *source, const nw_kernel_info *kernel,
+                                 const void *params) {
+    nw_job *job = source->job;
+    reader in = {source, kernel, params, .position = 0};
+    const nw_token *type = nw_tokenize(job, kernel->params_type);
     const initializer *value = read_value(&in, type, type + 1);
     if (in.position != kernel->params_size)
         fail_to_read(&in, "is larger than its fields");
-    return spell(source->job, value, 1, column);
+    const char *head = nw_format(job, "%sconst %s params = ", in.needs_arithmetic ? "" : "static ",
+                                 kernel->params_type);
+    return nw_format(job, "%s%s", head, spell(job, value, 1, NW_INDENT + (int)strlen(head)));
 }

@@ -5,9 +5,8 @@
 #include "emit/c/source.h"
 #include "kernel/list.h"
 
-/* A designated initializer with no zero fields, for a line that has `column` characters before it
- * and is indented by one level. */
-const char *nw_params_initializer(const nw_source *source, const nw_kernel_info *kernel,
-                                  const void *params, int column);
+/* Of a local constant named `params`, with no semicolon. Zero fields are left out. */
+const char *nw_params_definition(const nw_source *source, const nw_kernel_info *kernel,
+                                 const void *params);
 
 #endif

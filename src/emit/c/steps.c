@@ -72,21 +72,19 @@ static void print_step(printer *out, int index) {
     const nw_kernel_info *kernel = &nw_kernels[step->kernel];
     out->reads_weights = false;
     const char *fields = call_fields(out, step);
-    const char *params = nw_format(job, "    static const %s params = ", kernel->params_type);
     nw_text_print(&out->functions,
                   "\n"
                   "%s"
                   "static int nw_step_%d(unsigned char *arena%s) {\n"
-                  "%s%s;\n"
+                  "    %s;\n"
                   "    const nw_call call = {\n"
                   "%s"
                   "    };\n"
                   "    return nw_%s(&params, &call);\n"
                   "}\n",
                   nodes_comment(job, step), index,
-                  out->reads_weights ? ", const unsigned char *weights" : "", params,
-                  nw_params_initializer(out->source, kernel, step->params, (int)strlen(params)),
-                  fields, kernel->name);
+                  out->reads_weights ? ", const unsigned char *weights" : "",
+                  nw_params_definition(out->source, kernel, step->params), fields, kernel->name);
     nw_text_print(&out->calls, "    status |= nw_step_%d(arena%s);\n", index,
                   out->reads_weights ? ", weights" : "");
 }
