@@ -1,3 +1,4 @@
+#include "base/os.h"
 #include "commands.h"
 #include "emit/report/report.h"
 #include "model.h"
@@ -9,7 +10,9 @@ static void draw(request *asked, const nw_graph *graph) {
     }
     nw_text text = nw_text_new(asked->job);
     nw_report_dot(&text, graph);
-    write_text_file(asked, value_of(asked, OPTION_DOT), &text);
+    const char *path = value_of(asked, OPTION_DOT);
+    const char *linked = nw_os_real_path(asked->job, path); /* A link is to stay one. */
+    write_text_file(asked, linked ? linked : path, &text);
 }
 
 void inspect_command(request *asked) {

@@ -70,6 +70,8 @@ void nw_files_begin(nw_files *files, const char *path) {
     make_folder(files, nw_os_folder_of(job, path));
     if (nw_os_is_folder(path))
         fail_to_write(job, path, EISDIR);
+    if (nw_os_is_special(path)) /* Committing would put a plain file in its place. */
+        fail_to_write(job, path, ENOTSUP);
     for (int attempt = 0;; attempt++) {
         const char *temporary = nw_format(job, "%s.partial%d", path, attempt);
         files->stream = fopen(temporary, "wbx");

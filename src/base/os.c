@@ -70,6 +70,11 @@ bool nw_os_is_folder(const char *path) {
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+bool nw_os_is_special(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && !S_ISDIR(status.st_mode) && !S_ISREG(status.st_mode);
+}
+
 bool nw_os_make_folder(const char *path) { return mkdir(path, 0777) == 0; }
 
 bool nw_os_remove_empty_folder(const char *path) { return rmdir(path) == 0; }

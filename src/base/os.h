@@ -23,6 +23,9 @@ const char *nw_os_name_of(const char *path);
 
 bool nw_os_is_folder(const char *path);
 
+/* Whether it is a device, a pipe or a socket. */
+bool nw_os_is_special(const char *path);
+
 /* These set errno when they return false. */
 bool nw_os_make_folder(const char *path);
 bool nw_os_remove_empty_folder(const char *path);
