@@ -11,13 +11,15 @@
     }
 
 /* Appends an item, which must not itself push to the same list. Items may move. */
+// NOLINTBEGIN(bugprone-sizeof-expression): the items may be pointers.
 #define NW_PUSH(job, list, ...)                                                                    \
     ((list).items = nw_list_grow(job, (list).items, (list).count, sizeof(*(list).items)),          \
      (list).items[(list).count] = (__VA_ARGS__), (void)(list).count++)
+// NOLINTEND(bugprone-sizeof-expression)
 
 /* Points `item` at each item in turn. */
 #define NW_FOR_EACH(item, list)                                                                    \
-    for (__typeof__(*(list).items) *item = (list).items;                                           \
+    for (__typeof__(*(list).items) *(item) = (list).items;                                         \
          (item) && (item) < (list).items + (list).count; (item)++)
 
 typedef NW_LIST(const char *) nw_names;
