@@ -129,6 +129,12 @@ def test_a_dense_layer_takes_arithmetic_from_both_sides() -> None:
     assert rewritten(m.output(batch_norm(m, y, 7))) == "matmul+bias"
 
 
+def test_a_shift_stays_before_weights_that_magnify_it() -> None:
+    m = Model()
+    x = m.input("x", 200 + m.random(3, 2) / 1000)
+    assert rewritten(m.output(m.MatMul(m.Sub(x, 200.0), [[999.0], [-999.0]]))) == "subtract matmul"
+
+
 def test_a_shift_stays_before_batched_weights() -> None:
     m, x = start(2, 3, 5)
     assert rewritten(m.output(m.MatMul(m.Add(x, m.weight(5)), m.weight(2, 5, 4)))) == "add matmul"

@@ -42,7 +42,7 @@ class Grower:
         return choices[self.m.rng.integers(len(choices))]
 
     def axis(self, x: Tensor) -> int:
-        return self.pick(*range(len(x.shape)))
+        return int(self.m.rng.integers(len(x.shape)))
 
     def weights(self, *shape: int, depth: int) -> str:
         return self.m.constant(self.m.random(*shape) / np.float32(math.sqrt(depth)))
@@ -132,7 +132,8 @@ class Grower:
     def concat(self, x: Tensor) -> Tensor:
         axis = self.pick(1, self.axis(x))
         rest = with_size(x.shape, axis, 0)
-        fitting = [each for each in self.tensors if with_size(each.shape, axis, 0) == rest]
+        same_rank = [each for each in self.tensors if len(each.shape) == len(rest)]
+        fitting = [each for each in same_rank if with_size(each.shape, axis, 0) == rest]
         parts = self.pick([*fitting[:3], x], [x, self.pick(*fitting)])
         y = self.m.Concat(*(part.name for part in parts), axis=axis)
         return Tensor(y, with_size(x.shape, axis, sum(part.shape[axis] for part in parts)))

@@ -162,7 +162,7 @@ def test_attention_with_the_scale_on_its_operands() -> None:
     assert rewritten(m.output(m.MatMul(m.Softmax(scores), v))) == "attention"
 
 
-@pytest.mark.parametrize("masked", [-1e4, np.finfo(np.float32).min, -np.inf])
+@pytest.mark.parametrize("masked", [-1e4, -1e9, np.finfo(np.float32).min, -np.inf])
 def test_attention_with_wholly_masked_rows(masked: float) -> None:
     m, q, k, v = heads()
     mask = np.zeros((2, 1, 5, 5), np.float32)

@@ -34,9 +34,10 @@ static bool match_deviation(const nw_value *deviation, moments *found) {
         return false;
     nw_line padded = nw_line_of(root->inputs[0]);
     const nw_node *variance = match_mean(&padded, root->inputs[0]);
-    const nw_node *square = variance ? nw_sole_producer(variance->inputs[0], &nw_op_map) : NULL;
-    if (!nw_applies(square, NW_FN_MULTIPLY) || square->inputs[0] != square->inputs[1] ||
-        padded.offset < 0)
+    if (!variance || padded.offset < 0)
+        return false;
+    const nw_node *square = nw_sole_producer(variance->inputs[0], &nw_op_map);
+    if (!nw_applies(square, NW_FN_MULTIPLY) || square->inputs[0] != square->inputs[1])
         return false;
 
     const nw_node *centre = square->inputs[0]->producer;

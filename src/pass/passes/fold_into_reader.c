@@ -48,11 +48,11 @@ static nw_value *shifted_bias(nw_graph *graph, const nw_product *product, nw_val
         return NULL;
     alignment shapes = align(product);
     nw_value *weights = nw_reshape(graph, product->operands[NW_WEIGHTS], shapes.weights);
-    nw_value *terms = nw_binary(graph, NW_FN_MULTIPLY, nw_cast(graph, weights, NW_F64),
-                                nw_cast(graph, along_inputs(graph, &shapes, shift), NW_F64));
-    nw_value *sums = nw_cast(graph, nw_reduce(graph, terms, NW_SUM, shapes.summed_axes), NW_F32);
+    nw_value *terms =
+        nw_binary(graph, NW_FN_MULTIPLY, weights, along_inputs(graph, &shapes, shift));
+    nw_value *sums = nw_reduce(graph, terms, NW_SUM, shapes.summed_axes);
     sums = nw_reshape(graph, sums, NW_SHAPE(product->channels));
-    if (nw_largest(sums) > NW_MAX_SHIFT)
+    if (nw_largest(terms) > NW_MAX_SHIFT || nw_largest(sums) > NW_MAX_SHIFT)
         return NULL;
     return bias ? nw_binary(graph, NW_FN_ADD, bias, sums) : sums;
 }
