@@ -9,7 +9,9 @@
 static char npy_kind(nw_dtype dtype) {
     static const char letters[] = {
         [NW_REAL] = 'f', [NW_SIGNED] = 'i', [NW_UNSIGNED] = 'u', [NW_LOGICAL] = 'b'};
-    return dtype == NW_BF16 ? '\0' : letters[nw_dtypes[dtype].kind];
+    if (dtype == NW_BF16)
+        return 0;
+    return letters[nw_dtypes[dtype].kind];
 }
 
 static nw_dtype npy_dtype(nw_job *job, const nw_npy *array) {

@@ -5,9 +5,9 @@
 #include <string.h>
 
 static const nw_onnx_operator *const families[] = {
-    nw_onnx_activations, nw_onnx_arithmetic, nw_onnx_constants,  nw_onnx_indexing,
-    nw_onnx_norms,       nw_onnx_products,   nw_onnx_reductions, nw_onnx_resizing,
-    nw_onnx_shaping,     nw_onnx_slicing,    nw_onnx_windows};
+    nw_onnx_activations, nw_onnx_arithmetic, nw_onnx_constants, nw_onnx_einsum,
+    nw_onnx_indexing,    nw_onnx_norms,      nw_onnx_products,  nw_onnx_reductions,
+    nw_onnx_resizing,    nw_onnx_shaping,    nw_onnx_slicing,   nw_onnx_windows};
 
 const nw_onnx_operator *nw_onnx_find_operator(const char *name) {
     for (int i = 0; i < NW_COUNT_OF(families); i++)
@@ -138,11 +138,13 @@ static const char *constants_behind(const nw_graph *graph, const nw_value *value
 
 nw_tensor nw_onnx_known(const nw_onnx_call *call, int input) {
     const nw_value *value = call->in[input];
-    if (!value->data)
-        nw_fail(call->job, "the value of %s must be known when compiling; fix it with%s",
-                nw_quote(call->job, call->node->inputs.items[input]),
-                constants_behind(call->graph, value));
-    return nw_constant_tensor(value);
+    if (value->data)
+        return nw_constant_tensor(value);
+    const char *name = nw_quote(call->job, call->node->inputs.items[input]);
+    const char *options = constants_behind(call->graph, value);
+    NW_ONNX_SUPPORTED(call, *options, "computing a tensor as large as %s while compiling", name);
+    nw_fail(call->job, "the value of %s must be known when compiling; fix it with%s", name,
+            options);
 }
 
 double nw_onnx_known_number(const nw_onnx_call *call, int input) {

@@ -34,7 +34,7 @@ struct nw_onnx_call {
 };
 
 extern const nw_onnx_operator nw_onnx_activations[], nw_onnx_arithmetic[], nw_onnx_constants[],
-    nw_onnx_indexing[], nw_onnx_norms[], nw_onnx_products[], nw_onnx_reductions[],
+    nw_onnx_einsum[], nw_onnx_indexing[], nw_onnx_norms[], nw_onnx_products[], nw_onnx_reductions[],
     nw_onnx_resizing[], nw_onnx_shaping[], nw_onnx_slicing[], nw_onnx_windows[];
 
 /* Outside the default domain, the name starts with the domain and a dot. NULL if we lack it. */

@@ -17,7 +17,7 @@ static nw_value *plain(nw_onnx_call *call) {
 }
 
 static nw_value *relu(nw_onnx_call *call) {
-    if (nw_dtypes[call->in[0]->type.dtype].kind != NW_REAL)
+    if (nw_dtypes[call->in[0]->type.dtype].kind != NW_REAL) /* A clamp's bounds are floats. */
         return nw_with_scalar(call->graph, NW_FN_MAX, call->in[0], 0);
     return apply(call, NW_FN_CLAMP, 0, INFINITY);
 }

@@ -5,22 +5,8 @@ static int axis_of(nw_onnx_call *call) {
     return nw_onnx_axis(call, nw_onnx_int(call, "axis", 0), call->in[0]->type.shape.rank);
 }
 
-/* Exporters write x[3] as a gather, but a slice needs no copy. */
 static nw_value *gather(nw_onnx_call *call) {
-    nw_value *x = call->in[0], *indices = call->in[1];
-    int axis = axis_of(call);
-    if (!indices->data || indices->type.shape.rank > 0)
-        return nw_gather(call->graph, x, indices, axis);
-    nw_shape shape = {0};
-    for (int i = 0; i < x->type.shape.rank; i++)
-        if (i != axis)
-            nw_shape_append(call->job, &shape, x->type.shape.dims[i]);
-    int64_t index = nw_onnx_known_ints(call, 1).items[0];
-    int size = x->type.shape.dims[axis];
-    NW_ONNX_VALID(call, index >= -size && index < size, "index %lld is out of range for size %d",
-                  (long long)index, size);
-    nw_slice_attrs one = {axis, (int)(index < 0 ? index + size : index), 1, 1};
-    return nw_reshape(call->graph, nw_slice(call->graph, x, one), shape);
+    return nw_gather(call->graph, call->in[0], call->in[1], axis_of(call));
 }
 
 /* On the other axes the indices may be shorter than the data, and do not broadcast. */

@@ -86,15 +86,15 @@ static nw_value *find_extreme(const nw_onnx_call *call, nw_value *x, int axis, n
     nw_graph *graph = call->graph;
     int size = x->type.shape.dims[axis];
     NW_ONNX_VALID(call, size > 0, "axis %d is empty", axis);
-    nw_value *holds = nw_binary(graph, NW_FN_EQUAL, x, nw_reduce(graph, x, extreme, 1U << axis));
+    nw_value *hit = nw_binary(graph, NW_FN_EQUAL, x, nw_reduce(graph, x, extreme, 1U << axis));
     if (nw_dtypes[x->type.dtype].kind == NW_REAL) {
         nw_value *unordered = nw_unary(graph, NW_FN_NOT, nw_binary(graph, NW_FN_EQUAL, x, x));
-        holds = nw_binary(graph, NW_FN_OR, holds, unordered);
+        hit = nw_binary(graph, NW_FN_OR, hit, unordered);
     }
-    nw_value *positions = nw_cast(graph, nw_onnx_positions(call, &x->type.shape, axis), NW_I32);
-    positions = nw_select(graph, holds, positions, nw_scalar(graph, NW_I32, last ? -1 : size));
-    positions = nw_reduce(graph, positions, last ? NW_MAXIMUM : NW_MINIMUM, 1U << axis);
-    return nw_cast(graph, positions, NW_I64);
+    nw_value *index = nw_cast(graph, nw_onnx_positions(call, &x->type.shape, axis), NW_I32);
+    index = nw_select(graph, hit, index, nw_scalar(graph, NW_I32, last ? -1 : size));
+    index = nw_reduce(graph, index, last ? NW_MAXIMUM : NW_MINIMUM, 1U << axis);
+    return nw_cast(graph, index, NW_I64);
 }
 
 static nw_value *arg_extreme(nw_onnx_call *call) {
