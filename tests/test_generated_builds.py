@@ -120,10 +120,11 @@ def test_it_holds_only_the_kernels_and_functions_that_it_uses(tmp_path: Path) ->
 @pytest.mark.parametrize("cc", ["gcc", "tcc"])
 def test_float_parameters_are_exact(cc: str) -> None:
     limits = np.finfo(np.float32)
-    slopes = [0.1, 1 / 3, 16777215, 1e10, limits.max, limits.smallest_subnormal, -np.inf, np.nan]
+    extremes = [float(limits.max), float(limits.smallest_subnormal), -np.inf, np.nan]
+    slopes = [0.1, 1 / 3, 16777215.0, 1e10, *extremes]
     m = Model()
     x = m.input("x", np.array([-1, 2], np.float32))
-    m.output(*(m.LeakyRelu(x, alpha=float(slope)) for slope in slopes))
+    m.output(*(m.LeakyRelu(x, alpha=slope) for slope in slopes))
     got = run_generated(m, "--target", "portable", cc=cc, flags=WARNINGS)
     np.testing.assert_array_equal(got, np.array([[-slope, 2] for slope in slopes], np.float32))
 
