@@ -37,13 +37,9 @@ bool nw_layout_is_dense(const nw_layout *layout) {
            (nw_layout_merges(layout, 0, layout->shape.rank, &stride) && stride == 1);
 }
 
-bool nw_layout_is_rows(const nw_layout *layout, int *pitch) {
-    int rank = layout->shape.rank;
-    int last = nw_max(rank - 1, 0);
-    int step = 1;
-    *pitch = nw_shape_span(&layout->shape, last, rank);
-    return nw_layout_merges(layout, last, rank, &step) && step == 1 &&
-           nw_layout_merges(layout, 0, last, pitch);
+bool nw_has_dense_channels(const nw_layout *layout) {
+    int last = layout->shape.rank - 1;
+    return last < 0 || layout->shape.dims[last] == 1 || layout->strides[last] == 1;
 }
 
 nw_layout nw_layout_permute(const nw_layout *layout, const int *perm) {

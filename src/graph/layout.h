@@ -21,8 +21,8 @@ bool nw_layout_merges(const nw_layout *layout, int begin, int end, int *stride);
 
 bool nw_layout_is_dense(const nw_layout *layout);
 
-/* Whether the last axis is dense and the others merge: rows, which lie `pitch` apart. */
-bool nw_layout_is_rows(const nw_layout *layout, int *pitch);
+/* Whether the elements of the last axis are neighbours, which is all that most kernels ask. */
+bool nw_has_dense_channels(const nw_layout *layout);
 
 /* Axis i of the result is axis perm[i]. */
 nw_layout nw_layout_permute(const nw_layout *layout, const int *perm);

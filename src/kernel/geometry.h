@@ -37,6 +37,11 @@ typedef struct {
     int32_t in, out, taps, stride, dilation, pad;
 } nw_slide;
 
+/* Each output reads the input in its own place. */
+static inline nw_slide nw_pointwise_slide(int32_t length) {
+    return (nw_slide){.in = length, .out = length, .taps = 1, .stride = 1, .dilation = 1};
+}
+
 typedef struct {
     int32_t begin, end;
 } nw_range;

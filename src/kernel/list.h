@@ -8,6 +8,7 @@
 /* For any type on any processor. They fold constants, make up `ref`, and serve the rare cases. */
 #define NW_GENERIC_KERNELS(X)                                                                      \
     X(COPY, nw_copy, nw_copy_params)                                                               \
+    X(PACK, nw_pack, nw_pack_params)                                                               \
     X(PAD, nw_pad_any, nw_pad_params)                                                              \
     X(GATHER, nw_gather_any, nw_gather_params)                                                     \
     X(MAP, nw_map_any, nw_map_params)                                                              \
@@ -23,7 +24,17 @@
     X(ATTENTION, nw_attention_any, nw_attention_params)
 
 /* Built once for each vector layer. */
-#define NW_VECTOR_KERNELS(X)
+#define NW_VECTOR_KERNELS(X)                                                                       \
+    X(GEMM_F32, nw_gemm_f32, nw_gemm_params)                                                       \
+    X(CONV_NARROW_F32, nw_conv_narrow_f32, nw_conv_narrow_params)                                  \
+    X(DEPTHWISE_F32, nw_depthwise_f32, nw_depthwise_params)                                        \
+    X(ATTENTION_F32, nw_attention_f32, nw_attention_f32_params)                                    \
+    X(POOL_F32, nw_pool_f32, nw_pool_f32_params)                                                   \
+    X(RESIZE_F32, nw_resize_f32, nw_resampling)                                                    \
+    X(CHAIN_F32, nw_chain_f32, nw_chain_f32_params)                                                \
+    X(REDUCE_F32, nw_reduce_f32, nw_reduce_f32_params)                                             \
+    X(SOFTMAX_F32, nw_softmax_f32, nw_softmax_f32_params)                                          \
+    X(NORM_F32, nw_norm_f32, nw_norm_f32_params)
 
 #define NW_KERNEL_ID(id, function, params) NW_KERNEL_##id,
 typedef enum {

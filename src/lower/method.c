@@ -11,10 +11,22 @@ static void lower_to_reference(nw_lowering *lowering, const nw_node *node,
         step->in_place = (1U << node->input_count) - 1;
 }
 
+static bool is_plain_float(const nw_value *value) {
+    return !value || (value->type.dtype == NW_F32 && nw_shape_count(&value->type.shape) > 0);
+}
+
 const nw_method *nw_choose_method(const nw_node *node, nw_backend backend) {
     static const nw_method reference = {.lower = lower_to_reference};
-    (void)node;
-    (void)backend;
+    static const nw_method *const tuned[] = {
+        &nw_conv_method,  &nw_matmul_method, &nw_attention_method, &nw_pool_method,
+        &nw_chain_method, &nw_lanes_method,  &nw_resize_method,
+    };
+    bool tunable = backend == NW_BACKEND_CPU && is_plain_float(node->output);
+    for (int i = 0; i < node->input_count; i++)
+        tunable = tunable && is_plain_float(node->inputs[i]);
+    for (int i = 0; tunable && i < NW_COUNT_OF(tuned); i++)
+        if (tuned[i]->suits(node))
+            return tuned[i];
     return &reference;
 }
 

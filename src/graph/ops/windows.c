@@ -55,7 +55,7 @@ static const nw_window *window_of(const nw_node *node) {
 nw_slide nw_window_slide(const nw_node *node, int axis_from_last) {
     int i = spatial_rank(node->inputs[0]) - 1 - axis_from_last;
     if (i < 0)
-        return (nw_slide){.in = 1, .out = 1, .taps = 1, .stride = 1, .dilation = 1};
+        return nw_pointwise_slide(1);
     const nw_window_axis *axis = &window_of(node)->axis[i];
     return (nw_slide){.in = node->inputs[0]->type.shape.dims[1 + i],
                       .out = node->output->type.shape.dims[1 + i],

@@ -8,6 +8,7 @@
 #include "kernel/generic/lanes.h"
 #include "kernel/generic/map.h"
 #include "kernel/generic/matmul.h"
+#include "kernel/generic/pack.h"
 #include "kernel/generic/pad.h"
 #include "kernel/generic/pool.h"
 #include "kernel/generic/resize.h"

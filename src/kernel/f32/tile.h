@@ -1,0 +1,117 @@
+/* The inner loop of every matrix product: a few rows by a few vectors, summed in registers. */
+#ifndef NW_KERNEL_F32_TILE_H
+#define NW_KERNEL_F32_TILE_H
+
+#include "kernel/f32/params.h"
+#include "kernel/f32/vector.h"
+
+/* A stretch of the depth over which each row's data is dense: in a convolution, one tap. */
+typedef struct {
+    const float *rows[NW_TILE_ROWS];
+    ptrdiff_t length;
+} nw_segment;
+
+/* out = clamp(bias + data * weights + addend). */
+typedef struct {
+    const nw_segment *segments;
+    int32_t segment_count;
+    const float *weights;
+    ptrdiff_t panel_stride;
+    const float *bias, *addend; /* Either may be NULL. The addend may be the output. */
+    float *out;
+    ptrdiff_t addend_pitch, out_pitch;
+    nw_bounds bounds;
+    uintptr_t ahead, ahead_step; /* The next block of weights, fetched a little at each step. */
+} nw_tile;
+
+/* `rows` and `vectors` are constants wherever this is inlined. */
+static NW_INLINE void nw_tile_of(nw_tile *tile, ptrdiff_t column, int32_t columns, const int rows,
+                                 const int vectors) {
+    const int32_t in_last = columns - (vectors - 1) * NW_LANES;
+    nw_vec sums[NW_TILE_ROWS][NW_TILE_VECTORS];
+    NW_UNROLL
+    for (int v = 0; v < vectors; v++) {
+        nw_vec bias = vec_splat(0);
+        if (tile->bias)
+            bias = vec_load_some(tile->bias + column + (ptrdiff_t)v * NW_LANES,
+                                 v < vectors - 1 ? NW_LANES : in_last, bias);
+        NW_UNROLL
+        for (int r = 0; r < rows; r++)
+            sums[r][v] = bias;
+    }
+
+    const ptrdiff_t panel_stride = tile->panel_stride;
+    const float *weights = tile->weights + column / NW_PANEL * panel_stride + column % NW_PANEL;
+    const uintptr_t ahead_step = tile->ahead_step;
+    uintptr_t ahead = tile->ahead;
+    for (const nw_segment *s = tile->segments; s < tile->segments + tile->segment_count; s++) {
+        for (ptrdiff_t k = 0; k < s->length; k++, weights += NW_PANEL, ahead += ahead_step) {
+            nw_vec w[NW_TILE_VECTORS];
+            NW_UNROLL
+            for (int v = 0; v < vectors; v++)
+                w[v] = vec_load(weights + v * NW_LANES / NW_PANEL * panel_stride +
+                                v * NW_LANES % NW_PANEL);
+            nw_prefetch(ahead);
+            NW_UNROLL
+            for (int r = 0; r < rows; r++) {
+                nw_vec x = vec_splat(s->rows[r][k]);
+                NW_UNROLL
+                for (int v = 0; v < vectors; v++)
+                    sums[r][v] = vec_fma(x, w[v], sums[r][v]);
+            }
+        }
+    }
+    tile->ahead = ahead;
+
+    const nw_bounds bounds = tile->bounds;
+    const ptrdiff_t addend_pitch = tile->addend_pitch, out_pitch = tile->out_pitch;
+    const float *addend = tile->addend;
+    float *out = tile->out + column;
+    if (addend) {
+        NW_UNROLL
+        for (int r = 0; r < rows; r++) {
+            NW_UNROLL
+            for (int v = 0; v < vectors; v++) {
+                const float *from = addend + column + r * addend_pitch + (ptrdiff_t)v * NW_LANES;
+                int32_t count = v < vectors - 1 ? NW_LANES : in_last;
+                sums[r][v] = vec_add(sums[r][v], vec_load_some(from, count, vec_splat(0)));
+            }
+        }
+    }
+    NW_UNROLL
+    for (int r = 0; r < rows; r++) {
+        NW_UNROLL
+        for (int v = 0; v < vectors; v++)
+            vec_store_some(out + r * out_pitch + (ptrdiff_t)v * NW_LANES,
+                           v < vectors - 1 ? NW_LANES : in_last,
+                           vec_clamp(sums[r][v], bounds.low, bounds.high));
+    }
+}
+
+static NW_INLINE void nw_tiles_of(nw_tile *tile, int32_t columns, const int rows) {
+    for (int32_t column = 0; column < columns; column += NW_TILE_VECTORS * NW_LANES) {
+        int32_t rest = columns - column;
+        if (rest > (NW_TILE_VECTORS - 1) * NW_LANES)
+            nw_tile_of(tile, column, rest, rows, NW_TILE_VECTORS);
+        else if (NW_TILE_VECTORS > 3 && rest > 2 * NW_LANES)
+            nw_tile_of(tile, column, rest, rows, nw_min(3, NW_TILE_VECTORS));
+        else if (NW_TILE_VECTORS > 2 && rest > NW_LANES)
+            nw_tile_of(tile, column, rest, rows, 2);
+        else
+            nw_tile_of(tile, column, rest, rows, 1);
+    }
+}
+
+/* A band of up to NW_TILE_ROWS rows, across any number of columns. */
+static inline void nw_multiply_band(nw_tile *tile, int32_t rows, int32_t columns) {
+    switch (rows) {
+    case 1: nw_tiles_of(tile, columns, 1); break;
+    case 2: nw_tiles_of(tile, columns, 2); break;
+    case 3: nw_tiles_of(tile, columns, 3); break;
+    case 4: nw_tiles_of(tile, columns, 4); break;
+    case 5: nw_tiles_of(tile, columns, 5); break;
+    default: nw_tiles_of(tile, columns, NW_TILE_ROWS); break;
+    }
+}
+
+#endif

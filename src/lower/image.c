@@ -1,0 +1,14 @@
+#include "lower/image.h"
+
+nw_view nw_as_image(const nw_view *view) {
+    nw_view image = *view;
+    const int *dims = view->layout.shape.dims;
+    if (view->layout.shape.rank == NW_IMAGE_RANK - 1)
+        nw_layout_reshape(&image.layout, &NW_SHAPE(dims[0], 1, dims[1], dims[2]));
+    return image;
+}
+
+nw_pitches nw_pitches_of(const nw_view *image) {
+    const int *strides = image->layout.strides;
+    return (nw_pitches){strides[NW_BATCH_AXIS], strides[NW_Y_AXIS], strides[NW_X_AXIS]};
+}

@@ -1,0 +1,15 @@
+/* Tensors with one or two spatial axes, seen as the [N, H, W, C] that the window kernels take. */
+#ifndef NW_LOWER_IMAGE_H
+#define NW_LOWER_IMAGE_H
+
+#include "kernel/f32/params.h"
+#include "program/program.h"
+
+enum { NW_BATCH_AXIS, NW_Y_AXIS, NW_X_AXIS, NW_CHANNEL_AXIS, NW_IMAGE_RANK };
+
+/* A tensor with one spatial axis gets a height of one. */
+nw_view nw_as_image(const nw_view *view);
+
+nw_pitches nw_pitches_of(const nw_view *image);
+
+#endif

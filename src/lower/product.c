@@ -1,0 +1,92 @@
+#include "lower/product.h"
+
+enum {
+    /* A band of data this deep stays in the first-level cache while the weights stream past. */
+    DEEPEST_BLOCK = 768,
+    WIDEST_TILE = 64
+};
+
+/* The size of equal blocks, each a multiple of `unit` and no larger than `most` needs. */
+static int even_block(int total, int most, int unit) {
+    int units = nw_max(nw_divide_up(total, unit), 1);
+    return nw_divide_up(units, nw_divide_up(units, nw_max(most / unit, 1))) * unit;
+}
+
+/* It looks at the weights alone, so that all their readers can share one packed copy. */
+static nw_packing choose_blocks(const nw_target *target, int depth, int columns, int channels) {
+    int unit = channels <= DEEPEST_BLOCK ? channels : 1; /* Whole taps, where they fit. */
+    int most_taps = nw_min(NW_MAX_SEGMENTS, DEEPEST_BLOCK / unit);
+    int depth_block = even_block(depth, channels == unit ? most_taps * unit : DEEPEST_BLOCK, unit);
+    /* A quarter of the cache, since the next block and the data need room too. */
+    int most_columns = target->cache_bytes / 4 / (int)sizeof(float) / depth_block;
+    return (nw_packing){depth, columns, target->panel, depth_block,
+                        even_block(columns, most_columns, WIDEST_TILE)};
+}
+
+static nw_loops loops_of_axes(const nw_layout *layout, int begin, int end, nw_strides *strides) {
+    nw_shape shape = layout->shape;
+    for (int axis = 0; axis < shape.rank; axis++)
+        if (axis < begin || axis >= end)
+            shape.dims[axis] = 1;
+    return nw_layouts_to_loops(&shape, layout, 1, strides);
+}
+
+nw_pack_params nw_plan_packing(const nw_target *target, const nw_layout *weights,
+                               int first_row_axis, int channels) {
+    int last = weights->shape.rank - 1;
+    nw_pack_params params = {
+        .packing = choose_blocks(target, nw_shape_span(&weights->shape, first_row_axis, last),
+                                 weights->shape.dims[last], channels),
+        .column_stride = weights->strides[last]};
+    params.matrices = loops_of_axes(weights, 0, first_row_axis, &params.matrix_strides);
+    params.rows = loops_of_axes(weights, first_row_axis, last, &params.row_strides);
+    return params;
+}
+
+nw_view nw_pack_weights(nw_lowering *lowering, const nw_pack_params *params,
+                        const nw_view *weights) {
+    int matrices = nw_loops_turns(&params->matrices, params->matrices.rank);
+    nw_launch launch = nw_launch_new(lowering->job, NW_KERNEL_PACK, params, matrices);
+    int floats = nw_narrow(lowering->job, nw_packed_size(&params->packing));
+    return nw_derive(lowering, &launch, weights, NW_SHAPE(matrices, floats));
+}
+
+nw_product nw_matrix_product(nw_packing weights, int rows, int data_pitch, int out_pitch) {
+    return (nw_product){.weights = weights,
+                        .channels = weights.depth,
+                        .y = nw_pointwise_slide(1),
+                        .x = nw_pointwise_slide(rows),
+                        .line = rows,
+                        .data = {.pixel = data_pitch},
+                        .out = {.pixel = out_pitch}};
+}
+
+static bool reads_padding(const nw_slide *slide) {
+    return slide->pad > 0 || nw_tap_position(slide, slide->out - 1, slide->taps - 1) >= slide->in;
+}
+
+/* Each block of pixels reads all the weights again, and each block of weights all the pixels. With
+ * a cache's worth of pixels, the first costs little and the second stays out of main memory. */
+static int choose_pixel_block(const nw_target *target, const nw_product *product) {
+    int64_t floats = (int64_t)product->channels * product->x.stride + product->weights.column_block;
+    int64_t most = 2 * (int64_t)target->cache_bytes / (int64_t)sizeof(float) / floats;
+    return even_block(product->line, nw_max((int)most, 32 * NW_TILE_ROWS), NW_TILE_ROWS);
+}
+
+nw_step *nw_add_gemm(nw_lowering *lowering, const nw_product *product, const nw_shape *images,
+                     const nw_layout *starts, const nw_operands *operands) {
+    nw_gemm_params params = {.product = *product,
+                             .pixel_block = choose_pixel_block(lowering->program->target, product)};
+    if (reads_padding(&product->y) || reads_padding(&product->x))
+        params.zeros = nw_min(product->channels, product->weights.depth_block);
+    params.images =
+        nw_layouts_to_loops(images, starts, NW_COUNT_OF(params.strides), params.strides);
+    int lines = nw_shape_count(images) * product->y.out * product->x.out / product->line;
+    int work = lines * nw_divide_up(product->line, params.pixel_block) *
+               nw_divide_up(product->weights.columns, product->weights.column_block);
+    nw_launch launch = nw_launch_new(lowering->job, NW_KERNEL_GEMM_F32, &params, work);
+    launch.scratch_bytes = (size_t)params.zeros * sizeof(float);
+    nw_step *step = nw_add_step(lowering, &launch, operands);
+    step->in_place = 1U << NW_RESIDUAL;
+    return step;
+}

@@ -1,0 +1,25 @@
+/* What convolutions, matmuls and attention share: packed weights and the blocking of a product. */
+#ifndef NW_LOWER_PRODUCT_H
+#define NW_LOWER_PRODUCT_H
+
+#include "kernel/f32/params.h"
+#include "lower/method.h"
+
+/* For weights seen as [matrices..., rows..., columns], whose rows start at the given axis. The
+ * data comes in dense runs of `channels`. */
+nw_pack_params nw_plan_packing(const nw_target *target, const nw_layout *weights,
+                               int first_row_axis, int channels);
+
+/* Packs them, now or in a step. The result is [matrices, floats]. */
+nw_view nw_pack_weights(nw_lowering *lowering, const nw_pack_params *params,
+                        const nw_view *weights);
+
+/* A product of plain matrices, whose rows lie these pitches apart. */
+nw_product nw_matrix_product(nw_packing weights, int rows, int data_pitch, int out_pitch);
+
+/* Adds a step that does the product for each index of `images`. The layouts, of that rank, say
+ * where each one's data, weights, bias, residual and output start. */
+nw_step *nw_add_gemm(nw_lowering *lowering, const nw_product *product, const nw_shape *images,
+                     const nw_layout *starts, const nw_operands *operands);
+
+#endif
