@@ -61,7 +61,7 @@ lint: tools all
 	$(BUILD)/nnweld compile $(DIGITS)/digits.onnx -o $(LINT) --name digits
 	$(BUILD)/nnweld compile $(DIGITS)/digits.onnx -o $(LINT) --name net
 	printf '%s\n' $(filter %.c,$(C_FILES)) | \
-	    xargs -P $(JOBS) -n 4 clang-tidy --quiet -p $(BUILD) --extra-arg=-isystem$(abspath $(LINT))
+	    xargs -P $(JOBS) -n 1 clang-tidy --quiet -p $(BUILD) --extra-arg=-isystem$(abspath $(LINT))
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy bench examples
