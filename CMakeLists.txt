@@ -40,13 +40,13 @@ add_custom_command(
 # Nothing links this: it is built so that the compiler and the linter check it.
 add_library(runner OBJECT src/emit/c/runner/main.c)
 
-list(FILTER library_sources EXCLUDE REGEX "/runtime/cpu/kernels\\.c$")
+list(FILTER library_sources EXCLUDE REGEX "/runtime/cpu/table\\.c$")
 add_library(library STATIC ${library_sources} embedded_files.c)
 set_target_properties(library PROPERTIES OUTPUT_NAME nnweld)
 target_link_libraries(library PUBLIC m)
 
 function(add_vector_layer isa)
-  add_library(kernels_${isa} OBJECT src/runtime/cpu/kernels.c)
+  add_library(kernels_${isa} OBJECT src/runtime/cpu/table.c)
   target_compile_options(kernels_${isa} PRIVATE ${ARGN})
   target_compile_definitions(kernels_${isa} PRIVATE
     NW_VECTOR_LAYER="kernel/simd/${isa}.h" NW_KERNEL_TABLE=nw_${isa}_kernels)

@@ -99,7 +99,7 @@ void *nw_allocate(nw_job *job, size_t count, size_t size) {
     if (size > 0 && count > SIZE_MAX / 2 / size)
         nw_fail(job, "out of memory, asking for %zu items of %zu bytes", count, size);
     size_t bytes = count * size;
-    if (bytes >= LARGEST_SHARED)
+    if (bytes > LARGEST_SHARED)
         return new_block(job, bytes);
     if (bytes + CACHE_LINE > job->room_bytes) {
         job->room = new_block(job, BLOCK_BYTES);

@@ -1,18 +1,20 @@
 /* The problem is NP-hard, and the greedy answer is close. Blocks go largest first into the lowest
- * gap that holds them. Those that end above the bound move up in the order, and it starts again. */
+ * gap that holds them. Those that end above the bound move up in the order, by a pseudo-random
+ * amount so that two cannot trade places for ever, and it starts again. */
 #include "plan/place.h"
 
 #include "base/list.h"
+#include "base/table.h"
 
 #include <stdint.h>
 #include <stdlib.h>
 
-enum { MOST_ROUNDS = 200, MOST_VISITS = 20 * 1000 * 1000 };
+enum { MOST_ROUNDS = 500, MOST_VISITS = 20 * 1000 * 1000 };
 
 typedef struct entry {
     nw_block *block;
     NW_LIST(struct entry *) rivals; /* Those alive at the same time. */
-    double priority;
+    uint64_t priority;
     size_t offset;
     bool placed;
 } entry;
@@ -90,7 +92,7 @@ size_t nw_place_blocks(nw_job *job, nw_block *blocks, int count) {
     entry *entries = NW_NEW_ARRAY(job, entry, count);
     entry **order = NW_NEW_ARRAY(job, entry *, count);
     for (int i = 0; i < count; i++) {
-        entries[i] = (entry){.block = &blocks[i], .priority = (double)blocks[i].size};
+        entries[i] = (entry){.block = &blocks[i], .priority = blocks[i].size};
         order[i] = &entries[i];
     }
     size_t bound = find_rivals(job, entries, count);
@@ -102,7 +104,7 @@ size_t nw_place_blocks(nw_job *job, nw_block *blocks, int count) {
             if (top < best)
                 each->block->offset = each->offset;
             if (end_of(each) > bound)
-                each->priority += (double)bound / 8;
+                each->priority += nw_hash((uint64_t)visits++, "", 0) % bound;
         }
         best = top < best ? top : best;
     }

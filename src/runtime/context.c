@@ -14,18 +14,10 @@ struct nw_context {
     bound_step *steps;
 };
 
-static const nw_kernel_table *kernels_for(nw_job *job, const nw_target *target) {
-    static const nw_kernel_table *const tables[NW_ISA_COUNT] = {
-        [NW_ISA_PORTABLE] = &nw_portable_kernels,
-#ifdef __x86_64__
-        [NW_ISA_SSE2] = &nw_sse2_kernels,
-        [NW_ISA_AVX2] = &nw_avx2_kernels,
-        [NW_ISA_AVX512] = &nw_avx512_kernels,
-#endif
-    };
+static nw_isa best_isa(nw_job *job, const nw_target *target) {
     for (int i = 0; i < target->isa_count; i++)
         if (nw_isa_runs_here(target->isas[i]))
-            return tables[target->isas[i]];
+            return target->isas[i];
     nw_fail(job, "this processor cannot run the target %s; use --target native", target->name);
 }
 
@@ -40,14 +32,13 @@ static const void *address_of(const nw_context *context, const nw_view *view) {
 }
 
 nw_context *nw_context_new(nw_job *job, const nw_program *program) {
-    const nw_kernel_table *kernels = kernels_for(job, program->target);
+    nw_isa isa = best_isa(job, program->target);
     nw_context *context = NW_NEW(job, nw_context);
     *context = (nw_context){program, nw_allocate(job, 1, program->arena_bytes),
                             NW_NEW_ARRAY(job, bound_step, program->steps.count)};
     bound_step *bound = context->steps;
     NW_FOR_EACH (step, program->steps) {
-        nw_kernel *generic = nw_kernels[step->kernel].generic;
-        *bound = (bound_step){generic ? generic : kernels->of[step->kernel],
+        *bound = (bound_step){nw_kernel_for(step->kernel, isa),
                               step->params,
                               {.out = {in_arena(context, &step->output)},
                                .scratch = in_arena(context, &step->scratch),

@@ -68,13 +68,14 @@ static NW_INLINE nw_vec vec_tanh(nw_vec x) {
 /* ln(erfc(x)) for x from 0 on. Past 4, where erf is 1 in float, it only keeps falling. */
 static NW_INLINE nw_vec vec_log_erfc(nw_vec x) {
     nw_vec fitted = vec_min(vec_splat(4), x);
-    nw_vec sum = vec_horner(vec_splat(-2.05489226e-5F), fitted, 0.000235671435F);
-    sum = vec_horner(sum, fitted, -0.000860771848F);
-    sum = vec_horner(sum, fitted, -0.000700869096F);
-    sum = vec_horner(sum, fitted, 0.0196266891F);
-    sum = vec_horner(sum, fitted, -0.102898852F);
-    sum = vec_horner(sum, fitted, -0.636608262F);
-    return vec_mul(vec_horner(sum, fitted, -1.12837933F), x);
+    nw_vec sum = vec_horner(vec_splat(5.62458176e-06F), fitted, -8.50191144e-05F);
+    sum = vec_horner(sum, fitted, 0.000518819979F);
+    sum = vec_horner(sum, fitted, -0.00146822212F);
+    sum = vec_horner(sum, fitted, -2.34742852e-05F);
+    sum = vec_horner(sum, fitted, 0.0192413531F);
+    sum = vec_horner(sum, fitted, -0.102797689F);
+    sum = vec_horner(sum, fitted, -0.636617764F);
+    return vec_mul(vec_horner(sum, fitted, -1.12837919F), x);
 }
 
 static NW_INLINE nw_vec vec_erf(nw_vec x) {

@@ -1,10 +1,13 @@
-/* The build compiles this once for each vector layer, and names the table NW_KERNEL_TABLE. */
 #include "runtime/cpu/kernels.h"
 
-#include "kernel/f32/all.h"
-
-NW_VECTOR_KERNELS(NW_KERNEL_ENTRY)
-
-#define SLOT(id, function, params) [NW_KERNEL_##id] = function##_entry,
-
-const nw_kernel_table NW_KERNEL_TABLE = {{NW_VECTOR_KERNELS(SLOT)}};
+nw_kernel *nw_kernel_for(nw_kernel_id id, nw_isa isa) {
+    static const nw_kernel_table *const tables[NW_ISA_COUNT] = {
+        [NW_ISA_PORTABLE] = &nw_portable_kernels,
+#ifdef __x86_64__
+        [NW_ISA_SSE2] = &nw_sse2_kernels,
+        [NW_ISA_AVX2] = &nw_avx2_kernels,
+        [NW_ISA_AVX512] = &nw_avx512_kernels,
+#endif
+    };
+    return nw_kernels[id].generic ? nw_kernels[id].generic : tables[isa]->of[id];
+}

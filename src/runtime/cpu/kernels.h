@@ -1,9 +1,14 @@
-/* The vector kernels, built once for each instruction set. Generic ones are NULL here. */
+/* The kernels that this build can run. */
 #ifndef NW_RUNTIME_CPU_KERNELS_H
 #define NW_RUNTIME_CPU_KERNELS_H
 
 #include "kernel/list.h"
+#include "program/target.h"
 
+/* The instruction set must run here. */
+nw_kernel *nw_kernel_for(nw_kernel_id id, nw_isa isa);
+
+/* The vector kernels, built once for each instruction set. Generic ones are NULL here. */
 typedef struct {
     nw_kernel *of[NW_KERNEL_COUNT];
 } nw_kernel_table;

@@ -1,0 +1,53 @@
+#include "execute.h"
+
+#include "lower/lower.h"
+#include "plan/check.h"
+#include "plan/plan.h"
+#include "runtime/cpu/kernels.h"
+#include "unit.h"
+
+#include <string.h>
+
+static void *address_of(char *const *memory, const nw_view *view) {
+    return view->buffer ? memory[view->buffer->id] + nw_view_start(view) : NULL;
+}
+
+const float *execute(nw_job *job, const nw_program *program, const float *const *inputs,
+                     bool in_pieces) {
+    char **memory = NW_NEW_ARRAY(job, char *, program->buffers.count);
+    for (int i = 0; i < program->buffers.count; i++) {
+        const nw_buffer *buffer = program->buffers.items[i];
+        memory[i] = buffer->data ? nw_duplicate(job, buffer->data, buffer->size)
+                                 : memset(nw_allocate(job, 1, buffer->size), 0xff, buffer->size);
+    }
+    for (int i = 0; i < program->inputs.count; i++) {
+        const nw_buffer *buffer = program->inputs.items[i].view.buffer;
+        memcpy(memory[buffer->id], inputs[i], buffer->size);
+    }
+    NW_FOR_EACH (step, program->steps) {
+        nw_kernel *kernel = nw_kernel_for(step->kernel, program->target->isas[0]);
+        nw_call call = {.out = {address_of(memory, &step->output)},
+                        .scratch = address_of(memory, &step->scratch)};
+        for (int i = 0; i < NW_MAX_INPUTS; i++)
+            call.in[i] = address_of(memory, &step->inputs[i]);
+        for (call.end = step->work; call.end > 0; call.end = call.begin) {
+            call.begin = in_pieces ? random_int(0, call.end - 1) : 0;
+            assert_int_equal(kernel(step->params, &call), NW_DONE);
+        }
+    }
+    return address_of(memory, &program->outputs.items[0].view);
+}
+
+nw_program *program_for(nw_graph *graph, const nw_target *target, nw_backend backend) {
+    nw_program *program = nw_lower(graph, target, backend);
+    nw_plan(graph->job, program);
+    nw_check_plan(graph->job, program);
+    return program;
+}
+
+const nw_target *next_runnable_target(const nw_target *target) {
+    for (target = target ? target + 1 : nw_targets; target->name; target++)
+        if (target->isa_count == 1 && nw_isa_runs_here(target->isas[0]))
+            return target;
+    return NULL;
+}
