@@ -85,7 +85,7 @@ def test_equals_signs_in_names_and_paths(inputs: list[str], tmp_path: Path) -> N
         (["input_0.npy", "absent.npy"], ["cannot read 'absent.npy'"]),
         (["a=absent.npy"], ["'a=absent.npy' names no file"]),
         (["nobody=input_0.npy", "input_1.npy"], ["'nobody'"]),
-        (["a=input_0.npy", "a=input_1.npy", ], ["'a'", "twice"]),
+        (["a=input_0.npy", "a=input_1.npy"], ["'a'", "twice"]),
         (["input_0.npy", "input_1.npy", "input_1.npy"], ["too many"]),
         (["input_0.npy", "wide.npy"], ["wide.npy", "2x4", "2x3"]),
         (["input_0.npy", "whole.npy"], ["whole.npy", "int32", "float32"]),
