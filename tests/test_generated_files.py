@@ -1,5 +1,6 @@
 """Which files `compile` leaves in its folder, and the weights among them."""
 
+import os
 import struct
 from pathlib import Path
 
@@ -50,6 +51,13 @@ def test_a_file_of_another_model_is_not_replaced(tmp_path: Path) -> None:
     arguments = (tmp_path / "model.onnx", "-o", out, "--name", "net", "--main")
     assert "belongs to another model" in nnweld("compile", *arguments, status=1).stderr
     assert contents(out) == before
+
+
+def test_a_pipe_in_the_folder_is_left_alone(tmp_path: Path) -> None:
+    pipe = generate(affine(), tmp_path) / "net.weights"
+    os.mkfifo(pipe)
+    generate(affine(), tmp_path)
+    assert pipe.is_fifo()
 
 
 def test_weights_split_over_files(tmp_path: Path) -> None:

@@ -1,5 +1,6 @@
 #include "emit/c/emitter.h"
 
+#include "base/os.h"
 #include "emit/c/spelling.h"
 
 #include <stdio.h>
@@ -24,6 +25,8 @@ static bool starts_with(const char *text, const char *prefix) {
 }
 
 static ownership ownership_of(const nw_emitter *emitter, const char *path) {
+    if (nw_os_is_special(path)) /* Opening a pipe would wait for a writer. */
+        return OF_THE_USER;
     const char *banner = nw_named(emitter, BANNER_START "$.");
     char *start = nw_allocate(emitter->job, strlen(banner) + 1, 1);
     FILE *file = fopen(path, "rb");
