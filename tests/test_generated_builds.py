@@ -6,15 +6,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 from support.compare import assert_outputs
-from support.generated import affine, generate, medley, sources_in
+from support.generated import SANITIZERS, WARNINGS, affine, generate, medley, sources_in
 from support.model import Model
 from support.oracle import oracle
 from support.program import STRICT_FLAGS, build_generated, load_outputs, run_generated, save_inputs
 from support.tools import ROOT, execute, require_target, require_tool, runs_here
 
-WARNINGS = ("-Wall", "-Wextra", "-Werror")
 ISO_C99 = ("-std=c99", "-pedantic-errors", *WARNINGS)
-SANITIZERS = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all")
 
 
 @pytest.mark.parametrize(
@@ -71,7 +69,7 @@ def test_x86_64_is_right_with_avx512(program_for_any_x86: Path, tmp_path: Path) 
 def test_an_older_processor_is_refused(tmp_path: Path, target: str, processor: str) -> None:
     require_target("x86-64")
     model = affine()
-    program = build_generated(model, tmp_path, "--target", target)
+    program = build_generated(model, tmp_path, "--target", target, flags=WARNINGS)
     qemu = (require_tool("qemu-x86_64"), "-cpu", processor)
     result = execute(*qemu, program, "-o", tmp_path, *save_inputs(model.feeds, tmp_path), status=1)
     assert "processor" in result.stderr
@@ -80,14 +78,16 @@ def test_an_older_processor_is_refused(tmp_path: Path, target: str, processor: s
 def test_portable_has_no_extension(tmp_path: Path) -> None:
     out = generate(medley(), tmp_path, "--target", "portable")
     for path in out.iterdir():
-        assert not re.search(r"__(?!cplusplus)|\basm\b|[Pp]ragma|intrin", path.read_text("ascii")), path.name
+        assert not re.search(
+            r"__(?!cplusplus)|\basm\b|[Pp]ragma|intrin", path.read_text("ascii")
+        ), path.name
 
 
-@pytest.mark.parametrize("target", ["portable", "x86-64"])
+@pytest.mark.parametrize("target", ["portable", "avx512"])
 def test_no_writable_data_no_large_frame_and_only_its_own_symbols(
     tmp_path: Path, target: str
 ) -> None:
-    require_target(target)
+    require_target("portable" if target == "portable" else "x86-64")
     out = generate(medley(), tmp_path, "--target", target)
     flags = ("-O2", "-fPIC", "-Werror=stack-usage=32768")
     execute(require_tool("gcc"), *flags, "-c", *sources_in(out), cwd=tmp_path)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from support.compare import assert_close
 from support.generated import (
+    WARNINGS,
     affine,
     generate,
     run_affine,
@@ -16,7 +17,7 @@ from support.generated import (
 )
 from support.model import Model
 from support.oracle import oracle
-from support.program import STRICT_FLAGS, inspect
+from support.program import inspect
 from support.tools import execute, require_target, require_tool
 
 
@@ -106,7 +107,7 @@ def test_several_models_link_into_one_program(tmp_path: Path, target: str) -> No
     for name, model in models.items():
         out = generate(model, tmp_path, "--target", target, name=name)
     body = "".join([*map(start, models), *map(run_affine, models, models.values())])
-    assert_prints(run_application(out, body, flags=("-flto", *STRICT_FLAGS)), *models.values())
+    assert_prints(run_application(out, body, flags=("-flto", *WARNINGS)), *models.values())
 
 
 @pytest.mark.parametrize(
@@ -118,7 +119,7 @@ def test_cxx_links_with_an_archive_under_lto(
     require_target("x86-64")
     model = affine()
     out = generate(model, tmp_path)
-    flags = ("-flto", *STRICT_FLAGS)
+    flags = ("-flto", *WARNINGS)
     execute(require_tool(cc), *flags, "-c", *sources_in(out), cwd=tmp_path)
     execute(require_tool(archiver), "rcs", tmp_path / "net.a", *tmp_path.glob("*.o"))
     application = write_application(out, start() + run_affine("net", model), ".cpp")

@@ -7,13 +7,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 from support.compare import Array, assert_outputs
-from support.generated import affine, contents, generate
+from support.generated import SANITIZERS, affine, contents, generate
 from support.model import Model
 from support.oracle import oracle
 from support.program import build_generated, load_outputs, nnweld, save_inputs
 from support.tools import execute
 
-SANITIZED = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all")
 IMAGE = affine().feeds[0]
 
 
@@ -41,7 +40,7 @@ class Built:
 def built(tmp_path_factory: pytest.TempPathFactory) -> Built:
     folder = tmp_path_factory.mktemp("main")
     options = ("--name", "net", "--weights", "file", "--target", "portable")
-    program = build_generated(affine(), folder, *options, flags=SANITIZED)
+    program = build_generated(affine(), folder, *options, flags=SANITIZERS)
     return Built(program, folder / "src" / "net.weights")
 
 

@@ -5,7 +5,15 @@ from pathlib import Path
 
 import pytest
 from support.compare import assert_outputs
-from support.generated import affine, contents, generate, run_application, sources_in, start
+from support.generated import (
+    WARNINGS,
+    affine,
+    contents,
+    generate,
+    run_application,
+    sources_in,
+    start,
+)
 from support.model import Model
 from support.oracle import oracle
 from support.program import nnweld, run_generated
@@ -42,7 +50,7 @@ def model_with_names(names: list[str]) -> Model:
 @pytest.mark.parametrize("cc", ["gcc", "clang"])
 def test_awkward_names_stay_text(cc: str) -> None:
     model = model_with_names(AWKWARD)
-    flags = ("-std=c99", "-pedantic-errors", "-Wall", "-Wextra", "-Werror")
+    flags = ("-std=c99", "-pedantic-errors", *WARNINGS)
     assert_outputs(run_generated(model, "--target", "portable", cc=cc, flags=flags), oracle(model))
 
 
@@ -85,6 +93,6 @@ def test_an_unusable_name_is_refused(tmp_path: Path, name: str) -> None:
 )
 def test_a_name_that_generated_code_also_uses_is_fine(tmp_path: Path, name: str) -> None:
     out = generate(affine(), tmp_path, "--target", "portable", "--main", name=name)
-    flags = ("-Wall", "-Wextra", "-Werror", "-fsyntax-only", "-I", out)
+    flags = (*WARNINGS, "-fsyntax-only", "-I", out)
     execute(require_tool("cc"), *flags, *sources_in(out))
     execute(require_tool("c++"), *flags, "-x", "c++", out / f"{name}.h")

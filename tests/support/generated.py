@@ -6,8 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from .model import Model, model_path
-from .program import STRICT_FLAGS, nnweld
+from .program import nnweld
 from .tools import execute, require_tool
+
+WARNINGS = ("-Wall", "-Wextra", "-Werror")
+SANITIZERS = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all")
 
 PROLOGUE = """
 #include <assert.h>
@@ -61,9 +64,7 @@ def write_application(out: Path, body: str, suffix: str = ".c") -> Path:
     return path
 
 
-def run_application(
-    out: Path, body: str, cc: str = "cc", flags: Sequence[str] = STRICT_FLAGS
-) -> str:
+def run_application(out: Path, body: str, cc: str = "cc", flags: Sequence[str] = WARNINGS) -> str:
     """Builds it as the manual says, runs it in `out`, and returns what it prints."""
     program = out.parent / "app"
     sources = [*sources_in(out), write_application(out, body)]
