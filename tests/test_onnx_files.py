@@ -1,12 +1,25 @@
 """How models and tensors are encoded, and what a bad one is told."""
 
+import re
+import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import pytest
 from onnx import TensorProto, helper, numpy_helper
-from support import Array, Model, assert_outputs, check, inspect, nnweld, refusal, run
+from support import (
+    PROGRAM,
+    ROOT,
+    Array,
+    Model,
+    assert_outputs,
+    check,
+    inspect,
+    nnweld,
+    refusal,
+    run,
+)
 
 DTYPES = ["f2", "f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "?"]
 
@@ -144,6 +157,18 @@ def test_a_model_cut_anywhere_is_told_so(tmp_path: Path) -> None:
         assert "cut short" in refusal(path), size
 
 
+def test_a_damaged_model_is_refused_or_read(tmp_path: Path) -> None:
+    m = Model()
+    x = m.Conv(m.input("x", [1, 2, 4]), m.weight(2, 2, 1), pads=[1, 1])
+    whole = m.output(m.Reshape(x, [0, -1])).proto().SerializeToString()
+    path = tmp_path / "model.onnx"
+    for at in range(len(whole)):
+        path.write_bytes(whole[:at] + bytes([whole[at] ^ 1 << at % 8]) + whole[at + 1 :])
+        result = subprocess.run([PROGRAM, "inspect", path], capture_output=True, timeout=60)
+        assert result.returncode == 0 or result.stderr.startswith(b"nnweld: "), at
+        assert result.returncode in (0, 1), at
+
+
 def test_nodes_out_of_order() -> None:
     m = Model()
     x = m.input("x", [3])
@@ -205,6 +230,14 @@ def test_bad_nodes(build: Callable[[Model, str], str], message: str) -> None:
 def test_an_optional_output_that_nothing_reads_does_not_matter() -> None:
     m = Model()
     check(m.output(m.MaxPool(m.input("x", [1, 2, 4]), kernel_shape=[2], outputs=2)[0]))
+
+
+def test_the_manual_lists_every_operator() -> None:
+    tables = "".join(path.read_text() for path in ROOT.glob("src/import/onnx/operators/*.c"))
+    defined = set(re.findall(r'\{"([A-Z]\w+)", \d', tables))
+    section = (ROOT / "docs/onnx.md").read_text().split("## Operators")[1].split("\n##")[0]
+    assert "Conv" in defined
+    assert set(re.findall(r"`(\w+)`", section)) == defined
 
 
 def test_an_unknown_opset_is_refused() -> None:

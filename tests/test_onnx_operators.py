@@ -105,6 +105,9 @@ MODELS = [
     single(13, "Einsum", fed(2, 3), fed(3, 4), fed(4, 5), equation="ab,bc,cd->da"),
     single(13, "Einsum", fed(2, 3), fed(4, 5), equation="ab,cd->ca"),
     single(13, "Einsum", CUBE, equation="kji->ik"),
+    single(23, "Attention", fed(2, 4, 3, 8), fed(2, 2, 5, 8), fed(2, 2, 5, 6), fed(3, 5)),
+    single(23, "Attention", CUBE, CUBE, CUBE, q_num_heads=1, kv_num_heads=1, is_causal=1),
+    single(23, "RotaryEmbedding", IMAGE, weight(2, 5, 3), weight(2, 5, 3), interleaved=1),
     single(13, "Conv", fed(1, 4, 9), weight(6, 2, 3), weight(6), group=2, dilations=[2]),
     single(13, "Conv", fed(1, 2, 4, 5, 6), weight(3, 2, 2, 3, 1), pads=[1, 0, 0, 0, 2, 1]),
     single(13, "Conv", IMAGE, fed(3, 4, 2, 3), fed(3), auto_pad="VALID", strides=[2, 1]),
@@ -115,6 +118,7 @@ MODELS = [
     single(13, "ConvTranspose", CUBE, weight(4, 2, 3), strides=[2], output_shape=[8]),
     single(13, "ConvTranspose", CUBE, weight(4, 2, 3), strides=[2], auto_pad="SAME_UPPER"),
     single(13, "ConvTranspose", CUBE, weight(4, 2, 3), strides=[2], auto_pad="SAME_LOWER"),
+    single(13, "ConvTranspose", CUBE, weight(4, 2, 2), strides=[3], auto_pad="SAME_UPPER"),
     single(13, "MaxPool", IMAGE, kernel_shape=[2, 3], strides=[2, 2], auto_pad="SAME_LOWER"),
     single(18, "LpPool", IMAGE, kernel_shape=[2, 3], strides=[2, 2], ceil_mode=1, p=3),
     single(13, "GlobalLpPool", IMAGE),
@@ -127,6 +131,7 @@ MODELS = [
     single(13, "Resize", IMAGE, None, [1.0, 2.0, 1.5, 1.0], mode="linear"),
     single(13, "Resize", fed(1, 2, 3, 4, 5), None, [1.0, 1.0, 2.0, 1.5, 0.6], mode="linear"),
     single(13, "Resize", CUBE, None, [1.0, 1.0, 2.0], nearest_mode="floor"),
+    single(13, "Resize", IMAGE, None, [1.0, 1.0, 1.1, 1.1], mode="linear"),
     single(7, "Pad", CUBE, pads=[0, 1, 2, 0, 0, 1], value=1.5),
     single(13, "Pad", CUBE, [0, -1, 2, 1, 2, -3], 7.0),
     single(13, "Pad", CUBE, [0, -1, 2, 0, 1, -1], mode="reflect"),
@@ -202,6 +207,12 @@ def test_automatic_padding(size: int, taps: int, stride: int) -> None:
     for auto_pad in ("SAME_UPPER", "SAME_LOWER"):
         m.output(m.Conv(x, w, strides=[stride], auto_pad=auto_pad))
     agree(m)
+
+
+def test_automatic_padding_is_never_negative() -> None:
+    """onnxruntime would start at the second element, but ONNX and TensorFlow at the first."""
+    m = single(13, "MaxPool", fed(1, 2, 8), kernel_shape=[1], strides=[4], auto_pad="SAME_UPPER")
+    agree(m, [m.feeds[0][..., ::4]])
 
 
 def test_every_slice_of_a_short_axis() -> None:

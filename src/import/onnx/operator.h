@@ -33,9 +33,10 @@ struct nw_onnx_call {
     int input_count, output_count;
 };
 
-extern const nw_onnx_operator nw_onnx_activations[], nw_onnx_arithmetic[], nw_onnx_constants[],
-    nw_onnx_einsum[], nw_onnx_indexing[], nw_onnx_norms[], nw_onnx_products[], nw_onnx_reductions[],
-    nw_onnx_resizing[], nw_onnx_shaping[], nw_onnx_slicing[], nw_onnx_windows[];
+extern const nw_onnx_operator nw_onnx_activations[], nw_onnx_arithmetic[], nw_onnx_attention[],
+    nw_onnx_constants[], nw_onnx_einsum[], nw_onnx_indexing[], nw_onnx_norms[], nw_onnx_products[],
+    nw_onnx_reductions[], nw_onnx_resizing[], nw_onnx_shaping[], nw_onnx_slicing[],
+    nw_onnx_windows[];
 
 /* Outside the default domain, the name starts with the domain and a dot. NULL if we lack it. */
 const nw_onnx_operator *nw_onnx_find_operator(const char *name);

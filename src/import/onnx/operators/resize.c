@@ -71,6 +71,8 @@ static nw_resize_rounding rounding_for(const nw_onnx_call *call, const nw_resize
 /* Every mode is separable, so any set of axes can be done in ones and neighbouring twos. */
 static nw_value *apply(const nw_onnx_call *call, const stretch *to, const nw_resize_attrs *common) {
     nw_value *x = call->in[0];
+    if (nw_shape_equal(&x->type.shape, &to->shape)) /* onnxruntime copies, whatever the scales. */
+        return x;
     for (int axis = to->shape.rank - 1; axis >= 0; axis--) {
         if (!changes(call, to, axis))
             continue;

@@ -118,9 +118,11 @@ static nw_value *conv_transpose(nw_onnx_call *call) {
         nw_window_axis *axis = &s.window.axis[i];
         int extra = entry(call, "output_padding", i, s.rank, 0);
         int64_t whole = (int64_t)(s.sizes[i] - 1) * axis->stride + reach(axis) + extra;
-        int64_t wanted = s.padding == VALID ? whole : (int64_t)s.sizes[i] * axis->stride;
+        int64_t wanted = (int64_t)s.sizes[i] * axis->stride;
         if (given > 0)
             wanted = entry(call, "output_shape", skipped + i, skipped + s.rank, 0);
+        else if (s.padding == VALID || whole < wanted) /* Automatic padding only ever crops. */
+            wanted = whole;
         if (given > 0 || s.padding != EXPLICIT)
             share_padding(call, axis, s.padding, whole - wanted);
         axis->pad_end = nw_narrow(call->job, (int64_t)axis->pad_end - extra);
