@@ -210,6 +210,7 @@ BAD_NODES: list[tuple[Callable[[Model, str], str], str]] = [
     (lambda m, x: m.MaxPool(x, kernel_shape=[2, 2], strides=[1, 0]), "an entry below 1"),
     (lambda m, x: m.Conv(x, m.weight(1, 2, 3, 3), kernel_shape=[2, 2]), "not that of the weights"),
     (lambda m, x: m.BatchNormalization(x, *[m.weight(2)] * 4, training_mode=1), "training mode"),
+    (lambda m, x: m.ConvTranspose(x, m.weight(2, 1, 1, 1), output_shape=[4, 5]), "too far"),
     (lambda m, x: m.Softmax(x, axis=4), "there is no axis 4"),
     (lambda m, x: m.Transpose(x, perm=[0, 1, 1, 2]), "axis 1 is named twice"),
     (lambda m, x: m.Reshape(x, [5, -1]), "does not divide"),

@@ -123,6 +123,8 @@ static nw_value *conv_transpose(nw_onnx_call *call) {
             wanted = entry(call, "output_shape", skipped + i, skipped + s.rank, 0);
         else if (s.padding == VALID || whole < wanted) /* Automatic padding only ever crops. */
             wanted = whole;
+        NW_ONNX_VALID(call, given == 0 || wanted - whole < axis->stride,
+                      "'output_shape' reaches a whole stride too far");
         if (given > 0 || s.padding != EXPLICIT)
             share_padding(call, axis, s.padding, whole - wanted);
         axis->pad_end = nw_narrow(call->job, (int64_t)axis->pad_end - extra);
