@@ -40,7 +40,7 @@ tools:
 test: tools
 	cmake -S . -B $(BUILD) -DNNWELD_TESTS=ON $(CMAKE_FLAGS)
 	cmake --build $(BUILD) --parallel $(JOBS)
-	cd $(BUILD) && ctest --parallel 2 --output-on-failure
+	cd $(BUILD) && ctest --parallel 2 --output-on-failure --no-tests=error
 	$(PYTEST) tests
 
 # Generated code and the rigs are the same under the sanitizers, so they are not built again.

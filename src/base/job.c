@@ -55,9 +55,8 @@ void nw_defer(nw_job *job, void (*call)(void *argument), void *argument) {
 }
 
 static void compose(const nw_job *job, char *message, const char *format, va_list arguments) {
-    int length =
-        snprintf(message, NW_ERROR_BYTES, "%.1024s%s%.1024s%s", job->file ? job->file : "",
-                 job->file ? ": " : "", job->node ? job->node : "", job->node ? ": " : "");
+    int length = snprintf(message, NW_ERROR_BYTES, "%.1024s%s%.1024s%s", job->file ? job->file : "",
+                          job->file ? ": " : "", job->node ? job->node : "", job->node ? ": " : "");
     vsnprintf(message + length, (size_t)(NW_ERROR_BYTES - length), format, arguments);
 }
 

@@ -10,7 +10,8 @@ nw_text nw_text_new(nw_job *job) { return (nw_text){job, nw_allocate(job, 1, 1),
 static char *extend(nw_text *text, size_t size) {
     if (text->size + size > text->capacity) {
         text->capacity = 2 * text->size + size;
-        text->chars = memcpy(nw_allocate(text->job, text->capacity + 1, 1), text->chars, text->size);
+        text->chars =
+            memcpy(nw_allocate(text->job, text->capacity + 1, 1), text->chars, text->size);
     }
     text->size += size;
     text->chars[text->size] = '\0';

@@ -46,7 +46,7 @@ static void gather_facts(search *s, const nw_graph *graph) {
     NW_FOR_EACH_NODE (node, graph) {
         const nw_value *source = node->inputs[0];
         value_facts *facts = &s->facts[node->output->id];
-        facts->natural =
+        facts->natural = // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): never left out.
             source->producer ? s->facts[source->id].natural : nw_layout_dense(&source->type.shape);
         if (!can_be_view(s, node, &facts->natural)) {
             facts->natural = nw_layout_dense(&node->output->type.shape);

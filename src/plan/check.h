@@ -1,4 +1,4 @@
-/* The proof that a plan is safe. It shares no code with the planner, and trusts none of its work. */
+/* The proof that a plan is safe. It shares no code with the planner, and trusts none of it. */
 #ifndef NW_PLAN_CHECK_H
 #define NW_PLAN_CHECK_H
 

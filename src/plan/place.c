@@ -103,7 +103,7 @@ size_t nw_place_blocks(nw_job *job, nw_block *blocks, int count) {
         for (entry *each = entries; each < entries + count; each++) {
             if (top < best)
                 each->block->offset = each->offset;
-            if (end_of(each) > bound)
+            if (end_of(each) > bound) // NOLINTNEXTLINE(*DivideZero): a bound of 0 has no excess.
                 each->priority += nw_hash((uint64_t)visits++, "", 0) % bound;
         }
         best = top < best ? top : best;

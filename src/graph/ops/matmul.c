@@ -4,6 +4,7 @@
 
 static nw_shape product_shape(nw_job *job, const nw_shape *a, const nw_shape *b) {
     int last = a->rank - 1;
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only a mask is optional.
     if (a->rank < 2 || a->rank != b->rank || a->dims[last] != b->dims[last - 1])
         nw_fail(job, "%s and %s cannot be multiplied; check the shapes of the inputs",
                 nw_shape_text(job, a), nw_shape_text(job, b));

@@ -84,7 +84,7 @@ nw_resampling nw_resize_table(nw_job *job, const nw_node *node, nw_tensor *table
     static const nw_resize_attrs untouched = {.mode = NW_RESIZE_NEAREST};
     const nw_resize_attrs *attrs = &node->attrs.resize;
     const nw_shape *shape = &node->inputs[0]->type.shape;
-    resized_axis axes[2] = {{&untouched, 1, 1, 1}};
+    resized_axis axes[2] = {{&untouched, 1, 1, 1}, {&untouched, 1, 1, 1}};
     for (int i = 0; i < attrs->axes.count; i++)
         axes[2 - attrs->axes.count + i] = (resized_axis){attrs, shape->dims[attrs->axes.first + i],
                                                          attrs->sizes[i], attrs->scales[i]};
