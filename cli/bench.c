@@ -65,16 +65,16 @@ static void sample_whole(const instance *model, int64_t batch, samples *times) {
     NW_PUSH(model->job, *times, ms);
 }
 
-/* The steps run in their order, so each finds the caches as a real run leaves them. None fails,
- * since none did on the same inputs while warming up. */
+/* The steps run in their order, so each finds the caches as a real run leaves them. */
 static void sample_steps(const instance *model, int64_t batch, samples *times) {
     int count = model->program->steps.count;
     for (int step = 0; step < count; step++)
         NW_PUSH(model->job, times[step], 0);
     double before = nw_os_seconds();
     for (int64_t run = 0; run < batch; run++) {
-        for (int step = 0; step < count; step++) {
-            nw_context_run_step(model->context, step);
+        for (int step = 0, next = 0; step < count; step = next) {
+            if (nw_context_run_step(model->context, &next) != NW_DONE)
+                break; /* The next plain run reports it. */
             double after = nw_os_seconds();
             times[step].items[times[step].count - 1] += 1e3 * (after - before) / (double)batch;
             before = after;

@@ -30,7 +30,7 @@ void run_command(request *asked) {
     instance_run(&model);
     for (int i = 0; i < model.program->outputs.count; i++) {
         const nw_program_port *output = &model.program->outputs.items[i];
-        nw_tensor tensor = {nw_view_type(&output->view), nw_context_output(model.context, i)};
+        nw_tensor tensor = nw_context_output(model.context, i);
         if (to_files)
             write_output(asked, i, output->name, &tensor);
         else

@@ -18,7 +18,8 @@ static bool run(void *state) {
 
 static const void *output(void *state, int index) {
     const instance *model = state;
-    return index < model->program->outputs.count ? nw_context_output(model->context, index) : NULL;
+    return index < model->program->outputs.count ? nw_context_output(model->context, index).data
+                                                 : NULL;
 }
 
 /* An input that the importer made into a constant has no port. */

@@ -37,6 +37,11 @@ typedef struct {
 } nw_pad_attrs;
 
 typedef struct {
+    int axis;
+    nw_function combine; /* Of the old element and the update. The identity replaces. */
+} nw_scatter_attrs;
+
+typedef struct {
     nw_operation operation;
     nw_dtype dtype; /* Of the output. */
 } nw_map_attrs;
@@ -104,6 +109,9 @@ typedef struct {
 typedef union {
     nw_shape shape; /* reshape, expand */
     int axis;       /* concat, gather */
+    int count;      /* else, end */
+    int index;      /* result */
+    nw_scatter_attrs scatter;
     nw_transpose_attrs transpose;
     nw_slice_attrs slice;
     nw_pad_attrs pad;

@@ -68,6 +68,8 @@ const void *nw_fold(nw_job *job, const nw_node *node) {
         return fold_view(job, node);
     if (node->op == &nw_op_concat)
         return fold_concat(job, node);
+    if (!node->op->reference)
+        return NULL;
     nw_call call = {.out = {new_data(job, node)}};
     for (int i = 0; i < node->input_count; i++)
         call.in[i] = node->inputs[i] ? node->inputs[i]->data : NULL;

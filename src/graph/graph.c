@@ -22,13 +22,34 @@ static nw_value *new_value(nw_graph *graph, nw_type type) {
 
 nw_value *nw_graph_add_input(nw_graph *graph, const char *name, nw_type type) {
     nw_value *value = new_value(graph, type);
-    NW_PUSH(graph->job, graph->inputs, (nw_port){name, value});
+    NW_PUSH(graph->job, graph->inputs, (nw_port){.name = name, .value = value});
     return value;
 }
 
 void nw_graph_add_output(nw_graph *graph, const char *name, nw_value *value) {
     value->readers++;
-    NW_PUSH(graph->job, graph->outputs, (nw_port){name, value});
+    NW_PUSH(graph->job, graph->outputs, (nw_port){.name = name, .value = value});
+}
+
+nw_value *nw_graph_add_state(nw_graph *graph, const char *name, nw_tensor initial) {
+    nw_value *value = new_value(graph, initial.type);
+    NW_PUSH(graph->job, graph->inputs,
+            (nw_port){name, value, NW_PORT_STATE, .initial = initial.data});
+    return value;
+}
+
+void nw_graph_set_next_state(nw_graph *graph, const nw_value *state, nw_value *next) {
+    nw_job *job = graph->job;
+    if (!nw_type_equal(&state->type, &next->type))
+        nw_fail(job, "a state is %s, but its next value is %s", nw_type_text(job, &state->type),
+                nw_type_text(job, &next->type));
+    next->readers++;
+    NW_PUSH(job, graph->outputs, (nw_port){"next state", next, NW_PORT_STATE, .state = state});
+}
+
+void nw_graph_add_output_shape(nw_graph *graph, nw_value *shape) {
+    shape->readers++;
+    NW_PUSH(graph->job, graph->outputs, (nw_port){"shape", shape, .role = NW_PORT_SHAPE});
 }
 
 nw_value *nw_constant(nw_graph *graph, nw_type type, const void *data) {
@@ -72,6 +93,7 @@ nw_value *nw_graph_add_node(nw_graph *graph, const nw_op *op, nw_value *const *i
 
     node->output->producer = node;
     node->origin = graph->origin;
+    node->region = graph->region;
     node->next = graph->cursor;
     node->previous = node->next ? node->next->previous : graph->last;
     *(node->previous ? &node->previous->next : &graph->first) = node;

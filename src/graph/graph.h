@@ -27,13 +27,24 @@ struct nw_node {
     int input_count;
     nw_value *output;
     nw_origin *origin;
+    nw_node *region; /* The marker that opens the innermost branch or loop around it, or NULL. */
     nw_node *previous, *next;
     bool removed;
 };
 
+typedef enum {
+    NW_PORT_PLAIN,
+    NW_PORT_STATE, /* An input that lasts from run to run, or the output that is its next value. */
+    NW_PORT_SHAPE  /* The shape that the output before it has after a run. */
+} nw_port_role;
+
 typedef struct {
     const char *name;
     nw_value *value;
+    nw_port_role role;
+    nw_quantization quantization; /* For users. Inside a graph, integers are only integers. */
+    const void *initial;          /* Of a state input. NULL stands for zeros. */
+    const nw_value *state;        /* The input of a state output. */
 } nw_port;
 
 typedef struct {
@@ -42,8 +53,9 @@ typedef struct {
     nw_node *first, *last;
     int value_count;
 
-    /* New nodes go before the cursor, or at the end if it is NULL, and get this origin. */
-    nw_node *cursor;
+    /* New nodes go before the cursor, or at the end if it is NULL, and get this region and origin.
+     */
+    nw_node *cursor, *region;
     nw_origin *origin;
 } nw_graph;
 
@@ -53,6 +65,14 @@ typedef struct {
 nw_graph *nw_graph_new(nw_job *job);
 nw_value *nw_graph_add_input(nw_graph *graph, const char *name, nw_type type);
 void nw_graph_add_output(nw_graph *graph, const char *name, nw_value *value);
+
+/* Returns the state as a run finds it. Without a next value, it never changes. */
+nw_value *nw_graph_add_state(nw_graph *graph, const char *name, nw_tensor initial);
+void nw_graph_set_next_state(nw_graph *graph, const nw_value *state, nw_value *next);
+
+/* Says that the last output's size depends on the data. Its type is then only its room: a run
+ * fills the start of that densely, and gives the true sizes in `shape`, an int32 for each axis. */
+void nw_graph_add_output_shape(nw_graph *graph, nw_value *shape);
 
 /* The data is not copied. It must be aligned for its elements, and last as long as the job.
  * NULL stands for zeros. */

@@ -26,8 +26,12 @@ struct nw_op {
      * layout into the output's. False if no strides say that, which a dense layout never causes. */
     bool (*view)(const nw_node *node, nw_layout *layout);
 
-    /* For every other op but concat: the portable kernel, over dense operands. */
+    /* For every other op but concat and those of graph/control.h: the portable kernel, over dense
+     * operands. */
     nw_launch (*reference)(nw_job *job, const nw_node *node);
+
+    /* Bit i: that kernel's output may lie on operand i. */
+    unsigned in_place;
 
     /* Multiply-adds. NULL counts as none. */
     int64_t (*macs)(const nw_node *node);

@@ -8,7 +8,7 @@
 /* Arranging elements. Those that would change nothing return their operand. */
 
 extern const nw_op nw_op_reshape, nw_op_transpose, nw_op_slice, nw_op_expand;
-extern const nw_op nw_op_concat, nw_op_pad, nw_op_gather;
+extern const nw_op nw_op_concat, nw_op_pad, nw_op_gather, nw_op_scatter;
 
 nw_value *nw_reshape(nw_graph *graph, nw_value *x, nw_shape shape);
 nw_value *nw_transpose(nw_graph *graph, nw_value *x, const int *perm);
@@ -36,6 +36,10 @@ nw_value *nw_gather_along(nw_graph *graph, nw_value *x, nw_value *indices, int a
 
 /* NumPy's take: the shape of the indices stands in for the axis. */
 nw_value *nw_gather(nw_graph *graph, nw_value *x, nw_value *indices, int axis);
+
+/* x with the updates in the places from which nw_gather_along() would read them. */
+nw_value *nw_scatter_along(nw_graph *graph, nw_value *x, nw_value *indices, nw_value *updates,
+                           nw_scatter_attrs attrs);
 
 /* Elementwise. Operands broadcast by NumPy's rule, and a node's all have the rank of its output. */
 

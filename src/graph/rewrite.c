@@ -57,6 +57,7 @@ static void hand_down_origin(nw_job *job, const nw_node *old, node_list heirs) {
 static bool offer(nw_graph *graph, nw_node *node, nw_rule *rule, void *state) {
     int first_new_id = graph->value_count;
     graph->cursor = node;
+    graph->region = node->region;
     nw_value *old = node->output;
     nw_value *value = rule(graph, node, state);
     if (!value || value == old) {
@@ -88,7 +89,7 @@ bool nw_rewrite(nw_graph *graph, nw_rule *rule, void *state) {
             follow_replacements(&node->inputs[i]);
         changed |= offer(graph, node, rule, state);
     }
-    graph->cursor = NULL;
+    graph->cursor = graph->region = NULL;
     NW_FOR_EACH (output, graph->outputs)
         follow_replacements(&output->value);
     return changed;

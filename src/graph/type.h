@@ -31,6 +31,12 @@ typedef struct {
     nw_shape shape;
 } nw_type;
 
+/* An integer q stands for (q - zero_point) * scale. A scale of zero means no quantization. */
+typedef struct {
+    float scale;
+    int zero_point;
+} nw_quantization;
+
 /* Dense, row-major, and aligned for its elements. */
 typedef struct {
     nw_type type;

@@ -10,5 +10,9 @@ NW_GENERIC_KERNELS(NW_KERNEL_ENTRY)
     {NAME_OF(function), #params, sizeof(params), function##_entry},
 #define VECTOR(id, function, params) {NAME_OF(function), #params, sizeof(params), NULL},
 
-const nw_kernel_info nw_kernels[NW_KERNEL_COUNT] = {NW_GENERIC_KERNELS(GENERIC)
+const nw_kernel_info nw_kernels[NW_KERNEL_COUNT] = {{.name = "if"},
+                                                    {.name = "else"},
+                                                    {.name = "while"},
+                                                    {.name = "end"},
+                                                    NW_GENERIC_KERNELS(GENERIC)
                                                         NW_VECTOR_KERNELS(VECTOR)};

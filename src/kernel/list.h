@@ -11,6 +11,7 @@
     X(PACK, nw_pack, nw_pack_params)                                                               \
     X(PAD, nw_pad_any, nw_pad_params)                                                              \
     X(GATHER, nw_gather_any, nw_gather_params)                                                     \
+    X(SCATTER, nw_scatter_any, nw_scatter_params)                                                  \
     X(MAP, nw_map_any, nw_map_params)                                                              \
     X(CHAIN, nw_chain_any, nw_chain_params)                                                        \
     X(REDUCE, nw_reduce_any, nw_reduce_params)                                                     \
@@ -38,6 +39,11 @@
 
 #define NW_KERNEL_ID(id, function, params) NW_KERNEL_##id,
 typedef enum {
+    /* The steps that steer a program, and call no function. */
+    NW_KERNEL_IF,
+    NW_KERNEL_ELSE,
+    NW_KERNEL_WHILE,
+    NW_KERNEL_END,
     NW_GENERIC_KERNELS(NW_KERNEL_ID) NW_VECTOR_KERNELS(NW_KERNEL_ID) NW_KERNEL_COUNT
 } nw_kernel_id;
 

@@ -1,5 +1,7 @@
 #include "lower/homes.h"
 
+#include "graph/control.h"
+
 /* So many view ops in a row that searching back through more is not worth the stack. */
 enum { LONGEST_SEARCH = 16 };
 
@@ -18,6 +20,7 @@ typedef struct {
     nw_lowering *lowering;
     value_facts *facts;
     nw_view *homes;
+    nw_view **variables;
 } search;
 
 static bool accepts(const search *s, const nw_node *node, int operand, const nw_layout *layout) {
@@ -71,8 +74,9 @@ static bool undo_view(const nw_node *node, nw_layout *layout) {
 /* Has the value computed in this place, if that spares a copy. */
 static bool offer(search *s, const nw_value *value, nw_view place, int depth) {
     const nw_node *node = value->producer;
-    if (!node || s->homes[value->id].buffer || depth > LONGEST_SEARCH ||
-        !is_readable(s, value, &place.layout) || !accepts(s, node, NW_OUTPUT, &place.layout))
+    if (!node || node->op == &nw_op_result || s->homes[value->id].buffer ||
+        depth > LONGEST_SEARCH || !is_readable(s, value, &place.layout) ||
+        !accepts(s, node, NW_OUTPUT, &place.layout))
         return false;
     nw_view source = place;
     if (node->op->view &&
@@ -111,9 +115,24 @@ static void look_back(search *s, const nw_node *node) {
     }
 }
 
+static nw_view *new_variables(const search *s, const nw_node *marker) {
+    int count = 0;
+    nw_value *const *values = nw_region_values(marker, &count);
+    nw_view *variables = NW_NEW_ARRAY(s->lowering->job, nw_view, count);
+    for (int i = 0; i < count; i++)
+        variables[i] = nw_new_view(s->lowering, NW_BUFFER_VARIABLE, values[i]->type);
+    return variables;
+}
+
 static void look_forward(search *s, const nw_node *node) {
     const nw_value *source = node->inputs[0];
     nw_view *home = &s->homes[node->output->id];
+    if (node->op == &nw_op_while || node->op == &nw_op_else)
+        s->variables[node->output->id] = new_variables(s, node);
+    else if (node->op == &nw_op_end)
+        s->variables[node->output->id] = s->variables[source->id];
+    else if (node->op == &nw_op_result && !home->buffer)
+        *home = s->variables[source->id][node->attrs.index];
     if (home->buffer)
         return;
     nw_view view = s->homes[source->id];
@@ -124,18 +143,20 @@ static void look_forward(search *s, const nw_node *node) {
     home_or_new(s, node->output, NW_BUFFER_TEMPORARY);
 }
 
-nw_view *nw_find_homes(nw_lowering *lowering, const nw_graph *graph) {
+nw_homes nw_find_homes(nw_lowering *lowering, const nw_graph *graph) {
     search s = {lowering, NW_NEW_ARRAY(graph->job, value_facts, graph->value_count),
-                NW_NEW_ARRAY(graph->job, nw_view, graph->value_count)};
+                NW_NEW_ARRAY(graph->job, nw_view, graph->value_count),
+                NW_NEW_ARRAY(graph->job, nw_view *, graph->value_count)};
     gather_facts(&s, graph);
     NW_FOR_EACH (input, graph->inputs)
-        home_or_new(&s, input->value, NW_BUFFER_INPUT);
+        home_or_new(&s, input->value,
+                    input->role == NW_PORT_STATE ? NW_BUFFER_STATE : NW_BUFFER_INPUT);
     NW_FOR_EACH (output, graph->outputs)
-        if (output->value->producer)
+        if (output->value->producer && output->role != NW_PORT_STATE)
             home_or_new(&s, output->value, NW_BUFFER_OUTPUT);
     for (const nw_node *node = graph->last; node; node = node->previous)
         look_back(&s, node);
     NW_FOR_EACH_NODE (node, graph)
         look_forward(&s, node);
-    return s.homes;
+    return (nw_homes){s.homes, s.variables};
 }

@@ -8,8 +8,13 @@
 
 #include "lower/method.h"
 
-/* Indexed by the id of a value. Constants have none. */
-nw_view *nw_find_homes(nw_lowering *lowering, const nw_graph *graph);
+/* Both are indexed by the id of a value. */
+typedef struct {
+    nw_view *of_value;   /* Constants have none. */
+    nw_view **variables; /* For the token of a marker, those that hold the region's values. */
+} nw_homes;
+
+nw_homes nw_find_homes(nw_lowering *lowering, const nw_graph *graph);
 
 /* The part of a concat's home that starts here and holds this operand. */
 nw_view nw_concat_part(const nw_node *concat, const nw_view *home, int operand, int start);

@@ -1,57 +1,152 @@
 #include "lower/lower.h"
 
+#include "graph/control.h"
+#include "lower/buffers.h"
 #include "lower/homes.h"
+#include "lower/variables.h"
 
-static nw_view view_of(nw_lowering *lowering, const nw_view *homes, const nw_value *value) {
+#include <string.h>
+
+typedef struct {
+    nw_lowering *lowering;
+    const nw_homes homes;
+    int *opening_steps; /* By the id of a region's token. */
+} walk;
+
+static nw_view view_of(const walk *w, const nw_value *value) {
     if (!value)
         return (nw_view){0};
-    return value->data ? nw_constant_view(lowering, nw_constant_tensor(value)) : homes[value->id];
+    if (value->data)
+        return nw_constant_view(w->lowering, nw_constant_tensor(value));
+    return w->homes.of_value[value->id];
 }
 
-static void copy_unless_there(nw_lowering *lowering, const nw_view *from, const nw_view *to) {
-    if (from->buffer != to->buffer || !nw_layout_equal(&from->layout, &to->layout))
-        nw_add_copy(lowering, from, to);
-}
-
-static void lower_view(nw_lowering *lowering, const nw_view *homes, const nw_node *node) {
-    nw_view from = view_of(lowering, homes, node->inputs[0]);
-    nw_view to = homes[node->output->id];
+static void lower_view(const walk *w, const nw_node *node) {
+    nw_view from = view_of(w, node->inputs[0]);
+    nw_view to = view_of(w, node->output);
     /* Where strides cannot reshape the one side, they reshape the other, or a dense copy. */
     if (!node->op->view(node, &from.layout) && !nw_layout_reshape(&to.layout, &from.layout.shape)) {
-        from = nw_derive_dense(lowering, &from);
+        from = nw_derive_dense(w->lowering, &from);
         node->op->view(node, &from.layout);
     }
-    copy_unless_there(lowering, &from, &to);
+    nw_add_copy(w->lowering, &from, &to);
 }
 
-static void lower_concat(nw_lowering *lowering, const nw_view *homes, const nw_node *node) {
+static void lower_concat(const walk *w, const nw_node *node) {
+    nw_view whole = view_of(w, node->output);
     for (int i = 0, start = 0; i < node->input_count; i++) {
-        nw_view from = view_of(lowering, homes, node->inputs[i]);
-        nw_view to = nw_concat_part(node, &homes[node->output->id], i, start);
-        copy_unless_there(lowering, &from, &to);
+        nw_view from = view_of(w, node->inputs[i]);
+        nw_view to = nw_concat_part(node, &whole, i, start);
+        nw_add_copy(w->lowering, &from, &to);
         start += from.layout.shape.dims[node->attrs.axis];
     }
 }
 
-static void lower_computation(nw_lowering *lowering, const nw_view *homes, const nw_node *node) {
-    nw_operands operands = {.output = homes[node->output->id]};
+static void lower_computation(const walk *w, const nw_node *node) {
+    nw_operands operands = {.output = view_of(w, node->output)};
     for (int i = 0; i < node->input_count; i++)
-        operands.inputs[i] = view_of(lowering, homes, node->inputs[i]);
-    nw_choose_method(node, lowering->backend)->lower(lowering, node, &operands);
-    nw_program *program = lowering->program;
+        operands.inputs[i] = view_of(w, node->inputs[i]);
+    nw_choose_method(node, w->lowering->backend)->lower(w->lowering, node, &operands);
+    nw_program *program = w->lowering->program;
     if (node->op->macs)
         program->steps.items[program->steps.count - 1].macs = node->op->macs(node);
 }
 
+static void hand_on_values(const walk *w, const nw_node *marker, int first_step) {
+    int count = 0;
+    nw_value *const *values = nw_region_values(marker, &count);
+    nw_view *views = NW_NEW_ARRAY(w->lowering->job, nw_view, count);
+    for (int i = 0; i < count; i++)
+        views[i] = view_of(w, values[i]);
+    nw_assign_variables(w->lowering, w->homes.variables[marker->output->id], views, count,
+                        first_step);
+}
+
+static int add_jump(const walk *w, const nw_node *marker, nw_kernel_id kind, nw_view condition) {
+    nw_add_step(w->lowering, &(nw_launch){.kernel = kind}, &(nw_operands){.inputs = {condition}});
+    return w->opening_steps[marker->output->id] = w->lowering->program->steps.count - 1;
+}
+
+static void lower_marker(const walk *w, const nw_node *node) {
+    nw_program *program = w->lowering->program;
+    if (node->op == &nw_op_if) {
+        add_jump(w, node, NW_KERNEL_IF, view_of(w, node->inputs[0]));
+    } else if (node->op == &nw_op_while) {
+        hand_on_values(w, node, program->steps.count);
+        add_jump(w, node, NW_KERNEL_WHILE, w->homes.variables[node->output->id][0]);
+    } else {
+        int opening = w->opening_steps[node->inputs[0]->id];
+        hand_on_values(w, node, opening);
+        int closing = add_jump(w, node, node->op == &nw_op_else ? NW_KERNEL_ELSE : NW_KERNEL_END,
+                               (nw_view){0});
+        nw_step *steps = program->steps.items;
+        steps[opening].jump = closing + 1;
+        steps[closing].jump = steps[opening].kernel == NW_KERNEL_WHILE ? opening : closing + 1;
+    }
+}
+
+static void lower_node(const walk *w, const nw_node *node) {
+    if (node->op->reference) {
+        lower_computation(w, node);
+    } else if (node->op->view) {
+        lower_view(w, node);
+    } else if (node->op == &nw_op_concat) {
+        lower_concat(w, node);
+    } else if (node->op == &nw_op_result) {
+        nw_view to = view_of(w, node->output);
+        nw_add_copy(w->lowering, &w->homes.variables[node->inputs[0]->id][node->attrs.index], &to);
+    } else {
+        lower_marker(w, node);
+    }
+}
+
+static nw_view initial_view(const walk *w, const nw_port *state) {
+    const char *bytes = state->initial;
+    size_t size = nw_type_bytes(&state->value->type);
+    if (!bytes || size == 0 || (bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0))
+        return (nw_view){0};
+    return nw_constant_view(w->lowering, (nw_tensor){state->value->type, bytes});
+}
+
+static void lower_inputs(const walk *w, const nw_graph *graph) {
+    nw_program *program = w->lowering->program;
+    NW_FOR_EACH (input, graph->inputs) {
+        nw_view view = view_of(w, input->value);
+        if (input->role == NW_PORT_STATE)
+            NW_PUSH(graph->job, program->states, (nw_program_state){view, initial_view(w, input)});
+        else
+            NW_PUSH(graph->job, program->inputs,
+                    (nw_program_port){input->name, view, .quantization = input->quantization});
+    }
+}
+
 /* An output that no node computes is copied, so that writing the next input leaves it alone. */
-static nw_view output_view(nw_lowering *lowering, const nw_view *homes, const nw_value *value) {
-    nw_view view = view_of(lowering, homes, value);
+static nw_view output_view(const walk *w, const nw_value *value) {
+    nw_view view = view_of(w, value);
     if (value->producer)
         return view;
-    nw_view copy = nw_new_view(lowering, NW_BUFFER_OUTPUT, value->type);
-    nw_adopt(lowering, &copy);
-    nw_add_copy(lowering, &view, &copy);
+    nw_view copy = nw_new_view(w->lowering, NW_BUFFER_OUTPUT, value->type);
+    nw_add_copy(w->lowering, &view, &copy);
     return copy;
+}
+
+static void lower_outputs(const walk *w, const nw_graph *graph) {
+    nw_program *program = w->lowering->program;
+    NW_LIST(nw_view) states = {0}, values = {0};
+    NW_FOR_EACH (output, graph->outputs) {
+        if (output->role == NW_PORT_STATE) {
+            NW_PUSH(graph->job, states, view_of(w, output->state));
+            NW_PUSH(graph->job, values, view_of(w, output->value));
+        } else if (output->role == NW_PORT_SHAPE) {
+            program->outputs.items[program->outputs.count - 1].shape =
+                output_view(w, output->value);
+        } else {
+            NW_PUSH(graph->job, program->outputs,
+                    (nw_program_port){output->name, output_view(w, output->value),
+                                      .quantization = output->quantization});
+        }
+    }
+    nw_assign_variables(w->lowering, states.items, values.items, states.count, 0);
 }
 
 nw_program *nw_lower(nw_graph *graph, const nw_target *target, nw_backend backend) {
@@ -59,25 +154,15 @@ nw_program *nw_lower(nw_graph *graph, const nw_target *target, nw_backend backen
     nw_program *program = NW_NEW(job, nw_program);
     program->target = target;
     nw_lowering lowering = {.job = job, .program = program, .backend = backend};
-    nw_view *homes = nw_find_homes(&lowering, graph);
-
-    NW_FOR_EACH (input, graph->inputs) {
-        nw_adopt(&lowering, &homes[input->value->id]);
-        NW_PUSH(job, program->inputs, (nw_program_port){input->name, homes[input->value->id]});
-    }
+    walk w = {&lowering, nw_find_homes(&lowering, graph),
+              NW_NEW_ARRAY(job, int, graph->value_count)};
+    lower_inputs(&w, graph);
     NW_FOR_EACH_NODE (node, graph) {
         lowering.nodes = nw_origin_names(job, node->origin);
-        if (node->op->view)
-            lower_view(&lowering, homes, node);
-        else if (node->op == &nw_op_concat)
-            lower_concat(&lowering, homes, node);
-        else
-            lower_computation(&lowering, homes, node);
+        lower_node(&w, node);
     }
     lowering.nodes = (nw_names){0};
-    NW_FOR_EACH (output, graph->outputs) {
-        nw_view view = output_view(&lowering, homes, output->value);
-        NW_PUSH(job, program->outputs, (nw_program_port){output->name, view});
-    }
+    lower_outputs(&w, graph);
+    nw_collect_buffers(job, program);
     return program;
 }

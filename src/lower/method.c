@@ -1,14 +1,14 @@
 #include "lower/method.h"
 
+#include <string.h>
+
 static void lower_to_reference(nw_lowering *lowering, const nw_node *node,
                                const nw_operands *operands) {
     nw_launch launch = node->op->reference(lowering->job, node);
     nw_operands all = *operands;
     if (launch.table.data)
         all.inputs[node->input_count] = nw_constant_view(lowering, launch.table);
-    nw_step *step = nw_add_step(lowering, &launch, &all);
-    if (node->op == &nw_op_map || node->op == &nw_op_chain)
-        step->in_place = (1U << node->input_count) - 1;
+    nw_add_step(lowering, &launch, &all)->in_place = node->op->in_place;
 }
 
 static bool is_plain_float(const nw_value *value) {
@@ -43,23 +43,6 @@ nw_view nw_constant_view(nw_lowering *lowering, nw_tensor tensor) {
     return view;
 }
 
-void nw_adopt(nw_lowering *lowering, nw_view *view) {
-    nw_buffer *buffer = view->buffer;
-    if (!buffer || buffer->id >= 0)
-        return;
-    if (buffer->kind == NW_BUFFER_CONSTANT) {
-        void **equal =
-            nw_table_slot(lowering->job, &lowering->constants, buffer->data, buffer->size);
-        if (*equal) {
-            view->buffer = *equal;
-            return;
-        }
-        *equal = buffer;
-    }
-    buffer->id = lowering->program->buffers.count;
-    NW_PUSH(lowering->job, lowering->program->buffers, buffer);
-}
-
 nw_step *nw_add_step(nw_lowering *lowering, const nw_launch *launch, const nw_operands *operands) {
     nw_step step = {.kernel = launch->kernel,
                     .params = launch->params,
@@ -67,27 +50,34 @@ nw_step *nw_add_step(nw_lowering *lowering, const nw_launch *launch, const nw_op
                     .backend = lowering->backend,
                     .output = operands->output,
                     .nodes = lowering->nodes};
-    for (int i = 0; i < NW_MAX_INPUTS; i++) {
-        step.inputs[i] = operands->inputs[i];
-        nw_adopt(lowering, &step.inputs[i]);
-    }
+    memcpy(step.inputs, operands->inputs, sizeof step.inputs);
     if (launch->scratch_bytes > 0) {
         int bytes = nw_narrow(lowering->job, (int64_t)launch->scratch_bytes);
         step.scratch =
             nw_new_view(lowering, NW_BUFFER_TEMPORARY, (nw_type){NW_U8, NW_SHAPE(bytes)});
     }
-    nw_adopt(lowering, &step.output);
-    nw_adopt(lowering, &step.scratch);
     nw_program *program = lowering->program;
     NW_PUSH(lowering->job, program->steps, step);
     return &program->steps.items[program->steps.count - 1];
 }
 
+/* A constant whose elements are all the same need store only one. */
+static nw_view shrunk(nw_lowering *lowering, const nw_view *view) {
+    const char *bytes = view->buffer->data;
+    size_t size = (size_t)nw_dtypes[view->dtype].size;
+    if (!bytes || memcmp(bytes, bytes + size, view->buffer->size - size) != 0)
+        return *view;
+    nw_view single = nw_constant_view(lowering, (nw_tensor){{.dtype = view->dtype}, bytes});
+    single.layout.shape = view->layout.shape;
+    return single;
+}
+
 void nw_add_copy(nw_lowering *lowering, const nw_view *from, const nw_view *to) {
-    if (nw_shape_count(&to->layout.shape) == 0)
+    if (nw_shape_count(&to->layout.shape) == 0 || nw_view_equal(from, to))
         return;
-    nw_launch launch = nw_launch_copy(lowering->job, to->dtype, &from->layout, &to->layout);
-    nw_add_step(lowering, &launch, &(nw_operands){{*from}, *to});
+    nw_view source = shrunk(lowering, from);
+    nw_launch launch = nw_launch_copy(lowering->job, to->dtype, &source.layout, &to->layout);
+    nw_add_step(lowering, &launch, &(nw_operands){{source}, *to});
 }
 
 nw_view nw_derive(nw_lowering *lowering, const nw_launch *launch, const nw_view *source,

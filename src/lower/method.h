@@ -2,7 +2,6 @@
 #ifndef NW_LOWER_METHOD_H
 #define NW_LOWER_METHOD_H
 
-#include "base/table.h"
 #include "graph/ops.h"
 #include "program/program.h"
 
@@ -11,8 +10,7 @@ typedef struct {
     nw_job *job;
     nw_program *program;
     nw_backend backend;
-    nw_table constants; /* From content to buffer. */
-    nw_names nodes;     /* For the steps of the present node. */
+    nw_names nodes; /* For the steps of the present node. */
 } nw_lowering;
 
 /* Where a node's operands lie, and where its output goes. */
@@ -39,17 +37,14 @@ extern const nw_method nw_chain_method, nw_lanes_method, nw_resize_method;
 /* The method of a node that is neither a view nor a concat. */
 const nw_method *nw_choose_method(const nw_node *node, nw_backend backend);
 
-/* Dense views of new buffers. A buffer joins the program when a step first uses it, so a constant
- * that is only read while lowering is never stored. */
+/* Dense views of new buffers. */
 nw_view nw_new_view(nw_lowering *lowering, nw_buffer_kind kind, nw_type type);
 nw_view nw_constant_view(nw_lowering *lowering, nw_tensor tensor);
-
-/* Adds a view's buffer to the program, or points it at an equal constant that is there already. */
-void nw_adopt(nw_lowering *lowering, nw_view *view);
 
 /* The step stays where it is until the next one is added. */
 nw_step *nw_add_step(nw_lowering *lowering, const nw_launch *launch, const nw_operands *operands);
 
+/* Adds no step if the two are the same place. */
 void nw_add_copy(nw_lowering *lowering, const nw_view *from, const nw_view *to);
 
 /* What a generic kernel makes of one operand, such as packed weights: a constant if the operand is

@@ -5,14 +5,17 @@
 
 typedef struct {
     bool live;
-    bool whole;    /* One step wrote all of it. */
+    bool whole;    /* All of it has been written. */
     char *written; /* Else a flag for each element, if any has been. */
+    size_t elements_written;
 } buffer_state;
 
 typedef struct {
     nw_job *job;
     const nw_program *program;
     int step;
+    nw_range *loops; /* Those around the step, outermost first. */
+    int loop_count;
     buffer_state *states;
     const nw_buffer **live;
     int live_count;
@@ -60,6 +63,16 @@ static bool visit(char *flags, const nw_layout *layout, int axis, char expected)
     return true;
 }
 
+static bool is_variable(const nw_buffer *buffer) {
+    return buffer->kind == NW_BUFFER_VARIABLE || buffer->kind == NW_BUFFER_STATE;
+}
+
+static void check_lasts_through_loops(const replay *r, const nw_buffer *buffer) {
+    for (const nw_range *loop = r->loops; loop < r->loops + r->loop_count; loop++)
+        require(r, buffer->first_step > loop->begin || buffer->last_step >= loop->end - 1, buffer,
+                "is released while a loop still needs it");
+}
+
 static void check_read(const replay *r, const nw_view *view) {
     if (!view->buffer || element_count(view) == 0)
         return;
@@ -68,6 +81,7 @@ static void check_read(const replay *r, const nw_view *view) {
         return;
     const buffer_state *state = &r->states[view->buffer->id];
     require(r, state->live, view->buffer, "is read while it is not live");
+    check_lasts_through_loops(r, view->buffer);
     require(r,
             state->whole || (state->written &&
                              visit(state->written + view->layout.offset, &view->layout, 0, 1)),
@@ -78,6 +92,9 @@ static void check_write(const replay *r, const nw_view *view) {
     buffer_state *state = &r->states[view->buffer->id];
     require(r, state->live, view->buffer, "is written while it is not live");
     check_bounds(r, view);
+    check_lasts_through_loops(r, view->buffer);
+    if (state->whole && is_variable(view->buffer))
+        return;
     require(r, !state->whole, view->buffer, "is written twice");
     if (!state->written && nw_layout_is_dense(&view->layout) &&
         element_count(view) * element_size(view) == view->buffer->size) {
@@ -88,22 +105,26 @@ static void check_write(const replay *r, const nw_view *view) {
         state->written = nw_allocate(r->job, view->buffer->size / element_size(view), 1);
     require(r, visit(state->written + view->layout.offset, &view->layout, 0, 0), view->buffer,
             "is written twice");
+    state->elements_written += element_count(view);
+    state->whole = state->elements_written * element_size(view) == view->buffer->size;
 }
 
-/* Whether each element of the output lands on the one that it is made from, for the last time. */
+/* Whether each element of the output lands on the one that it is made from. */
+static bool is_in_place(const nw_step *step, int operand) {
+    const nw_view *input = &step->inputs[operand];
+    return step->in_place >> operand & 1 && element_size(input) == element_size(&step->output) &&
+           nw_layout_equal(&input->layout, &step->output.layout);
+}
+
 static bool is_overwritten_in_place(const replay *r, const nw_buffer *old, const nw_buffer *next) {
     if (r->step < 0 || old->last_step != r->step || old->offset != next->offset)
         return false;
     const nw_step *step = &r->program->steps.items[r->step];
     bool is_read = false;
     for (int i = 0; i < NW_MAX_INPUTS; i++) {
-        const nw_view *input = &step->inputs[i];
-        if (input->buffer != old)
-            continue;
-        if (!(step->in_place >> i & 1) || element_size(input) != element_size(&step->output) ||
-            !nw_layout_equal(&input->layout, &step->output.layout))
+        if (step->inputs[i].buffer == old && !is_in_place(step, i))
             return false;
-        is_read = true;
+        is_read |= step->inputs[i].buffer == old;
     }
     return is_read && next == step->output.buffer;
 }
@@ -139,13 +160,23 @@ static void release_dead_buffers(replay *r) {
 }
 
 static void replay_step(replay *r, const nw_step *step) {
-    for (int i = 0; i < NW_MAX_INPUTS; i++)
+    const nw_buffer *output = step->output.buffer;
+    if (step->kernel == NW_KERNEL_WHILE)
+        r->loops[r->loop_count++] = (nw_range){r->step, step->jump};
+    for (int i = 0; i < NW_MAX_INPUTS; i++) {
         check_read(r, &step->inputs[i]);
-    acquire(r, step->output.buffer);
-    check_write(r, &step->output);
-    acquire(r, step->scratch.buffer);
-    if (step->scratch.buffer)
-        check_write(r, &step->scratch);
+        /* Else the two are different parts of a concat, or the write below is a second one. */
+        if (output && step->inputs[i].buffer == output && r->states[output->id].whole)
+            require(r, is_in_place(step, i) || !is_variable(output), output,
+                    "is overwritten while it is read");
+    }
+    const nw_view *writes[] = {&step->output, &step->scratch};
+    for (int i = 0; i < NW_COUNT_OF(writes) && writes[i]->buffer; i++) {
+        acquire(r, writes[i]->buffer);
+        check_write(r, writes[i]);
+    }
+    if (r->loop_count > 0 && r->loops[r->loop_count - 1].end == r->step + 1)
+        r->loop_count--;
     release_dead_buffers(r);
 }
 
@@ -165,19 +196,27 @@ void nw_check_plan(nw_job *job, const nw_program *program) {
     replay r = {.job = job,
                 .program = program,
                 .step = -1,
+                .loops = NW_NEW_ARRAY(job, nw_range, program->steps.count),
                 .states = NW_NEW_ARRAY(job, buffer_state, program->buffers.count),
                 .live = NW_NEW_ARRAY(job, const nw_buffer *, program->buffers.count)};
     check_constants(&r);
-    NW_FOR_EACH (input, program->inputs) {
-        acquire(&r, input->view.buffer);
-        r.states[input->view.buffer->id].whole = true;
+    NW_FOR_EACH (buffer, program->buffers) {
+        if ((*buffer)->kind == NW_BUFFER_INPUT || (*buffer)->kind == NW_BUFFER_STATE) {
+            acquire(&r, *buffer);
+            r.states[(*buffer)->id].whole = true;
+        }
     }
     for (r.step = 0; r.step < program->steps.count; r.step++)
         replay_step(&r, &program->steps.items[r.step]);
     NW_FOR_EACH (input, program->inputs)
         check_read(&r, &input->view);
-    NW_FOR_EACH (output, program->outputs)
+    NW_FOR_EACH (state, program->states)
+        check_read(&r, &state->view);
+    NW_FOR_EACH (output, program->outputs) {
         check_read(&r, &output->view);
+        check_read(&r, &output->shape);
+    }
     for (int i = 0; i < r.live_count; i++)
-        require(&r, r.live[i]->kind != NW_BUFFER_TEMPORARY, r.live[i], "is never released");
+        require(&r, r.live[i]->kind != NW_BUFFER_TEMPORARY && r.live[i]->kind != NW_BUFFER_VARIABLE,
+                r.live[i], "is never released");
 }

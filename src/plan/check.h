@@ -5,8 +5,8 @@
 #include "program/program.h"
 
 /* Fails, as an internal error, unless every operand lies inside its buffer, every element is
- * written once before it is read, no two live buffers overlap, and only inputs and outputs are
- * still live at the end. */
+ * written before it is read, and only once unless it is a variable, no two live buffers overlap,
+ * and only inputs, outputs and state are still live at the end. */
 void nw_check_plan(nw_job *job, const nw_program *program);
 
 #endif

@@ -7,33 +7,45 @@ static size_t aligned(const nw_program *program, size_t size) {
     return (size + unit - 1) / unit * unit;
 }
 
-static void touch(nw_buffer *buffer, int step) {
-    if (!buffer)
-        return;
-    buffer->first_step = nw_min(buffer->first_step, step);
-    buffer->last_step = nw_max(buffer->last_step, step);
+static void touch_operands(const nw_step *step, int index, int if_older_than) {
+    nw_buffer *buffers[NW_MAX_INPUTS + 2] = {step->output.buffer, step->scratch.buffer};
+    for (int i = 0; i < NW_MAX_INPUTS; i++)
+        buffers[2 + i] = step->inputs[i].buffer;
+    for (int i = 0; i < NW_COUNT_OF(buffers); i++) {
+        nw_buffer *buffer = buffers[i];
+        if (buffer && buffer->first_step < if_older_than) {
+            buffer->first_step = nw_min(buffer->first_step, index);
+            buffer->last_step = nw_max(buffer->last_step, index);
+        }
+    }
+}
+
+static bool is_given(const nw_buffer *buffer) {
+    return buffer->kind == NW_BUFFER_INPUT || buffer->kind == NW_BUFFER_STATE ||
+           buffer->kind == NW_BUFFER_CONSTANT;
 }
 
 static void find_lifetimes(nw_program *program) {
+    int end = program->steps.count;
     NW_FOR_EACH (each, program->buffers) {
         nw_buffer *buffer = *each;
-        bool given = buffer->kind == NW_BUFFER_INPUT || buffer->kind == NW_BUFFER_CONSTANT;
-        buffer->first_step = given ? -1 : program->steps.count;
-        buffer->last_step = buffer->kind == NW_BUFFER_TEMPORARY ? -1 : program->steps.count;
+        buffer->first_step = is_given(buffer) ? -1 : end;
+        buffer->last_step = is_given(buffer) || buffer->kind == NW_BUFFER_OUTPUT ? end : -1;
     }
-    for (int index = 0; index < program->steps.count; index++) {
-        const nw_step *step = &program->steps.items[index];
-        for (int i = 0; i < NW_MAX_INPUTS; i++)
-            touch(step->inputs[i].buffer, index);
-        touch(step->output.buffer, index);
-        touch(step->scratch.buffer, index);
+    const nw_step *steps = program->steps.items;
+    for (int index = 0; index < end; index++) {
+        touch_operands(&steps[index], index, end + 1);
+        /* The next turn of a loop needs again what this one took from before the loop. */
+        int loop = steps[index].kernel == NW_KERNEL_END ? steps[index].jump : end;
+        for (int inner = loop; inner < index; inner++)
+            touch_operands(&steps[inner], index, loop);
     }
 }
 
 static bool may_overwrite(const nw_step *step, int index, const nw_buffer *buffer) {
     const nw_view *output = &step->output;
-    if (!buffer || buffer->last_step != index || buffer->size != output->buffer->size ||
-        output->buffer->first_step != index)
+    if (!buffer || !output->buffer || buffer->last_step != index ||
+        buffer->size != output->buffer->size || output->buffer->first_step != index)
         return false;
     for (int i = 0; i < NW_MAX_INPUTS; i++) {
         const nw_view *input = &step->inputs[i];
@@ -74,34 +86,43 @@ static void add_buffer(block_set *set, const nw_program *program, const nw_buffe
 static block_set form_blocks(nw_job *job, const nw_program *program) {
     block_set set = {NW_NEW_ARRAY(job, nw_block, program->buffers.count), 0,
                      NW_NEW_ARRAY(job, nw_block *, program->buffers.count)};
-    NW_FOR_EACH (input, program->inputs)
-        add_buffer(&set, program, input->view.buffer, NULL);
+    NW_FOR_EACH (buffer, program->buffers)
+        if (is_given(*buffer) && (*buffer)->kind != NW_BUFFER_CONSTANT)
+            add_buffer(&set, program, *buffer, NULL);
     for (int index = 0; index < program->steps.count; index++) {
         const nw_step *step = &program->steps.items[index];
         add_buffer(&set, program, step->output.buffer, overwritten_by(step, index));
         add_buffer(&set, program, step->scratch.buffer, NULL);
     }
-    NW_FOR_EACH (output, program->outputs)
-        add_buffer(&set, program, output->view.buffer, NULL);
+    NW_FOR_EACH (buffer, program->buffers) /* Empty ones, which no step writes. */
+        if (!is_given(*buffer))
+            add_buffer(&set, program, *buffer, NULL);
     return set;
 }
 
 /* A tensor counts from the step that writes it, even where its buffer, a concat's, is older. */
 static size_t live_bytes_at_peak(nw_job *job, const nw_program *program) {
     size_t *released = NW_NEW_ARRAY(job, size_t, program->steps.count + 1);
+    size_t *filled = NW_NEW_ARRAY(job, size_t, program->buffers.count);
     size_t live = 0;
-    NW_FOR_EACH (input, program->inputs)
-        live += input->view.buffer->size;
+    NW_FOR_EACH (buffer, program->buffers)
+        if (is_given(*buffer) && (*buffer)->kind != NW_BUFFER_CONSTANT)
+            live += filled[(*buffer)->id] = (*buffer)->size;
     size_t peak = live;
     for (int index = 0; index < program->steps.count; index++) {
         const nw_step *step = &program->steps.items[index];
-        nw_type written = nw_view_type(&step->output);
-        live += nw_type_bytes(&written);
-        released[step->output.buffer->last_step] += nw_type_bytes(&written);
-        size_t during = live + (step->scratch.buffer ? step->scratch.buffer->size : 0) -
-                        (overwritten_by(step, index) ? nw_type_bytes(&written) : 0);
+        const nw_buffer *output = step->output.buffer;
+        size_t added = 0;
+        if (output && filled[output->id] < output->size) {
+            nw_type written = nw_view_type(&step->output);
+            added = nw_type_bytes(&written);
+            filled[output->id] += added;
+            released[output->last_step] += added;
+        }
+        size_t during = live + (overwritten_by(step, index) ? 0 : added) +
+                        (step->scratch.buffer ? step->scratch.buffer->size : 0);
         peak = during > peak ? during : peak;
-        live -= released[index];
+        live = live + added - released[index];
     }
     return peak;
 }

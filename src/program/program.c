@@ -9,6 +9,12 @@ size_t nw_view_start(const nw_view *view) {
     return (size_t)view->layout.offset * (size_t)nw_dtypes[view->dtype].size;
 }
 
+bool nw_view_equal(const nw_view *a, const nw_view *b) {
+    return a->buffer == b->buffer && nw_layout_equal(&a->layout, &b->layout);
+}
+
+bool nw_step_steers(const nw_step *step) { return step->kernel <= NW_KERNEL_END; }
+
 nw_type nw_view_type(const nw_view *view) { return (nw_type){view->dtype, view->layout.shape}; }
 
 size_t nw_program_memory_bytes(const nw_program *program) {

@@ -12,6 +12,8 @@ extern const char *const nw_backend_names[NW_BACKEND_COUNT];
 
 typedef enum {
     NW_BUFFER_TEMPORARY, /* From its first write to its last use. Scratch is one too. */
+    NW_BUFFER_VARIABLE,  /* The same, but a branch or a loop may write it again. */
+    NW_BUFFER_STATE,     /* A variable that lasts from run to run. */
     NW_BUFFER_INPUT,     /* Intact from before the first step until after the last. */
     NW_BUFFER_OUTPUT,    /* From its first write on. */
     NW_BUFFER_CONSTANT   /* In the weights, not in the arena. */
@@ -48,6 +50,9 @@ typedef struct {
      * writes the ones in their place. */
     unsigned in_place;
 
+    /* A step that steers goes on here, unless it has a condition, its one input, that holds. */
+    int jump;
+
     nw_names nodes; /* The source nodes that it computes, as the file spells them. */
     int64_t macs;
 } nw_step;
@@ -56,11 +61,19 @@ typedef struct {
 typedef struct {
     const char *name;
     nw_view view;
+    nw_view shape; /* Where it has a buffer, the sizes after a run. The view is then only room. */
+    nw_quantization quantization;
 } nw_program_port;
+
+typedef struct {
+    nw_view view;
+    nw_view initial; /* A constant. Without a buffer, zeros. */
+} nw_program_state;
 
 typedef struct {
     const nw_target *target;
     NW_LIST(nw_program_port) inputs, outputs;
+    NW_LIST(nw_program_state) states;
     NW_LIST(nw_step) steps;
     NW_LIST(nw_buffer *) buffers; /* Constants are in the order of their offsets. */
 
@@ -72,6 +85,11 @@ typedef struct {
 
 /* The byte of its buffer at which a view's first element lies: the address that a kernel takes. */
 size_t nw_view_start(const nw_view *view);
+
+bool nw_view_equal(const nw_view *a, const nw_view *b);
+
+/* Whether it is an if, else, while or end, which has no output. */
+bool nw_step_steers(const nw_step *step);
 
 nw_type nw_view_type(const nw_view *view);
 

@@ -2,8 +2,10 @@
 
 #include "runtime/cpu/kernels.h"
 
+#include <string.h>
+
 typedef struct {
-    nw_kernel *kernel;
+    nw_kernel *kernel; /* NULL in a step that steers. */
     const void *params;
     nw_call call;
 } bound_step;
@@ -47,6 +49,7 @@ nw_context *nw_context_new(nw_job *job, const nw_program *program) {
             bound->call.in[i] = address_of(context, &step->inputs[i]);
         bound++;
     }
+    nw_context_reset(context);
     return context;
 }
 
@@ -54,22 +57,39 @@ void *nw_context_input(nw_context *context, int index) {
     return in_arena(context, &context->program->inputs.items[index].view);
 }
 
-const void *nw_context_output(const nw_context *context, int index) {
-    return in_arena(context, &context->program->outputs.items[index].view);
+nw_tensor nw_context_output(const nw_context *context, int index) {
+    const nw_program_port *port = &context->program->outputs.items[index];
+    nw_tensor tensor = {nw_view_type(&port->view), in_arena(context, &port->view)};
+    if (port->shape.buffer)
+        memcpy(tensor.type.shape.dims, in_arena(context, &port->shape), port->shape.buffer->size);
+    return tensor;
 }
 
-int nw_context_run_step(nw_context *context, int step) {
-    const bound_step *bound = &context->steps[step];
-    return bound->kernel(bound->params, &bound->call);
+void nw_context_reset(nw_context *context) {
+    NW_FOR_EACH (state, context->program->states) {
+        void *bytes = in_arena(context, &state->view);
+        if (state->initial.buffer)
+            memcpy(bytes, state->initial.buffer->data, state->view.buffer->size);
+        else
+            memset(bytes, 0, state->view.buffer->size);
+    }
+}
+
+int nw_context_run_step(nw_context *context, int *step) {
+    const bound_step *bound = &context->steps[*step];
+    if (!bound->kernel) {
+        const uint8_t *condition = bound->call.in[0];
+        *step = condition && *condition ? *step + 1 : context->program->steps.items[*step].jump;
+        return NW_DONE;
+    }
+    int status = bound->kernel(bound->params, &bound->call);
+    *step += status == NW_DONE;
+    return status;
 }
 
 int nw_context_run(nw_context *context, int *failed_step) {
-    for (int step = 0; step < context->program->steps.count; step++) {
-        int status = nw_context_run_step(context, step);
-        if (status != NW_DONE) {
-            *failed_step = step;
-            return status;
-        }
-    }
-    return NW_DONE;
+    int status = NW_DONE;
+    for (*failed_step = 0; status == NW_DONE && *failed_step < context->program->steps.count;)
+        status = nw_context_run_step(context, failed_step);
+    return status;
 }

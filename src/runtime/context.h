@@ -11,11 +11,16 @@ typedef struct nw_context nw_context;
 nw_context *nw_context_new(nw_job *job, const nw_program *program);
 
 void *nw_context_input(nw_context *context, int index);
-const void *nw_context_output(const nw_context *context, int index);
+
+/* With the shape that the last run gave it. */
+nw_tensor nw_context_output(const nw_context *context, int index);
+
+/* Gives the state its first value, which it has in a new context. */
+void nw_context_reset(nw_context *context);
 
 /* They allocate nothing, and return 0 or an nw_status. A run stops at the first step that fails,
- * and sets `failed_step` to its index. */
+ * and sets `failed_step` to its index. A step that succeeds sets `step` to the next one. */
 int nw_context_run(nw_context *context, int *failed_step);
-int nw_context_run_step(nw_context *context, int step);
+int nw_context_run_step(nw_context *context, int *step);
 
 #endif

@@ -15,8 +15,8 @@ typedef struct {
     nw_value *(*build)(nw_graph *graph);
     int count;
     int seed;
-    unsigned kernels_seen;
-    unsigned kernels_wanted;
+    uint64_t kernels_seen;
+    uint64_t kernels_wanted;
 } trials;
 
 static float *random_floats(nw_job *job, int count) {
@@ -303,7 +303,7 @@ static const float *run_in_arena(nw_job *job, const nw_program *program, const f
         memcpy(nw_context_input(context, i), inputs[i], program->inputs.items[i].view.buffer->size);
     int failed_step = 0;
     assert_int_equal(nw_context_run(context, &failed_step), NW_DONE);
-    return nw_context_output(context, 0);
+    return nw_context_output(context, 0).data;
 }
 
 static int first_mismatch(const float *got, const float *want, int count) {
@@ -331,7 +331,7 @@ static void run_trial(nw_job *job, void *argument) {
     for (; target; target = next_runnable_target(target)) {
         const nw_program *program = program_for(graph, target, NW_BACKEND_CPU);
         NW_FOR_EACH (step, program->steps)
-            t->kernels_seen |= 1U << step->kernel;
+            t->kernels_seen |= UINT64_C(1) << step->kernel;
         const float *got = execute(job, program, inputs, true);
         int at = first_mismatch(got, want, nw_shape_count(&output->type.shape));
         if (at >= 0) {
@@ -357,7 +357,7 @@ static void run_trials(void **state) {
     assert_int_equal(t->kernels_seen & t->kernels_wanted, t->kernels_wanted);
 }
 
-#define KERNEL(id) (1U << NW_KERNEL_##id)
+#define KERNEL(id) (UINT64_C(1) << NW_KERNEL_##id)
 #define TRIALS(build, count, kernels)                                                              \
     {                                                                                              \
 #build, run_trials, NULL, NULL, &(trials) { build, count, .kernels_wanted = (kernels) }    \

@@ -22,13 +22,6 @@ static nw_program *finish(nw_graph *graph, nw_value *output) {
     return program_for(graph, nw_target_named("avx2"), NW_BACKEND_CPU);
 }
 
-static int copies_in(const nw_program *program) {
-    int count = 0;
-    NW_FOR_EACH (step, program->steps)
-        count += step->kernel == NW_KERNEL_COPY;
-    return count;
-}
-
 static void elementwise_steps_run_in_place_but_spare_the_input(nw_job *job, void *unused) {
     (void)unused;
     nw_graph *graph = nw_graph_new(job);

@@ -27,51 +27,62 @@ static const char *accessor_prototype(const nw_emitter *emitter, const side *ten
                      tensors->word, tensors->identifiers.items[index]);
 }
 
+/* C has no empty initializer. */
+static const char *dims_text(nw_job *job, const nw_shape *shape) {
+    return shape->rank > 0 ? nw_replaced(job, nw_shape_text(job, shape), "x", ", ") : "1";
+}
+
 static void declare_tensor(nw_emitter *emitter, const side *tensors, int index) {
     nw_job *job = emitter->job;
     nw_type type = nw_view_type(&tensors->ports[index].view);
     const char *macro =
         nw_capitals(job, nw_format(job, "%s_%s_%s", emitter->options->name, tensors->word,
                                    tensors->identifiers.items[index]));
-    /* C has no empty initializer. */
-    const char *dims =
-        type.shape.rank > 0 ? nw_replaced(job, nw_shape_text(job, &type.shape), "x", ", ") : "1";
     NW_EMIT(emitter, "\n/* The %s \"%s\": %s. */\n", tensors->word,
             nw_c_escaped(job, tensors->ports[index].name), nw_type_text(job, &type));
     NW_EMIT(emitter, "#define %s_INDEX %d\n", macro, index);
     NW_EMIT(emitter, "#define %s_TYPE %s\n", macro, nw_dtypes[type.dtype].c_type);
     NW_EMIT(emitter, "#define %s_DTYPE \"%s\"\n", macro, nw_dtypes[type.dtype].name);
     NW_EMIT(emitter, "#define %s_RANK %d\n", macro, type.shape.rank);
-    NW_EMIT(emitter, "#define %s_SHAPE {%s}\n", macro, dims);
+    NW_EMIT(emitter, "#define %s_SHAPE {%s}\n", macro, dims_text(job, &type.shape));
     NW_EMIT(emitter, "#define %s_ELEMENTS %d\n", macro, nw_shape_count(&type.shape));
     NW_EMIT(emitter, "#define %s_BYTES %zu\n", macro, nw_type_bytes(&type));
+    nw_quantization quantization = tensors->ports[index].quantization;
+    if (quantization.scale != 0) {
+        NW_EMIT(emitter, "#define %s_SCALE %#.9gf\n", macro, quantization.scale);
+        NW_EMIT(emitter, "#define %s_ZERO_POINT (%d)\n", macro, quantization.zero_point);
+    }
+    if (tensors->ports[index].shape.buffer)
+        nw_emit_pattern(
+            emitter,
+            "/* Those are its largest sizes. $_shape_of_output() gives the true ones. */\n");
     NW_EMIT(emitter, "%s;\n", accessor_prototype(emitter, tensors, index));
 }
 
 static void declare_sizes(nw_emitter *emitter, const nw_weights *weights) {
     const nw_program *program = emitter->program;
-    NW_EMIT(
-        emitter,
-        "\n"
-        "/* All the RAM of an instance but the stack: inputs, outputs, activations, scratch. */\n"
-        "#define @_MEMORY_BYTES %zu\n"
-        "#define @_MEMORY_ALIGN %d\n"
-        "\n"
-        "/* The weights, which %s. */\n"
-        "#define @_WEIGHTS_EMBEDDED %d\n"
-        "#define @_WEIGHTS_BYTES %zu\n"
-        "#define @_WEIGHTS_ALIGN %d\n"
-        "\n"
-        "#define @_INPUT_COUNT %d\n"
-        "#define @_OUTPUT_COUNT %d\n"
-        "\n"
-        "/* The bits of a failed run's result. */\n"
-        "#define @_INDEX_OUT_OF_RANGE %d\n",
-        nw_program_memory_bytes(program), program->target->alignment,
-        nw_named(emitter, weights->form == NW_WEIGHTS_IN_FILE ? "are the file $.weights"
-                                                              : "are part of the program"),
-        weights->form != NW_WEIGHTS_IN_FILE, weights->size, NW_WEIGHTS_ALIGN, program->inputs.count,
-        program->outputs.count, NW_INDEX_OUT_OF_RANGE);
+    NW_EMIT(emitter,
+            "\n"
+            "/* All the RAM of an instance but the stack: inputs, outputs, activations, scratch, "
+            "state. */\n"
+            "#define @_MEMORY_BYTES %zu\n"
+            "#define @_MEMORY_ALIGN %d\n"
+            "\n"
+            "/* The weights, which %s. */\n"
+            "#define @_WEIGHTS_EMBEDDED %d\n"
+            "#define @_WEIGHTS_BYTES %zu\n"
+            "#define @_WEIGHTS_ALIGN %d\n"
+            "\n"
+            "#define @_INPUT_COUNT %d\n"
+            "#define @_OUTPUT_COUNT %d\n"
+            "\n"
+            "/* The bits of a failed run's result. */\n"
+            "#define @_INDEX_OUT_OF_RANGE %d\n",
+            nw_program_memory_bytes(program), program->target->alignment,
+            nw_named(emitter, weights->form == NW_WEIGHTS_IN_FILE ? "are the file $.weights"
+                                                                  : "are part of the program"),
+            weights->form != NW_WEIGHTS_IN_FILE, weights->size, NW_WEIGHTS_ALIGN,
+            program->inputs.count, program->outputs.count, NW_INDEX_OUT_OF_RANGE);
 }
 
 static void declare_functions(nw_emitter *emitter, const nw_weights *weights) {
@@ -89,11 +100,17 @@ static void declare_functions(nw_emitter *emitter, const nw_weights *weights) {
         "void *$_input($ *instance, int index);\n"
         "const void *$_output($ *instance, int index);\n"
         "\n"
+        "/* The size of each axis of an output, after a run. NULL past the last one. */\n"
+        "const int32_t *$_shape_of_output($ *instance, int index);\n"
+        "\n"
         "/* Returns 0, or else the outputs mean nothing. It leaves the inputs intact. */\n"
         "int $_run($ *instance);\n"
         "\n"
-        "/* This model has no state to reset and no threads to stop, so these do nothing. */\n"
+        "/* Gives the state that lasts from run to run, if there is any, its first value again. "
+        "*/\n"
         "void $_reset($ *instance);\n"
+        "\n"
+        "/* There are no threads to stop, so this does nothing. */\n"
         "void $_close($ *instance);\n",
         weights->form == NW_WEIGHTS_IN_FILE
             ? "`weights` is the whole of the weights file, and must outlast the instance."
@@ -173,6 +190,7 @@ static void define_init(nw_emitter *emitter, const nw_weights *weights) {
                              "        return NULL;\n"
                              "    instance->weights = weights;\n"
                              "    instance->steps = nw_choose_steps();\n"
+                             "    $_reset(instance);\n"
                              "    return instance->steps ? instance : NULL;\n"
                              "}\n");
 }
@@ -198,12 +216,49 @@ static void define_accessors(nw_emitter *emitter, const side *tensors) {
                 accessor_prototype(emitter, tensors, i), tensors->word, i);
 }
 
+static void define_output_shapes(nw_emitter *emitter) {
+    nw_emit_pattern(emitter, "\nconst int32_t *$_shape_of_output($ *instance, int index) {\n"
+                             "    (void)instance;\n"
+                             "    switch (index) {\n");
+    for (int i = 0; i < emitter->program->outputs.count; i++) {
+        const nw_program_port *port = &emitter->program->outputs.items[i];
+        if (port->shape.buffer)
+            NW_EMIT(emitter, "    case %d: return (const void *)(nw_arena(instance) + %zu);\n", i,
+                    port->shape.buffer->offset);
+        else
+            NW_EMIT(emitter,
+                    "    case %d: {\n"
+                    "        static const int32_t shape[] = {%s};\n"
+                    "        return shape;\n"
+                    "    }\n",
+                    i, dims_text(emitter->job, &port->view.layout.shape));
+    }
+    nw_emit_text(emitter, "    default: return NULL;\n"
+                          "    }\n"
+                          "}\n");
+}
+
+static void define_reset(nw_emitter *emitter, const nw_weights *weights) {
+    nw_emit_pattern(emitter, "\nvoid $_reset($ *instance) {\n");
+    if (emitter->program->states.count == 0)
+        nw_emit_text(emitter, "    (void)instance;\n");
+    NW_FOR_EACH (state, emitter->program->states) {
+        bool copies = state->initial.buffer;
+        NW_EMIT(emitter, "    %s(nw_arena(instance) + %zu, %s, %zu);\n",
+                copies ? "memcpy" : "memset", state->view.buffer->offset,
+                copies ? nw_weights_address(emitter, weights, &state->initial, "instance->weights")
+                       : "0",
+                state->view.buffer->size);
+    }
+    nw_emit_text(emitter, "}\n");
+}
+
 static void write_definitions(nw_emitter *emitter, const nw_weights *weights, const side sides[2]) {
     const nw_target *target = emitter->program->target;
     nw_emit_begin_source(emitter, "$.c");
     nw_emit_pattern(emitter, "#include \"$.h\"\n\n#include <string.h>\n\n");
-    if (weights->form != NW_WEIGHTS_IN_FILE)
-        nw_emit_pattern(emitter, "const unsigned char *$_weights_0(void);\n");
+    for (int part = 0; weights->form != NW_WEIGHTS_IN_FILE && part < weights->parts.count; part++)
+        NW_EMIT(emitter, "const unsigned char *$_weights_%d(void);\n", part);
     for (int i = 0; i < target->isa_count; i++)
         NW_EMIT(emitter, "%s;\n", nw_steps_prototype(emitter, target->isas[i]));
     nw_emit_pattern(emitter,
@@ -223,12 +278,12 @@ static void write_definitions(nw_emitter *emitter, const nw_weights *weights, co
     define_init(emitter, weights);
     define_accessors(emitter, &sides[0]);
     define_accessors(emitter, &sides[1]);
+    define_output_shapes(emitter);
+    define_reset(emitter, weights);
     nw_emit_pattern(emitter, "\n"
                              "int $_run($ *instance) {\n"
                              "    return instance->steps(nw_arena(instance), instance->weights);\n"
                              "}\n"
-                             "\n"
-                             "void $_reset($ *instance) { (void)instance; }\n"
                              "\n"
                              "void $_close($ *instance) { (void)instance; }\n");
 }

@@ -20,16 +20,15 @@ static void print_table(nw_text *text, const char *name, const nw_program_port *
     nw_text_print(text, "\nstatic const nw_port %s[] = {\n", name);
     for (const nw_program_port *port = ports; count > 0 && port < ports + count; port++) {
         nw_type type = nw_view_type(&port->view);
-        nw_text_print(text, "    {\"%s\", \"%s\", \"%s\", \"(",
+        nw_text_print(text, "    {\"%s\", \"%s\", \"%s\", %d, %d, {",
                       nw_c_escaped(job, nw_printable(job, port->name)), nw_dtypes[type.dtype].name,
-                      descr_of(job, port));
-        for (int axis = 0; axis < type.shape.rank; axis++)
+                      descr_of(job, port), nw_dtypes[type.dtype].size, type.shape.rank);
+        for (int axis = 0; axis < nw_max(type.shape.rank, 1); axis++)
             nw_text_print(text, "%s%d", axis > 0 ? ", " : "", type.shape.dims[axis]);
-        nw_text_print(text, "%s)\", %zu},\n", type.shape.rank == 1 ? "," : "",
-                      nw_type_bytes(&type));
+        nw_text_print(text, "}},\n");
     }
     /* C has no empty array. */
-    nw_text_print(text, "%s};\n", count > 0 ? "" : "    {\"\", \"\", \"\", \"\", 0},\n");
+    nw_text_print(text, "%s};\n", count > 0 ? "" : "    {\"\", \"\", \"\", 0, 0, {0}},\n");
 }
 
 void nw_emit_runner(nw_emitter *emitter) {

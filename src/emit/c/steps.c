@@ -11,6 +11,7 @@ typedef struct {
     const nw_weights *weights;
     nw_source *source;
     nw_text functions, calls;
+    int depth;          /* Of the calls, in branches and loops. */
     bool reads_weights; /* Whether the step in hand needs that argument. */
 } printer;
 
@@ -31,12 +32,9 @@ static const char *address_of(printer *out, const nw_view *view) {
         return "NULL";
     if (view->buffer->kind != NW_BUFFER_CONSTANT)
         return nw_format(job, "arena + %zu", view->buffer->offset + nw_view_start(view));
-    size_t offset = 0;
-    int part = nw_weights_find(out->weights, view, &offset);
-    if (part > 0)
-        return nw_format(job, nw_named(out->emitter, "$_weights_%d() + %zu"), part, offset);
-    out->reads_weights = true;
-    return nw_format(job, "weights + %zu", offset);
+    const char *address = nw_weights_address(out->emitter, out->weights, view, "weights");
+    out->reads_weights |= strncmp(address, "weights ", strlen("weights ")) == 0;
+    return address;
 }
 
 static const char *call_fields(printer *out, const nw_step *step) {
@@ -66,6 +64,24 @@ static const char *nodes_comment(nw_job *job, const nw_step *step) {
                            : "";
 }
 
+static void print_call_line(printer *out, const char *line) {
+    nw_text_print(&out->calls, "%*s%s\n", 4 * (out->depth + 1), "", line);
+}
+
+/* A loop stops at a failure, after which its condition may never turn. */
+static void print_steering(printer *out, const nw_step *step) {
+    nw_job *job = out->emitter->job;
+    const char *condition = address_of(out, &step->inputs[0]);
+    out->depth -= step->kernel == NW_KERNEL_ELSE || step->kernel == NW_KERNEL_END;
+    if (step->kernel == NW_KERNEL_IF)
+        print_call_line(out, nw_format(job, "if (*(%s)) {", condition));
+    else if (step->kernel == NW_KERNEL_WHILE)
+        print_call_line(out, nw_format(job, "while (status == 0 && *(%s)) {", condition));
+    else
+        print_call_line(out, step->kernel == NW_KERNEL_ELSE ? "} else {" : "}");
+    out->depth += step->kernel != NW_KERNEL_END;
+}
+
 static void print_step(printer *out, int index) {
     nw_job *job = out->emitter->job;
     const nw_step *step = &out->emitter->program->steps.items[index];
@@ -85,8 +101,8 @@ static void print_step(printer *out, int index) {
                   nodes_comment(job, step), index,
                   out->reads_weights ? ", const unsigned char *weights" : "",
                   nw_params_definition(out->source, kernel, step->params), fields, kernel->name);
-    nw_text_print(&out->calls, "    status |= nw_step_%d(arena%s);\n", index,
-                  out->reads_weights ? ", weights" : "");
+    print_call_line(out, nw_format(job, "status |= nw_step_%d(arena%s);", index,
+                                   out->reads_weights ? ", weights" : ""));
 }
 
 static const char *feature_list(nw_job *job, nw_isa isa) {
@@ -124,8 +140,12 @@ void nw_emit_steps(nw_emitter *emitter, const nw_weights *weights, nw_isa isa) {
     nw_job *job = emitter->job;
     printer out = {emitter, weights, nw_source_read(job, isa), .functions = nw_text_new(job),
                    .calls = nw_text_new(job)};
-    for (int i = 0; i < emitter->program->steps.count; i++)
-        print_step(&out, i);
+    for (int i = 0; i < emitter->program->steps.count; i++) {
+        if (nw_step_steers(&emitter->program->steps.items[i]))
+            print_steering(&out, &emitter->program->steps.items[i]);
+        else
+            print_step(&out, i);
+    }
 
     const char *features = feature_list(job, isa);
     nw_emit_begin_source(emitter, file_pattern(job, isa));

@@ -83,13 +83,16 @@ nw_weights nw_weights_lay_out(const nw_emitter *emitter) {
     return weights;
 }
 
-int nw_weights_find(const nw_weights *weights, const nw_view *view, size_t *offset) {
+const char *nw_weights_address(const nw_emitter *emitter, const nw_weights *weights,
+                               const nw_view *view, const char *first_part) {
     size_t start = HEADER_BYTES + view->buffer->offset;
     int part = weights->parts.count - 1;
     while (weights->parts.items[part] > start)
         part--;
-    *offset = start - weights->parts.items[part] + nw_view_start(view);
-    return part;
+    size_t offset = start - weights->parts.items[part] + nw_view_start(view);
+    if (part == 0)
+        return nw_format(emitter->job, "%s + %zu", first_part, offset);
+    return nw_format(emitter->job, nw_named(emitter, "$_weights_%d() + %zu"), part, offset);
 }
 
 /* Bytes on their way to the current file: as they are, or as rows of strings. */

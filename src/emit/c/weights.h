@@ -22,8 +22,9 @@ typedef struct {
 
 nw_weights nw_weights_lay_out(const nw_emitter *emitter);
 
-/* The part that holds a constant view, and the view's offset in that part. */
-int nw_weights_find(const nw_weights *weights, const nw_view *view, size_t *offset);
+/* The C expression for the address of a constant view, given that for the first part. */
+const char *nw_weights_address(const nw_emitter *emitter, const nw_weights *weights,
+                               const nw_view *view, const char *first_part);
 
 void nw_emit_weights(nw_emitter *emitter, const nw_weights *weights);
 void nw_emit_remove_stale_weights(nw_emitter *emitter);

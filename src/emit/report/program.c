@@ -15,12 +15,22 @@ static const char *view_text(nw_job *job, const nw_view *view) {
     return nw_type_text(job, &type);
 }
 
+static const char *port_note(nw_job *job, const nw_program_port *port) {
+    nw_text note = nw_text_new(job);
+    if (port->shape.buffer)
+        nw_text_print(&note, " at most");
+    if (port->quantization.scale != 0)
+        nw_text_print(&note, ", scale %.9g, zero point %d", port->quantization.scale,
+                      port->quantization.zero_point);
+    return note.chars;
+}
+
 static void print_ports(nw_text *text, const char *title, const nw_program_port *ports, int count) {
     nw_job *job = text->job;
     nw_columns table = {.job = job, .alignments = "rll"};
     for (int i = 0; i < count; i++)
         NW_ROW(&table, nw_format(job, "%d", i), nw_printable(job, ports[i].name),
-               view_text(job, &ports[i].view));
+               nw_format(job, "%s%s", view_text(job, &ports[i].view), port_note(job, &ports[i])));
     nw_text_print(text, "%s\n", title);
     nw_columns_print(text, &table);
 }
@@ -32,8 +42,9 @@ static void print_steps(nw_text *text, const nw_program *program) {
     for (int i = 0; i < program->steps.count; i++) {
         const nw_step *step = &program->steps.items[i];
         NW_ROW(&table, nw_format(job, "%d", i), nw_kernels[step->kernel].name,
-               nw_backend_names[step->backend], view_text(job, &step->output),
-               nw_count_text(job, arena_offset(&step->output)),
+               nw_backend_names[step->backend],
+               nw_step_steers(step) ? "" : view_text(job, &step->output),
+               nw_step_steers(step) ? "" : nw_count_text(job, arena_offset(&step->output)),
                step->macs ? nw_count_text(job, (uint64_t)step->macs) : "",
                nw_names_text(job, step->nodes));
     }
@@ -88,7 +99,10 @@ static void json_ports(nw_text *text, const char *key, const nw_program_port *po
         nw_json_string(text, ports[i].name);
         nw_text_print(text, ", ");
         json_type(text, &ports[i].view);
-        nw_text_print(text, "}");
+        if (ports[i].quantization.scale != 0)
+            nw_text_print(text, ", \"scale\": %.17g, \"zero_point\": %d",
+                          ports[i].quantization.scale, ports[i].quantization.zero_point);
+        nw_text_print(text, "%s}", ports[i].shape.buffer ? ", \"data_dependent\": true" : "");
     }
     nw_text_print(text, "\n  ],\n");
 }
@@ -102,9 +116,12 @@ void nw_report_json(nw_text *text, const nw_program *program) {
         const nw_step *step = &program->steps.items[i];
         nw_json_item(text, i);
         nw_json_step(text, step);
-        nw_text_print(text, ", ");
-        json_type(text, &step->output);
-        nw_text_print(text, ", \"offset\": %zu}", arena_offset(&step->output));
+        if (!nw_step_steers(step)) {
+            nw_text_print(text, ", ");
+            json_type(text, &step->output);
+            nw_text_print(text, ", \"offset\": %zu", arena_offset(&step->output));
+        }
+        nw_text_print(text, "}");
     }
     nw_text_print(text, "\n  ],\n");
     nw_text_print(text, "  \"memory_bytes\": %zu,\n", nw_program_memory_bytes(program));

@@ -76,7 +76,8 @@ static void print_profile(nw_text *text, const nw_program *program, const nw_tim
     NW_ROW(&table, "step", "kernel", "ms", "share", "GMAC/s", "output", "nodes");
     for (int i = 0; i < steps.count; i++) {
         const nw_step *step = &program->steps.items[i];
-        add_row(&table, i, &steps.items[i], nw_shape_text(job, &step->output.layout.shape),
+        add_row(&table, i, &steps.items[i],
+                nw_step_steers(step) ? "" : nw_shape_text(job, &step->output.layout.shape),
                 nw_names_text(job, step->nodes));
     }
     nw_text_print(text, "By step\n");

@@ -1,5 +1,6 @@
-#include "kernel/generic/gather.h"
+/* The ops that follow indices: gather and scatter. */
 #include "graph/ops/common.h"
+#include "kernel/generic/scatter.h"
 
 static nw_type infer(nw_job *job, const nw_node *node) {
     nw_type type = node->inputs[0]->type;
@@ -16,7 +17,8 @@ static void describe(nw_text *text, const nw_node *node) {
     nw_text_print(text, " axis=%d", node->attrs.axis);
 }
 
-static nw_launch reference(nw_job *job, const nw_node *node) {
+/* `runs` is the shape of what is picked, and loses the axes that lie within a run. */
+static nw_gather_params places_of(const nw_node *node, nw_shape *runs) {
     const nw_type *data = &node->inputs[0]->type;
     const nw_type *indices = &node->inputs[1]->type;
     int axis = node->attrs.axis;
@@ -27,13 +29,18 @@ static nw_launch reference(nw_job *job, const nw_node *node) {
                                .axis_length = data->shape.dims[axis],
                                .axis_stride = layouts[0].strides[axis]};
     layouts[0].strides[axis] = 0;
-    nw_shape runs = node->output->type.shape;
-    while (runs.rank - 1 > axis && indices->shape.dims[runs.rank - 1] == 1)
-        params.run *= runs.dims[--runs.rank];
+    while (runs->rank - 1 > axis && indices->shape.dims[runs->rank - 1] == 1)
+        params.run *= runs->dims[--runs->rank];
     nw_strides strides[2];
-    params.loops = nw_layouts_to_loops(&runs, layouts, 2, strides);
+    params.loops = nw_layouts_to_loops(runs, layouts, 2, strides);
     params.data = strides[0];
     params.indices = strides[1];
+    return params;
+}
+
+static nw_launch reference(nw_job *job, const nw_node *node) {
+    nw_shape runs = node->output->type.shape;
+    nw_gather_params params = places_of(node, &runs);
     return nw_launch_new(job, NW_KERNEL_GATHER, &params, nw_shape_count(&runs));
 }
 
@@ -88,4 +95,36 @@ nw_value *nw_gather(nw_graph *graph, nw_value *x, nw_value *indices, int axis) {
     line.dims[axis] = nw_shape_count(inner);
     nw_value *picked = nw_gather_along(graph, x, nw_reshape(graph, indices, line), axis);
     return nw_reshape(graph, picked, shape);
+}
+
+static nw_type infer_scatter(nw_job *job, const nw_node *node) {
+    nw_type picked = infer(job, node);
+    nw_check_type(job, node->inputs[2], &picked, "update");
+    return node->inputs[0]->type;
+}
+
+static nw_launch reference_scatter(nw_job *job, const nw_node *node) {
+    const nw_type *type = &node->output->type;
+    nw_shape runs = node->inputs[2]->type.shape;
+    nw_scatter_params params = {.places = places_of(node, &runs),
+                                .dtype = type->dtype,
+                                .combine = {.function = node->attrs.scatter.combine},
+                                .elements = nw_shape_count(&type->shape)};
+    params.runs = nw_shape_count(&runs);
+    return nw_launch_new(job, NW_KERNEL_SCATTER, &params, 1);
+}
+
+/* Its attributes start with the axis, so it shares what it can with gather. */
+const nw_op nw_op_scatter = {
+    .name = "scatter",
+    .attrs_size = sizeof(nw_scatter_attrs),
+    .infer = infer_scatter,
+    .describe = describe,
+    .reference = reference_scatter,
+    .in_place = 1,
+};
+
+nw_value *nw_scatter_along(nw_graph *graph, nw_value *x, nw_value *indices, nw_value *updates,
+                           nw_scatter_attrs attrs) {
+    return nw_graph_add_node(graph, &nw_op_scatter, (nw_value *[]){x, indices, updates}, 3, &attrs);
 }

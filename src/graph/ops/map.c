@@ -112,6 +112,7 @@ const nw_op nw_op_map = {
     .describe = describe_map,
     .permute = permute,
     .reference = reference_map,
+    .in_place = ~0U,
 };
 
 nw_value *nw_map(nw_graph *graph, nw_operation operation, nw_value *const *operands) {
@@ -175,6 +176,7 @@ const nw_op nw_op_chain = {
     .describe = describe_chain,
     .permute = permute,
     .reference = reference_chain,
+    .in_place = ~0U,
 };
 
 nw_value *nw_chain(nw_graph *graph, const nw_expression *expression, nw_value *const *operands,

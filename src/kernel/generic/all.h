@@ -12,5 +12,6 @@
 #include "kernel/generic/pad.h"
 #include "kernel/generic/pool.h"
 #include "kernel/generic/resize.h"
+#include "kernel/generic/scatter.h"
 
 #endif

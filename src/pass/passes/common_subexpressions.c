@@ -27,6 +27,9 @@ static nw_value *reuse_earlier(nw_graph *graph, const nw_node *node, void *state
     seen_nodes *seen = state;
     nw_text *key = &seen->key;
     key->size = 0;
+    if (!node->op->reference && !node->op->view && node->op != &nw_op_concat)
+        return NULL; /* Two regions that open alike are still two. */
+    nw_text_append(key, &node->region, sizeof(const nw_node *));
     nw_text_append(key, &node->op, sizeof(const nw_op *));
     nw_text_append(key, &node->attrs, node->op->attrs_size);
     for (int i = 0; i < node->input_count; i++)

@@ -31,7 +31,7 @@ static nw_value *nest_concat(nw_graph *graph, const nw_node *node, void *trie) {
     int last_covered = 0;
     for (int i = 1; i < node->input_count; i++) {
         walked = extend(graph->job, trie, walked, node->inputs[i], node->attrs.axis);
-        if (walked->concat) {
+        if (walked->concat && walked->concat->producer->region == node->region) {
             longest = walked->concat;
             last_covered = i;
         }

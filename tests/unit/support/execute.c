@@ -51,3 +51,10 @@ const nw_target *next_runnable_target(const nw_target *target) {
             return target;
     return NULL;
 }
+
+int copies_in(const nw_program *program) {
+    int count = 0;
+    NW_FOR_EACH (step, program->steps)
+        count += step->kernel == NW_KERNEL_COPY;
+    return count;
+}

@@ -13,6 +13,8 @@ const float *execute(nw_job *job, const nw_program *program, const float *const 
 /* Lowered, planned and checked. */
 nw_program *program_for(nw_graph *graph, const nw_target *target, nw_backend backend);
 
+int copies_in(const nw_program *program);
+
 /* The next target after this one, or the first, that has one instruction set which runs here. */
 const nw_target *next_runnable_target(const nw_target *target);
 

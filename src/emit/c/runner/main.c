@@ -19,8 +19,9 @@
 typedef struct {
     char name[204];
     char type[12];
-    char descr[4], shape[100]; /* As the header of a NumPy file spells them. */
-    size_t bytes;
+    char descr[4]; /* As the header of a NumPy file spells the type. */
+    int element_size, rank;
+    int32_t dims[8];
 } nw_port;
 
 #include "emit/c/runner/stand_in.h"
@@ -33,6 +34,22 @@ typedef struct {
     const char *weights, *folder;
     char **inputs;
 } nw_options;
+
+typedef struct {
+    char tuple[100]; /* As Python spells it. */
+    size_t bytes;
+} nw_extent;
+
+static nw_extent nw_extent_of(const nw_port *port, const int32_t *dims) {
+    nw_extent extent = {"(", (size_t)port->element_size};
+    char *end = extent.tuple + 1;
+    for (int axis = 0; axis < port->rank; axis++) {
+        end += sprintf(end, "%s%ld", axis > 0 ? ", " : "", (long)dims[axis]);
+        extent.bytes *= (size_t)dims[axis];
+    }
+    sprintf(end, "%s)", port->rank == 1 ? "," : "");
+    return extent;
+}
 
 /* Returns the status, for the caller to pass on. */
 static int nw_complain(int status, const char *format, ...) {
@@ -56,9 +73,11 @@ static void nw_print_usage(FILE *stream, const char *program) {
     for (int i = 0; i < NW_MODEL_INPUT_COUNT; i++)
         fprintf(stream, " INPUT_%d.npy", i);
     fputs("\n", stream);
-    for (int i = 0; i < NW_MODEL_INPUT_COUNT; i++)
-        fprintf(stream, "  INPUT_%d is '%s': %s %s\n", i, nw_inputs[i].name, nw_inputs[i].type,
-                nw_inputs[i].shape);
+    for (int i = 0; i < NW_MODEL_INPUT_COUNT; i++) {
+        const nw_port *port = &nw_inputs[i];
+        nw_extent extent = nw_extent_of(port, port->dims);
+        fprintf(stream, "  INPUT_%d is '%s': %s %s\n", i, port->name, port->type, extent.tuple);
+    }
 }
 
 /* Gathers the inputs at the front of `words`. */
@@ -148,7 +167,7 @@ static int nw_same_shape(const char *given, const char *wanted) {
     }
 }
 
-static int nw_check_header(FILE *file, const char *path, const nw_port *port) {
+static int nw_check_header(FILE *file, const char *path, const nw_port *port, const char *tuple) {
     char header[NW_LONGEST_HEADER];
     const char *descr = nw_read_header(file, header) ? nw_value_of(header, "'descr':'") : NULL;
     const char *shape = descr ? nw_value_of(header, "'shape':") : NULL;
@@ -162,11 +181,11 @@ static int nw_check_header(FILE *file, const char *path, const nw_port *port) {
         return nw_complain(NW_FAILED,
                            "'%s' has the type '%.*s', but input '%s' is %s ('%s'); convert it",
                            path, (int)length, descr, port->name, port->type, port->descr);
-    if (!nw_same_shape(shape, port->shape))
+    if (!nw_same_shape(shape, tuple))
         return nw_complain(NW_FAILED,
                            "'%s' has the shape %.*s), but input '%s' has %s; "
                            "reshape it, or generate the model again with --shape",
-                           path, (int)strcspn(shape, ")"), shape, port->name, port->shape);
+                           path, (int)strcspn(shape, ")"), shape, port->name, tuple);
     if (strncmp(order, "False", 5) != 0)
         return nw_complain(NW_FAILED, "'%s' is in Fortran order; use numpy.ascontiguousarray",
                            path);
@@ -177,24 +196,27 @@ static int nw_read_input(const char *path, const nw_port *port, void *data) {
     FILE *file = fopen(path, "rb");
     if (!file)
         return nw_cannot("read", path);
-    if (nw_check_header(file, path, port) == 0)
-        return nw_read_rest(file, path, data, port->bytes, "write it again with numpy.save");
+    nw_extent extent = nw_extent_of(port, port->dims);
+    if (nw_check_header(file, path, port, extent.tuple) == 0)
+        return nw_read_rest(file, path, data, extent.bytes, "write it again with numpy.save");
     fclose(file);
     return NW_FAILED;
 }
 
-static int nw_write_output(const char *path, const nw_port *port, const void *data) {
+static int nw_write_output(const char *path, const nw_port *port, const int32_t *dims,
+                           const void *data) {
     enum { PREFIX_BYTES = 10, DATA_ALIGN = 64 };
+    nw_extent extent = nw_extent_of(port, dims);
     char header[256];
     int size =
         snprintf(header, sizeof header, "{'descr': '%s', 'fortran_order': False, 'shape': %s, }",
-                 port->descr, port->shape);
+                 port->descr, extent.tuple);
     size = (PREFIX_BYTES + size + DATA_ALIGN) / DATA_ALIGN * DATA_ALIGN - PREFIX_BYTES;
     FILE *file = fopen(path, "wb");
     if (!file)
         return nw_cannot("write", path);
     fprintf(file, "%s%c%c%c%c%-*s\n", nw_magic, 1, 0, size, 0, size - 1, header);
-    int failed = fwrite(data, 1, port->bytes, file) != port->bytes || ferror(file);
+    int failed = fwrite(data, 1, extent.bytes, file) != extent.bytes || ferror(file);
     return fclose(file) != 0 || failed ? nw_cannot("write", path) : 0;
 }
 
@@ -221,7 +243,8 @@ static int nw_write_outputs(const char *folder, struct nw_model *instance) {
     for (int i = 0; i < NW_MODEL_OUTPUT_COUNT && status == 0; i++) {
         nw_output_path(partial, folder, i, ".partial");
         nw_make_folders(partial);
-        status = nw_write_output(partial, &nw_outputs[i], nw_model_output(instance, i));
+        status = nw_write_output(partial, &nw_outputs[i], nw_model_shape_of_output(instance, i),
+                                 nw_model_output(instance, i));
     }
     for (int i = 0; i < NW_MODEL_OUTPUT_COUNT; i++) {
         nw_output_path(partial, folder, i, ".partial");

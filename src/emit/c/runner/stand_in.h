@@ -15,10 +15,11 @@ enum {
 struct nw_model *nw_model_init(void *memory, const void *weights);
 void *nw_model_input(struct nw_model *instance, int index);
 const void *nw_model_output(struct nw_model *instance, int index);
+const int32_t *nw_model_shape_of_output(struct nw_model *instance, int index);
 int nw_model_run(struct nw_model *instance);
 void nw_model_close(struct nw_model *instance);
 
-static const nw_port nw_inputs[] = {{"x", "float32", "<f4", "(3,)", 12}};
-static const nw_port nw_outputs[] = {{"y", "float32", "<f4", "(3,)", 12}};
+static const nw_port nw_inputs[] = {{"x", "float32", "<f4", 4, 1, {3}}};
+static const nw_port nw_outputs[] = {{"y", "float32", "<f4", 4, 1, {3}}};
 
 #endif
