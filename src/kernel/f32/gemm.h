@@ -75,8 +75,9 @@ static inline void nw_multiply_block(const nw_product *p, const nw_product_opera
                     .out_pitch = p->out.pixel,
                     .bounds = nw_bounds_of(last ? &p->activation : &(nw_operation){0})};
     tile.ahead = (uintptr_t)(tile.weights + length * padded_width);
-    tile.ahead_step = (uintptr_t)nw_min(
-        nw_divide_up(NW_TILE_VECTORS * NW_LANES * (int32_t)sizeof(float), bands), 64);
+    /* A single band streams its weights as fast as they come, with no time to fetch others. */
+    int32_t tile_bytes = NW_TILE_VECTORS * NW_LANES * (int32_t)sizeof(float);
+    tile.ahead_step = bands > 1 ? (uintptr_t)nw_min(nw_divide_up(tile_bytes, bands), 64) : 0;
     const float *addend = first ? operands->residual : operands->out;
 
     int32_t out_y = pixels.begin / p->x.out;

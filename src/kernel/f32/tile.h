@@ -40,6 +40,14 @@ static NW_INLINE void nw_tile_of(nw_tile *tile, ptrdiff_t column, int32_t column
             sums[r][v] = bias;
     }
 
+    /* The output's cache lines arrive while the sums are made. */
+    NW_UNROLL
+    for (int r = 0; r < rows; r++) {
+        NW_UNROLL
+        for (ptrdiff_t v = 0; v < vectors; v += NW_PANEL / NW_LANES)
+            nw_prefetch((uintptr_t)(tile->out + column + r * tile->out_pitch + v * NW_LANES));
+    }
+
     const ptrdiff_t panel_stride = tile->panel_stride;
     const float *weights = tile->weights + column / NW_PANEL * panel_stride + column % NW_PANEL;
     const uintptr_t ahead_step = tile->ahead_step;
