@@ -13,6 +13,7 @@ typedef struct {
 struct nw_context {
     const nw_program *program;
     char *arena;
+    const char *weights;
     bound_step *steps;
 };
 
@@ -29,14 +30,25 @@ static void *in_arena(const nw_context *context, const nw_view *view) {
 
 static const void *address_of(const nw_context *context, const nw_view *view) {
     if (view->buffer && view->buffer->kind == NW_BUFFER_CONSTANT)
-        return (const char *)view->buffer->data + nw_view_start(view);
+        return context->weights + view->buffer->offset + nw_view_start(view);
     return in_arena(context, view);
+}
+
+/* In one block and in the order of use, as generated code has them, so that a step's prefetching
+ * runs on into the next step's weights. */
+static const char *gather_weights(nw_job *job, const nw_program *program) {
+    char *weights = nw_allocate(job, 1, program->weights_bytes);
+    NW_FOR_EACH (buffer, program->buffers)
+        if ((*buffer)->kind == NW_BUFFER_CONSTANT)
+            memcpy(weights + (*buffer)->offset, (*buffer)->data, (*buffer)->size);
+    return weights;
 }
 
 nw_context *nw_context_new(nw_job *job, const nw_program *program) {
     nw_isa isa = best_isa(job, program->target);
     nw_context *context = NW_NEW(job, nw_context);
     *context = (nw_context){program, nw_allocate(job, 1, program->arena_bytes),
+                            gather_weights(job, program),
                             NW_NEW_ARRAY(job, bound_step, program->steps.count)};
     bound_step *bound = context->steps;
     NW_FOR_EACH (step, program->steps) {
@@ -69,7 +81,7 @@ void nw_context_reset(nw_context *context) {
     NW_FOR_EACH (state, context->program->states) {
         void *bytes = in_arena(context, &state->view);
         if (state->initial.buffer)
-            memcpy(bytes, state->initial.buffer->data, state->view.buffer->size);
+            memcpy(bytes, address_of(context, &state->initial), state->view.buffer->size);
         else
             memset(bytes, 0, state->view.buffer->size);
     }
