@@ -169,3 +169,12 @@ def test_the_rounding_idiom_stays_out_of_a_bias() -> None:
     m, x = start(3, 5)
     y = m.Sub(m.Add(m.MatMul(x, m.weight(5, 4)), 12582912.0), 12582912.0)
     assert rewritten(m.output(y)) == "matmul add subtract"
+
+
+def test_layers_with_the_weights_on_the_left_fold_like_any_other() -> None:
+    m, x = start(6, 2)
+    for rows, depth in [(5, 6), (4, 5)]:
+        scaled = m.Mul(m.MatMul(m.weight(rows, depth), x), m.weight(rows, 1))
+        x = m.Relu(m.Add(scaled, m.weight(rows, 1)))
+    m.output(x)
+    assert rewritten_inside(m) == "matmul+bias+clamp matmul+bias+clamp"

@@ -20,7 +20,8 @@ static const nw_pass *const stages[][MAX_STAGE_PASSES] = {
      &nw_pass_find_gated_units, &nw_pass_find_layer_norm, &nw_pass_find_attention},
 
     /* Transposes move toward the outputs until they cancel. */
-    {&nw_pass_sink_transposes, &nw_pass_merge_reshapes, &nw_pass_permute_weights},
+    {&nw_pass_swap_products, &nw_pass_sink_transposes, &nw_pass_merge_reshapes,
+     &nw_pass_permute_weights},
 
     /* Constants move into weights, which they could not reach past a fused activation. */
     {&nw_pass_settle_transposes, &nw_pass_merge_reshapes, &nw_pass_common_subexpressions,

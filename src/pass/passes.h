@@ -17,6 +17,7 @@ extern const nw_pass nw_pass_common_subexpressions, nw_pass_merge_reshapes, nw_p
 extern const nw_pass nw_pass_small_powers, nw_pass_find_clamps, nw_pass_find_hard_sigmoid;
 extern const nw_pass nw_pass_find_gated_units, nw_pass_find_layer_norm, nw_pass_find_attention;
 
+extern const nw_pass nw_pass_swap_products;
 extern const nw_pass nw_pass_sink_transposes, nw_pass_permute_weights, nw_pass_settle_transposes;
 extern const nw_pass nw_pass_sink_reshapes, nw_pass_merge_concats, nw_pass_nest_concats;
 
