@@ -1,8 +1,8 @@
 /* The nnweld command. This file alone prints, and chooses the exit status. */
+#include "base/os.h"
 #include "commands.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -39,10 +39,7 @@ static void perform(nw_job *job, void *argument) {
 }
 
 int main(int argc, char **argv) {
-    /* Either signal would end the process with its files half made. Ignored, they are errors. */
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-
+    nw_os_survive_failed_writes();
     nw_job job = {.on_notice = print_message};
     invocation call = {.argc = argc, .argv = argv};
     bool done = nw_job_try(&job, perform, &call);

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -80,6 +81,11 @@ bool nw_os_make_folder(const char *path) { return mkdir(path, 0777) == 0; }
 bool nw_os_remove_empty_folder(const char *path) { return rmdir(path) == 0; }
 
 bool nw_os_replace_file(const char *from, const char *to) { return rename(from, to) == 0; }
+
+void nw_os_survive_failed_writes(void) {
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+}
 
 double nw_os_seconds(void) {
     struct timespec now;

@@ -31,6 +31,10 @@ bool nw_os_make_folder(const char *path);
 bool nw_os_remove_empty_folder(const char *path);
 bool nw_os_replace_file(const char *from, const char *to);
 
+/* Makes a closed pipe or a full quota an error, not the end of the process with its files half
+ * made. It changes the whole process, so only a command calls it. */
+void nw_os_survive_failed_writes(void);
+
 /* Seconds on a clock that never steps back. */
 double nw_os_seconds(void);
 
