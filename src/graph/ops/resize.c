@@ -17,7 +17,9 @@ static float source_position(const resized_axis *axis, int output) {
     float out = (float)axis->out;
     float centred = (x + 0.5F) / axis->scale - 0.5F;
     switch (axis->attrs->coordinates) {
-    case NW_HALF_PIXEL_SYMMETRIC: return in / 2 * (1 - out / (axis->scale * in)) + centred;
+    case NW_HALF_PIXEL_SYMMETRIC:
+        return (float)(in / 2 * (1 - out / (axis->scale * in)) + (output + 0.5) / axis->scale -
+                       0.5);
     case NW_PYTORCH_HALF_PIXEL: return axis->out > 1 ? centred : 0;
     case NW_TF_HALF_PIXEL_FOR_NN: return (x + 0.5F) / axis->scale;
     case NW_ALIGN_CORNERS: return axis->out > 1 ? x * (in - 1) / (out - 1) : 0;
