@@ -3,6 +3,7 @@
 #define NW_GRAPH_ATTRS_H
 
 #include "graph/type.h"
+#include "kernel/fixed.h"
 #include "kernel/function.h"
 #include "kernel/geometry.h"
 
@@ -106,6 +107,25 @@ typedef struct {
     int excludes_outside, antialiases;
 } nw_resize_attrs;
 
+typedef struct {
+    nw_window window; /* Like the groups, zero in a matmul. */
+    int groups;
+    int zero_point; /* Of the data. Padding counts as this. */
+    nw_requantization output;
+} nw_integer_product_attrs;
+
+typedef struct {
+    nw_function function; /* NW_FN_ADD, NW_FN_SUBTRACT or NW_FN_MULTIPLY. */
+    nw_integer_arithmetic arithmetic;
+} nw_integer_binary_attrs;
+
+typedef struct {
+    nw_axes axes;
+    int zero_point;
+    nw_multiplier multiplier;
+    nw_requantization output;
+} nw_integer_sum_attrs;
+
 typedef union {
     nw_shape shape; /* reshape, expand */
     int axis;       /* concat, gather */
@@ -123,6 +143,10 @@ typedef union {
     nw_conv_attrs conv; /* conv, conv_transpose */
     nw_pool_attrs pool;
     nw_resize_attrs resize;
+    nw_integer_product_attrs integer_product; /* integer_conv, its transpose, integer_matmul */
+    nw_integer_binary_attrs integer_binary;
+    nw_integer_sum_attrs integer_sum;
+    nw_dtype dtype;          /* integer_softmax */
     nw_operation activation; /* matmul */
     float scale;             /* attention */
 } nw_attrs;

@@ -29,7 +29,8 @@ typedef enum {
     NW_FN_SILU,
     NW_FN_GELU,
     NW_FN_GELU_TANH,
-    NW_FN_NOT, /* Like AND, OR and XOR: bitwise on integers, logical on bool. */
+    NW_FN_NOT,        /* Like AND, OR and XOR: bitwise on integers, logical on bool. */
+    NW_FN_BIT_LENGTH, /* The bits that a number needs, if it is not negative. */
 
     NW_FN_ADD,
     NW_FN_SUBTRACT,
@@ -47,8 +48,13 @@ typedef enum {
     NW_FN_EQUAL,
     NW_FN_LESS,
     NW_FN_LESS_EQUAL,
+    NW_FN_SHIFT_LEFT,     /* Like the next two, by b clamped to [0, 63]. */
+    NW_FN_SHIFT_RIGHT,    /* Rounds down. */
+    NW_FN_ROUNDING_SHIFT, /* To the right, with ties away from zero. */
+    NW_FN_HIGH_MULTIPLY,  /* nw_high_multiply() of int16, or else of int32. */
 
     NW_FN_MULTIPLY_ADD, /* a * b + c. */
+    NW_FN_RESCALE,      /* By the multiplier {b, c}: nw_rescale_wide() of int64, else _twice(). */
     NW_FN_SELECT        /* a where the bool c holds, else b. */
 } nw_function;
 

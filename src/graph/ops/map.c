@@ -5,6 +5,7 @@
 enum {
     REALS = 1 << NW_REAL,
     NUMBERS = REALS | 1 << NW_SIGNED | 1 << NW_UNSIGNED,
+    INTEGERS = 1 << NW_SIGNED | 1 << NW_UNSIGNED,
     BITS = 1 << NW_SIGNED | 1 << NW_UNSIGNED | 1 << NW_LOGICAL,
     ANYTHING = NUMBERS | BITS
 };
@@ -35,6 +36,7 @@ const nw_function_info nw_functions[] = {
     [NW_FN_GELU] = {"gelu", 1, REALS, .vectorized = true},
     [NW_FN_GELU_TANH] = {"gelu_tanh", 1, REALS, .vectorized = true},
     [NW_FN_NOT] = {"not", 1, BITS, .vectorized = false},
+    [NW_FN_BIT_LENGTH] = {"bit_length", 1, INTEGERS, .vectorized = false},
     [NW_FN_ADD] = {"add", 2, NUMBERS, .vectorized = true},
     [NW_FN_SUBTRACT] = {"subtract", 2, NUMBERS, .vectorized = true},
     [NW_FN_MULTIPLY] = {"multiply", 2, NUMBERS, .vectorized = true},
@@ -51,6 +53,11 @@ const nw_function_info nw_functions[] = {
     [NW_FN_EQUAL] = {"equal", 2, ANYTHING, .compares = true},
     [NW_FN_LESS] = {"less", 2, NUMBERS, .compares = true},
     [NW_FN_LESS_EQUAL] = {"less_equal", 2, NUMBERS, .compares = true},
+    [NW_FN_SHIFT_LEFT] = {"shift_left", 2, INTEGERS, .vectorized = false},
+    [NW_FN_SHIFT_RIGHT] = {"shift_right", 2, INTEGERS, .vectorized = false},
+    [NW_FN_ROUNDING_SHIFT] = {"rounding_shift", 2, 1 << NW_SIGNED, .vectorized = false},
+    [NW_FN_HIGH_MULTIPLY] = {"high_multiply", 2, 1 << NW_SIGNED, .vectorized = false},
+    [NW_FN_RESCALE] = {"rescale", 3, 1 << NW_SIGNED, .vectorized = false},
     [NW_FN_MULTIPLY_ADD] = {"multiply_add", 3, NUMBERS, .vectorized = true},
     [NW_FN_SELECT] = {"select", 3, ANYTHING, .vectorized = false},
 };

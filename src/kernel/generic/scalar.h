@@ -2,6 +2,7 @@
 #ifndef NW_KERNEL_GENERIC_SCALAR_H
 #define NW_KERNEL_GENERIC_SCALAR_H
 
+#include "kernel/fixed.h"
 #include "kernel/function.h"
 #include "kernel/generic/element.h"
 
@@ -109,6 +110,16 @@ static inline int64_t nw_clamp_integer(nw_dtype dtype, int64_t x, float low, flo
     return !isinf(high) && nw_is_below(dtype, nw_truncate(high), x) ? nw_truncate(high) : x;
 }
 
+static inline int32_t nw_shift_count(int64_t bits) {
+    return bits < 0 ? 0 : bits > 63 ? 63 : (int32_t)bits;
+}
+
+static inline int64_t nw_rescale_integer(nw_dtype dtype, int64_t x, int64_t fraction,
+                                         int64_t shift) {
+    nw_multiplier by = {(int32_t)fraction, nw_max(nw_min((int32_t)shift, 31), -31)};
+    return dtype == NW_I64 ? nw_rescale_wide(x, by) : nw_rescale_twice((int32_t)x, by);
+}
+
 static inline int64_t nw_apply_integer(const nw_operation *operation, nw_dtype dtype, int64_t a,
                                        int64_t b, int64_t c) {
     (void)dtype;
@@ -136,6 +147,15 @@ static inline int64_t nw_apply_integer(const nw_operation *operation, nw_dtype d
     case NW_FN_EQUAL: return a == b;
     case NW_FN_LESS: return nw_is_below(dtype, a, b);
     case NW_FN_LESS_EQUAL: return !nw_is_below(dtype, b, a);
+    case NW_FN_BIT_LENGTH: return nw_bit_length((uint64_t)a);
+    case NW_FN_SHIFT_LEFT: return nw_shift_left(a, nw_shift_count(b));
+    case NW_FN_SHIFT_RIGHT:
+        return dtype == NW_U64 ? (int64_t)((uint64_t)a >> nw_shift_count(b))
+                               : nw_shift_right(a, nw_shift_count(b));
+    case NW_FN_ROUNDING_SHIFT: return nw_rounding_shift(a, nw_shift_count(b));
+    case NW_FN_HIGH_MULTIPLY:
+        return nw_high_multiply((int32_t)a, (int32_t)b, dtype == NW_I16 ? 15 : 31);
+    case NW_FN_RESCALE: return nw_rescale_integer(dtype, a, b, c);
     case NW_FN_MULTIPLY_ADD: return nw_wrapped(a, b, c);
     case NW_FN_SELECT: return c ? a : b;
     default: return a;
