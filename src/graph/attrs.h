@@ -63,6 +63,18 @@ typedef struct {
 } nw_norm_attrs;
 
 typedef struct {
+    int axis, count, ascending;
+} nw_top_k_attrs;
+
+typedef struct {
+    int candidates; /* Only so many of the best are looked at. */
+    int capacity;
+    float least_score;
+    float most_overlap; /* Intersection over union. */
+    float decay;        /* Each box that is kept multiplies most_overlap, while that is over 0.5. */
+} nw_suppress_attrs;
+
+typedef struct {
     nw_window window;
     int groups;
     nw_operation activation;
@@ -140,6 +152,8 @@ typedef union {
     nw_reduce_attrs reduce;
     nw_softmax_attrs softmax;
     nw_norm_attrs norm;
+    nw_top_k_attrs top_k;
+    nw_suppress_attrs suppress;
     nw_conv_attrs conv; /* conv, conv_transpose */
     nw_pool_attrs pool;
     nw_resize_attrs resize;

@@ -89,6 +89,18 @@ nw_lanes nw_lanes_of(const nw_shape *shape, nw_axes axes);
 /* A resize node as its kernels take it. */
 nw_resampling nw_resize_table(nw_job *job, const nw_node *node, nw_tensor *table);
 
+/* Ranking. Both give int32 positions, the best first, and of equals the earliest first. */
+
+extern const nw_op nw_op_top_k, nw_op_suppress;
+
+/* Of the largest along the axis, or the smallest. NaN is above every number. */
+nw_value *nw_top_k(nw_graph *graph, nw_value *x, nw_top_k_attrs attrs);
+
+/* Non-maximum suppression in float32. The scores are [images, classes, N], and the boxes [images,
+ * classes or 1, N, 4]: the low corner, then the high one. The result is [images, classes,
+ * capacity]: the boxes that overlap no better one that is kept, and then -1. */
+nw_value *nw_suppress(nw_graph *graph, nw_value *boxes, nw_value *scores, nw_suppress_attrs attrs);
+
 /* Products and windows. The first three compute activation(product + bias + residual), where the
  * bias has shape [output channels] and the residual that of the output. Either may be NULL. */
 

@@ -17,6 +17,8 @@
     X(REDUCE, nw_reduce_any, nw_reduce_params)                                                     \
     X(SOFTMAX, nw_softmax_any, nw_softmax_params)                                                  \
     X(NORM, nw_norm_any, nw_norm_params)                                                           \
+    X(TOP_K, nw_top_k_any, nw_top_k_params)                                                        \
+    X(SUPPRESS, nw_suppress_any, nw_suppress_params)                                               \
     X(RESIZE, nw_resize_any, nw_resize_params)                                                     \
     X(RESIZE_NEAREST, nw_resize_nearest, nw_resize_params)                                         \
     X(CONV, nw_conv_any, nw_conv_params)                                                           \
