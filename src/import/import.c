@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "graph/rewrite.h"
+#include "import/caffe2/caffe2.h"
 #include "import/onnx/onnx.h"
 #include "import/source.h"
 
@@ -16,6 +17,7 @@ typedef struct {
 
 static const format formats[] = {
     {"ONNX", false, nw_onnx_recognizes, nw_onnx_import},
+    {"Caffe2", true, nw_caffe2_recognizes, nw_caffe2_import},
 };
 
 /* What people mistake for a model that we read, by its first bytes. */

@@ -1,6 +1,7 @@
 /* Follows a model's names from its outputs back, and builds the nodes that they need. */
 #include "import/onnx/onnx.h"
 
+#include "import/missing.h"
 #include "import/names.h"
 #include "import/onnx/operator.h"
 
@@ -126,32 +127,16 @@ static node_list needed_nodes(const importer *im, nw_names outputs) {
 
 /* Fails with every unsupported operator at once. */
 static void find_operators(nw_job *job, node_list nodes) {
-    nw_names missing = {0};
-    nw_table users = {0};
+    nw_missing missing = {0};
     NW_FOR_EACH (node, nodes) {
         const nw_onnx_node *source = (*node)->source;
         const char *name =
             nw_format(job, "%s%s%s", source->domain, *source->domain ? "." : "", source->op_type);
         (*node)->definition = nw_onnx_find_operator(name);
-        if ((*node)->definition)
-            continue;
-        void **slot = nw_table_slot(job, &users, name, strlen(name));
-        if (!*slot) {
-            *slot = NW_NEW(job, nw_names);
-            NW_PUSH(job, missing, name);
-        }
-        NW_PUSH(job, *(nw_names *)*slot, source->name);
+        if (!(*node)->definition)
+            nw_note_missing(job, &missing, name, source->name);
     }
-    nw_text list = nw_text_new(job);
-    NW_FOR_EACH (name, missing) {
-        const nw_names *names = nw_table_get(&users, *name, strlen(*name));
-        nw_text_print(&list, "\n  %s, in %s", nw_printable(job, *name), nw_quote_all(job, *names));
-    }
-    if (missing.count > 0)
-        nw_fail(job,
-                "these operators are not supported; export the model without them, or stop before "
-                "them with --output:%s",
-                list.chars);
+    nw_refuse_missing(job, &missing);
 }
 
 static void add_inputs(importer *im, nw_import_options *options) {

@@ -10,12 +10,17 @@ static const nw_onnx_operator *const families[] = {
     nw_onnx_reductions,  nw_onnx_resizing,   nw_onnx_shaping,   nw_onnx_slicing,
     nw_onnx_windows};
 
-const nw_onnx_operator *nw_onnx_find_operator(const char *name) {
-    for (int i = 0; i < NW_COUNT_OF(families); i++)
-        for (const nw_onnx_operator *definition = families[i]; definition->name; definition++)
+const nw_onnx_operator *nw_onnx_find_among(const nw_onnx_operator *const *tables, int count,
+                                           const char *name) {
+    for (int i = 0; i < count; i++)
+        for (const nw_onnx_operator *definition = tables[i]; definition->name; definition++)
             if (strcmp(definition->name, name) == 0)
                 return definition;
     return NULL;
+}
+
+const nw_onnx_operator *nw_onnx_find_operator(const char *name) {
+    return nw_onnx_find_among(families, NW_COUNT_OF(families), name);
 }
 
 void nw_onnx_invalid(const nw_onnx_call *call, const char *cause) {
@@ -56,6 +61,16 @@ void nw_onnx_build(nw_onnx_call *call) {
     NW_FOR_EACH (attribute, call->node->attributes)
         NW_ONNX_SUPPORTED(call, attribute->understood, "the attribute %s",
                           nw_quote(call->job, attribute->name));
+}
+
+nw_value *nw_onnx_apply(const nw_onnx_call *call, const char *name, nw_value *const *inputs,
+                        int count) {
+    nw_onnx_call inner = *call;
+    inner.definition = nw_onnx_find_operator(name);
+    inner.in = NW_NEW_ARRAY(call->job, nw_value *, nw_max(count, inner.definition->max_inputs));
+    memcpy(inner.in, inputs, (size_t)count * sizeof(nw_value *));
+    inner.input_count = count;
+    return inner.definition->build(&inner);
 }
 
 static const nw_onnx_attribute *take(nw_onnx_call *call, const char *name) {

@@ -40,6 +40,8 @@ extern const nw_onnx_operator nw_onnx_activations[], nw_onnx_arithmetic[], nw_on
 
 /* Outside the default domain, the name starts with the domain and a dot. NULL if we lack it. */
 const nw_onnx_operator *nw_onnx_find_operator(const char *name);
+const nw_onnx_operator *nw_onnx_find_among(const nw_onnx_operator *const *tables, int count,
+                                           const char *name);
 
 /* Checks that the node has the inputs that the operator takes. */
 nw_onnx_call nw_onnx_call_new(nw_graph *graph, nw_onnx_node *node,
@@ -47,6 +49,10 @@ nw_onnx_call nw_onnx_call_new(nw_graph *graph, nw_onnx_node *node,
 
 /* Fails if the operator did not read every attribute. */
 void nw_onnx_build(nw_onnx_call *call);
+
+/* Builds another operator from these inputs, with the attributes and outputs of the call's node. */
+nw_value *nw_onnx_apply(const nw_onnx_call *call, const char *name, nw_value *const *inputs,
+                        int count);
 
 /* Fail unless the condition holds: for a node that breaks ONNX's rules, and for one that we lack.
  */
