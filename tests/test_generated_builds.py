@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import numpy as np
+import numpy as np
 import pytest
 from support.compare import assert_outputs
 from support.generated import SANITIZERS, WARNINGS, affine, generate, medley, sources_in
@@ -81,6 +82,16 @@ def test_portable_has_no_extension(tmp_path: Path) -> None:
         assert not re.search(
             r"__(?!cplusplus)|\basm\b|[Pp]ragma|intrin", path.read_text("ascii")
         ), path.name
+
+
+def test_portable_weights_may_hold_any_bytes(tmp_path: Path) -> None:
+    """Long runs with no zero byte, and with nothing else, in strings that keep their ends."""
+    m = Model()
+    weights = np.repeat(np.array([7, 0, 255, 34, 92, 63], np.uint8), 5000)
+    m.output(m.BitwiseXor(m.input("x", [weights.size], np.uint8), weights))
+    out = generate(m, tmp_path, "--target", "portable")
+    execute(require_tool("gcc"), *ISO_C99, "-Wc++-compat", "-fsyntax-only", out / "net_weights_0.c")
+    assert_outputs(run_generated(m, "--target", "portable", flags=ISO_C99), [m.feeds[0] ^ weights])
 
 
 @pytest.mark.parametrize("target", ["portable", "avx512"])

@@ -1,5 +1,7 @@
 #include "emit/c/weights.h"
 
+#include "emit/c/bytes.h"
+
 #include "base/table.h"
 
 #include <inttypes.h>
@@ -9,9 +11,7 @@ enum {
     FORMAT_VERSION = 1,
     HEADER_BYTES = NW_WEIGHTS_HEADER_WORDS * sizeof(uint32_t),
     PART_BYTES = 4 << 20,       /* Of strings, unless one constant is larger. */
-    LONGEST_STRING = 4095,      /* That ISO C makes a compiler take. */
     MOST_EMBEDDED = 2000000000, /* A program and its data must stay within 32-bit offsets. */
-    BYTES_PER_LINE = 24
 };
 
 static const char file_pattern[] = "$.weights";
@@ -95,91 +95,47 @@ const char *nw_weights_address(const nw_emitter *emitter, const nw_weights *weig
     return nw_format(emitter->job, nw_named(emitter, "$_weights_%d() + %zu"), part, offset);
 }
 
-/* Bytes on their way to the current file: as they are, or as rows of strings. */
-typedef struct {
-    nw_files *files;
-    size_t position;
-    size_t row_bytes; /* Zero for bytes as they are. */
-    size_t column;    /* In the row. */
-    char line[sizeof "    \"\",\n" + BYTES_PER_LINE * sizeof "377"];
-    size_t line_size;
-} stream;
+typedef void byte_sink(void *state, const void *bytes, size_t size);
 
-static void put_characters(stream *out, const char *characters) {
-    while (*characters)
-        out->line[out->line_size++] = *characters++;
-}
-
-static void end_line(stream *out, bool ends_row) {
-    if (out->line_size == 0)
-        return;
-    put_characters(out, ends_row ? "\",\n" : "\"\n");
-    nw_files_write(out->files, out->line, out->line_size);
-    out->line_size = 0;
-}
-
-/* Always in octal, which means the same in every character set. */
-static void put_escaped(stream *out, unsigned byte) {
-    if (out->line_size == 0)
-        put_characters(out, "    \"");
-    put_characters(out, "\\");
-    for (int shift = 6; shift >= 0; shift -= 3)
-        if (byte >> shift != 0 || shift == 0)
-            out->line[out->line_size++] = (char)('0' + (byte >> shift & 7));
-    if (++out->column == out->row_bytes)
-        out->column = 0;
-    if (out->column % BYTES_PER_LINE == 0)
-        end_line(out, out->column == 0);
-}
-
-static void put(stream *out, const void *bytes, size_t size) {
-    out->position += size;
-    if (out->row_bytes == 0)
-        nw_files_write(out->files, bytes, size);
-    else
-        for (size_t i = 0; i < size; i++)
-            put_escaped(out, ((const unsigned char *)bytes)[i]);
-}
-
-static void pad_to(stream *out, size_t position) {
-    while (out->position < position)
-        put(out, "", 1);
-}
-
-static void write_range(nw_emitter *emitter, const nw_weights *weights, size_t begin, size_t end,
-                        size_t row_bytes) {
-    stream out = {.files = emitter->files, .position = begin, .row_bytes = row_bytes};
+/* The weights from `begin` up to `end`, where no constant straddles either. */
+static void pour(const nw_emitter *emitter, const nw_weights *weights, size_t begin, size_t end,
+                 byte_sink *sink, void *state) {
+    static const char padding[HEADER_BYTES];
+    size_t position = begin;
     if (begin == 0)
-        put(&out, weights->header, HEADER_BYTES);
+        sink(state, weights->header, position = HEADER_BYTES);
     NW_FOR_EACH (buffer, emitter->program->buffers) {
         size_t start = HEADER_BYTES + (*buffer)->offset;
         if ((*buffer)->kind == NW_BUFFER_CONSTANT && start >= begin && start < end) {
-            pad_to(&out, start);
-            put(&out, (*buffer)->data, (*buffer)->size);
+            sink(state, padding, start - position);
+            sink(state, (*buffer)->data, (*buffer)->size);
+            position = start + (*buffer)->size;
         }
     }
-    pad_to(&out, end);
-    end_line(&out, true);
+    sink(state, padding, end - position);
 }
 
-static void write_strings(nw_emitter *emitter, const nw_weights *weights, int part) {
+static void into_file(void *files, const void *bytes, size_t size) {
+    nw_files_write(files, bytes, size);
+}
+
+static void into_text(void *text, const void *bytes, size_t size) {
+    nw_text_append(text, bytes, size);
+}
+
+/* `bytes` is room that the parts use in turn. */
+static void write_strings(nw_emitter *emitter, const nw_weights *weights, int part,
+                          nw_text *bytes) {
     size_t begin = weights->parts.items[part];
     size_t end = part + 1 < weights->parts.count ? weights->parts.items[part + 1] : weights->size;
-    size_t rows = (end - begin + LONGEST_STRING - 1) / LONGEST_STRING;
-    size_t row_bytes = (end - begin + rows - 1) / rows;
+    bytes->size = 0;
+    pour(emitter, weights, begin, end, into_text, bytes);
     nw_emit_begin_source(emitter, part_pattern(emitter->job, part));
     NW_EMIT(emitter,
-            "\n"
-            "/* The weights from byte %zu up to %zu, in rows that fit an ISO C string. */\n"
-            "static const union {\n"
-            "    unsigned char rows[%zu][%zu];\n"
-            "    double aligns_reals;\n"
-            "    long long aligns_integers;\n"
-            "} nw_part = {{\n",
-            begin, end, rows, row_bytes);
-    write_range(emitter, weights, begin, end, row_bytes);
+            "\n/* The weights from byte %zu up to %zu, in rows that fit an ISO C string. */\n",
+            begin, end);
+    nw_emit_bytes(emitter, "nw_part", bytes);
     NW_EMIT(emitter,
-            "}};\n"
             "\n"
             "const unsigned char *$_weights_%d(void);\n"
             "const unsigned char *$_weights_%d(void) { return (const unsigned char *)&nw_part; }\n",
@@ -231,12 +187,13 @@ static void write_assembly(nw_emitter *emitter, const nw_weights *weights) {
 
 void nw_emit_weights(nw_emitter *emitter, const nw_weights *weights) {
     if (weights->form == NW_WEIGHTS_IN_STRINGS) {
+        nw_text bytes = nw_text_new(emitter->job);
         for (int part = 0; part < weights->parts.count; part++)
-            write_strings(emitter, weights, part);
+            write_strings(emitter, weights, part, &bytes);
         return;
     }
     nw_emit_begin(emitter, weights->form == NW_WEIGHTS_IN_FILE ? file_pattern : assembled_pattern);
-    write_range(emitter, weights, 0, weights->size, 0);
+    pour(emitter, weights, 0, weights->size, into_file, emitter->files);
     if (weights->form == NW_WEIGHTS_ASSEMBLED)
         write_assembly(emitter, weights);
 }
