@@ -5,6 +5,7 @@
 #include "import/caffe2/caffe2.h"
 #include "import/onnx/onnx.h"
 #include "import/source.h"
+#include "import/tflite/tflite.h"
 
 #include <string.h>
 
@@ -16,6 +17,8 @@ typedef struct {
 } format;
 
 static const format formats[] = {
+    {"TFLite", false, nw_tflite_recognizes, nw_tflite_import},
+    {"Circle", false, nw_circle_recognizes, nw_tflite_import},
     {"ONNX", false, nw_onnx_recognizes, nw_onnx_import},
     {"Caffe2", true, nw_caffe2_recognizes, nw_caffe2_import},
 };

@@ -241,6 +241,8 @@ nw_value **nw_add_declared_inputs(nw_graph *graph, nw_declared_list inputs,
         nw_shape_check(job, &type.shape);
         values[i] = in->constant ? nw_constant(graph, type, in->constant->tensor.data)
                                  : nw_graph_add_input(graph, in->declared.name, type);
+        if (!in->constant)
+            graph->inputs.items[graph->inputs.count - 1].quantization = in->declared.quantization;
     }
     return values;
 }

@@ -12,6 +12,7 @@ typedef struct {
     nw_dtype dtype;
     nw_shape shape;                     /* The rank, or any size, may be NW_OPEN. */
     const char *dim_names[NW_MAX_RANK]; /* Of open sizes, else NULL. */
+    nw_quantization quantization;
 } nw_declared;
 
 typedef NW_LIST(nw_declared) nw_declared_list;

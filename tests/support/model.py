@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from onnx import helper, numpy_helper
 
 from .compare import Array
+from .tflite import TfliteModel
 
 IR_VERSION = 10
 
@@ -116,13 +117,15 @@ def _as_array(value: ArrayLike, dtype: DTypeLike | None) -> Array:
     return array.astype(np.float32) if untyped and array.dtype.kind == "f" else array
 
 
-ModelLike = Model | onnx.ModelProto | Path
+ModelLike = Model | TfliteModel | onnx.ModelProto | Path
 
 
 def model_path(model: ModelLike, folder: Path) -> Path:
     """The model's file, which is written into the folder if there is none."""
     if isinstance(model, Path):
         return model
+    if isinstance(model, TfliteModel):
+        return model.save(folder / "model.tflite")
     path = folder / "model.onnx"
     path.write_bytes((model.proto() if isinstance(model, Model) else model).SerializeToString())
     return path
@@ -132,5 +135,5 @@ def feeds_for(model: ModelLike, inputs: Sequence[Array] | None) -> Sequence[Arra
     """The given inputs, or else those that the builder made."""
     if inputs is not None:
         return inputs
-    assert isinstance(model, Model), "only a Model brings its own inputs"
+    assert isinstance(model, Model | TfliteModel), "only a builder brings its own inputs"
     return model.feeds

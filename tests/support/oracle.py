@@ -1,4 +1,4 @@
-"""The right answer: onnxruntime, with its optimizations off."""
+"""The right answer: onnxruntime, with its optimizations off, or TensorFlow Lite."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,9 +8,12 @@ import onnxruntime
 
 from .compare import Array
 from .model import Model, ModelLike, feeds_for
+from .tflite import Reference, TfliteModel
 
 
 def oracle(model: ModelLike, inputs: Sequence[Array] | None = None) -> list[Array]:
+    if isinstance(model, TfliteModel):
+        return Reference(model).run(feeds_for(model, inputs))
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1

@@ -3,9 +3,9 @@
 #define NW_IMPORT_ONNX_MODEL_H
 
 #include "format/protobuf.h"
+#include "import/operands.h"
 #include "import/ports.h"
 
-typedef NW_LIST(int64_t) nw_integers;
 typedef NW_LIST(float) nw_floats;
 
 /* AttributeProto.AttributeType, as far as operators read it. */

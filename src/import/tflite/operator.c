@@ -1,0 +1,173 @@
+#include "import/tflite/operator.h"
+
+#include "format/flexbuffer.h"
+#include "import/names.h"
+
+#include <math.h>
+#include <string.h>
+
+extern const nw_tflite_operator nw_tflite_products[];
+
+static const nw_tflite_operator *const families[] = {
+    nw_tflite_products,
+};
+
+static bool any_quantized(nw_tflite_tensors tensors) {
+    bool found = false;
+    NW_FOR_EACH (tensor, tensors)
+        found |=
+            *tensor && (*tensor)->channels.count > 0 && nw_dtypes[(*tensor)->type.dtype].size <= 2;
+    return found;
+}
+
+bool nw_tflite_is_quantized(const nw_tflite_node *node) {
+    return any_quantized(node->inputs) || any_quantized(node->outputs);
+}
+
+const nw_tflite_operator *nw_tflite_find_operator(const nw_tflite_node *node) {
+    nw_tflite_nodes kind = nw_tflite_is_quantized(node) ? NW_TFLITE_QUANTIZED : NW_TFLITE_PLAIN;
+    for (int i = 0; i < NW_COUNT_OF(families); i++)
+        for (const nw_tflite_operator *definition = families[i]; definition->name; definition++)
+            if (definition->serves & kind && strcmp(definition->name, node->op_type) == 0)
+                return definition;
+    return NULL;
+}
+
+static const nw_tflite_tensor **with_room(nw_job *job, nw_tflite_tensors tensors, int room) {
+    const nw_tflite_tensor **all = NW_NEW_ARRAY(job, const nw_tflite_tensor *, room);
+    for (int i = 0; i < tensors.count; i++)
+        all[i] = tensors.items[i];
+    return all;
+}
+
+nw_tflite_call nw_tflite_call_new(nw_graph *graph, const nw_tflite_node *node) {
+    nw_job *job = graph->job;
+    const nw_tflite_operator *definition = nw_tflite_find_operator(node);
+    NW_SUPPORTED(job, definition, "this operator");
+    int count = node->inputs.count, least = definition->min_inputs, most = definition->max_inputs;
+    if (most == NW_TFLITE_VARIADIC)
+        least = most = nw_max(least, count);
+    NW_VALID(job, count <= most, "it has %d inputs, but takes at most %d", count, most);
+    for (int i = 0; i < least; i++)
+        NW_VALID(job, i < count && node->inputs.items[i], "its input %d is missing", i);
+    int output_room = nw_max(node->outputs.count, 1);
+    nw_tflite_call call = {.job = job,
+                           .graph = graph,
+                           .node = node,
+                           .definition = definition,
+                           .input_count = count,
+                           .output_count = node->outputs.count,
+                           .in = NW_NEW_ARRAY(job, nw_value *, most),
+                           .out = NW_NEW_ARRAY(job, nw_value *, output_room),
+                           .inputs = with_room(job, node->inputs, most),
+                           .outputs = with_room(job, node->outputs, output_room)};
+    if (node->outputs.count == 0)
+        call.outputs[0] = NW_NEW(job, nw_tflite_tensor);
+    NW_FOR_EACH (option, node->options)
+        NW_PUSH(job, call.options, *option);
+    return call;
+}
+
+void nw_tflite_build(nw_tflite_call *call) {
+    nw_job *job = call->job;
+    call->out[0] = call->definition->build(call);
+    NW_FOR_EACH (option, call->options)
+        NW_SUPPORTED(job, option->is_read, "the option %s", nw_quote(job, option->name));
+    for (int i = 0; i < call->output_count; i++) {
+        NW_VALID(job, call->out[i], "it has %d outputs, but gives %d", call->output_count, i);
+        nw_dtype declared = call->outputs[i]->type.dtype, computed = call->out[i]->type.dtype;
+        NW_SUPPORTED(job, declared == computed, "an output of %s, where it computes %s,",
+                     nw_dtypes[declared].name, nw_dtypes[computed].name);
+    }
+}
+
+static const nw_tflite_option *take(nw_tflite_call *call, const char *name) {
+    NW_FOR_EACH (option, call->options)
+        if (strcmp(option->name, name) == 0) {
+            option->is_read = true;
+            return option;
+        }
+    return NULL;
+}
+
+void nw_tflite_ignore(nw_tflite_call *call, const char *name) { take(call, name); }
+
+static double number_of(nw_tflite_call *call, const char *name, double otherwise) {
+    const nw_tflite_option *option = take(call, name);
+    NW_VALID(call->job, !option || option->is_number, "the option '%s' is not a number", name);
+    return option ? option->number : otherwise;
+}
+
+int nw_tflite_int(nw_tflite_call *call, const char *name, int otherwise) {
+    double number = number_of(call, name, otherwise);
+    NW_VALID(call->job, number >= INT32_MIN && number <= INT32_MAX, "the option '%s' is %g", name,
+             number);
+    return (int)number;
+}
+
+float nw_tflite_float(nw_tflite_call *call, const char *name, float otherwise) {
+    return (float)number_of(call, name, otherwise);
+}
+
+bool nw_tflite_flag(nw_tflite_call *call, const char *name, bool otherwise) {
+    return number_of(call, name, otherwise) != 0;
+}
+
+nw_integers nw_tflite_ints(nw_tflite_call *call, const char *name) {
+    const nw_tflite_option *option = take(call, name);
+    return option ? option->integers : (nw_integers){0};
+}
+
+const char *nw_tflite_string(nw_tflite_call *call, const char *name) {
+    const nw_tflite_option *option = take(call, name);
+    return option ? option->text : "";
+}
+
+void nw_tflite_read_custom_options(nw_tflite_call *call) {
+    if (call->node->custom_options.size == 0)
+        return;
+    nw_flex_map map = nw_flex_read_map(call->job, call->node->custom_options);
+    NW_FOR_EACH (entry, map)
+        NW_PUSH(call->job, call->options,
+                (nw_tflite_option){entry->key, entry->is_number, .number = entry->number});
+}
+
+nw_operation nw_tflite_activation(nw_tflite_call *call) {
+    static const nw_operation activations[] = {{NW_FN_IDENTITY, 0, 0},
+                                               {NW_FN_CLAMP, 0, INFINITY},
+                                               {NW_FN_CLAMP, -1, 1},
+                                               {NW_FN_CLAMP, 0, 6},
+                                               {NW_FN_TANH, 0, 0}};
+    int code = nw_tflite_int(call, "fused_activation_function", 0);
+    NW_SUPPORTED(call->job, code >= 0 && code < NW_COUNT_OF(activations),
+                 "fused activation number %d", code);
+    return activations[code];
+}
+
+nw_value *nw_tflite_activate(nw_tflite_call *call, nw_value *x) {
+    nw_operation activation = nw_tflite_activation(call);
+    /* TensorFlow Lite's kernels clamp, and would pass over a tanh that the file asks for. */
+    NW_SUPPORTED(call->job, activation.function != NW_FN_TANH, "a fused tanh");
+    return activation.function == NW_FN_IDENTITY ? x : nw_map(call->graph, activation, &x);
+}
+
+nw_tensor nw_tflite_known(const nw_tflite_call *call, int input) {
+    return nw_known(call->graph, call->in[input], call->inputs[input]->name);
+}
+
+nw_integers nw_tflite_known_ints(const nw_tflite_call *call, int input) {
+    return nw_known_ints(call->graph, call->in[input], call->inputs[input]->name);
+}
+
+int nw_tflite_known_int(const nw_tflite_call *call, int input) {
+    nw_integers integers = nw_tflite_known_ints(call, input);
+    NW_VALID(call->job, integers.count == 1, "input %d is not one number", input);
+    return nw_narrow(call->job, integers.items[0]);
+}
+
+nw_value *nw_tflite_ranked(const nw_tflite_call *call, int input, int rank) {
+    const nw_type *type = &call->in[input]->type;
+    NW_VALID(call->job, type->shape.rank == rank, "input %d is %s, but needs %d axes", input,
+             nw_type_text(call->job, type), rank);
+    return call->in[input];
+}
