@@ -22,6 +22,9 @@ struct nw_op {
      * now. False if no attributes say that. NULL for other ops. */
     bool (*permute)(nw_attrs *attrs, int rank, const int *perm);
 
+    /* Bit i: operand i is a table, which has no part in that and stays as it is. */
+    unsigned tables;
+
     /* For an op that only selects and arranges the elements of its one operand. Turns the operand's
      * layout into the output's. False if no strides say that, which a dense layout never causes. */
     bool (*view)(const nw_node *node, nw_layout *layout);

@@ -25,12 +25,16 @@ typedef struct {
 
 /* The lowest and the highest integer that the type and its activation allow. */
 nw_range nw_activation_limits(nw_job *job, nw_quantized_type type);
+nw_requantization nw_requantization_to(nw_job *job, nw_quantized_type to, nw_rounding rounding);
 
 /* x - zero_point, as int32. */
 nw_value *nw_centered(nw_graph *graph, nw_quantized x);
 
 /* From int32: adds the zero point, clamps to the activation's limits, and casts. */
 nw_value *nw_uncentered(nw_graph *graph, nw_value *x, nw_quantized_type to);
+
+/* From a real type to int32: clamps to small whole bounds, and rounds ties away from zero. */
+nw_value *nw_round_within(nw_graph *graph, nw_value *x, double low, double high);
 
 /* From float32 with ties away from zero, to float32, and between integers. */
 nw_value *nw_quantize(nw_graph *graph, nw_value *x, nw_quantized_type to);
@@ -40,6 +44,11 @@ nw_value *nw_requantize(nw_graph *graph, nw_quantized x, nw_quantized_type to);
 /* The 256 numbers of int8 or uint8, in the order of nw_lookup()'s table. Whatever elementwise
  * arithmetic is done on this constant folds into such a table. */
 nw_value *nw_every_byte(nw_graph *graph, nw_dtype dtype);
+
+/* These go around the arithmetic of an elementwise function of x. If x has 8 bits, the arithmetic
+ * is done on every byte while compiling, and only a lookup is left. */
+nw_quantized nw_begin_unary(nw_graph *graph, nw_quantized x);
+nw_value *nw_end_unary(nw_graph *graph, nw_quantized x, nw_value *result);
 
 /* NW_FN_ADD, NW_FN_SUBTRACT or NW_FN_MULTIPLY. */
 nw_value *nw_quantized_binary(nw_graph *graph, nw_function function, nw_quantized a, nw_quantized b,

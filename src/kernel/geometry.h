@@ -31,6 +31,10 @@ typedef struct {
     int32_t outer, length, inner;
 } nw_lanes;
 
+static inline ptrdiff_t nw_lane_start(const nw_lanes *lanes, int32_t lane) {
+    return (ptrdiff_t)(lane / lanes->inner) * lanes->length * lanes->inner + lane % lanes->inner;
+}
+
 /* A window sliding along one axis: tap t of output o reads input o * stride + t * dilation - pad.
  * A transposed convolution swaps the input and the output in that rule. */
 typedef struct {

@@ -24,6 +24,15 @@
     X(CONV, nw_conv_any, nw_conv_params)                                                           \
     X(POOL, nw_pool_any, nw_pool_params)                                                           \
     X(MATMUL, nw_matmul_any, nw_matmul_params)                                                     \
+    X(MAP_INTEGER, nw_map_integer, nw_map_params)                                                  \
+    X(REDUCE_INTEGER, nw_reduce_integer, nw_reduce_params)                                         \
+    X(POOL_INTEGER, nw_pool_integer, nw_pool_params)                                               \
+    X(LOOKUP, nw_lookup_any, nw_lookup_params)                                                     \
+    X(INTEGER_BINARY, nw_integer_binary_any, nw_integer_binary_params)                             \
+    X(INTEGER_SUM, nw_integer_sum_any, nw_integer_sum_params)                                      \
+    X(INTEGER_SOFTMAX, nw_integer_softmax_any, nw_integer_softmax_params)                          \
+    X(INTEGER_CONV, nw_integer_conv_any, nw_integer_conv_params)                                   \
+    X(INTEGER_MATMUL, nw_integer_matmul_any, nw_integer_matmul_params)                             \
     X(ATTENTION, nw_attention_any, nw_attention_params)
 
 /* Built once for each vector layer. */

@@ -19,6 +19,16 @@ void nw_check_same_dtype(nw_job *job, const nw_value *a, const nw_value *b) {
                 nw_dtypes[b->type.dtype].name);
 }
 
+void nw_check_quantized(nw_job *job, const nw_value *value, int zero_point) {
+    nw_dtype dtype = value->type.dtype;
+    if (dtype != NW_I8 && dtype != NW_U8 && dtype != NW_I16)
+        nw_fail(job, "it takes int8, uint8 or int16, not %s", nw_dtypes[dtype].name);
+    nw_range limits = nw_integer_limits(dtype);
+    if (zero_point < limits.begin || zero_point > limits.end)
+        nw_fail(job, "the zero point %d is no %s; quantize the model again", zero_point,
+                nw_dtypes[dtype].name);
+}
+
 void nw_check_type(nw_job *job, const nw_value *value, const nw_type *wanted, const char *role) {
     if (value && !nw_type_equal(&value->type, wanted))
         nw_fail(job, "its %s is %s, but must be %s", role, nw_type_text(job, &value->type),
@@ -50,6 +60,15 @@ void nw_describe_operation(nw_text *text, const nw_operation *operation) {
         nw_text_print(text, "(%g,%g)", operation->alpha, operation->beta);
 }
 
+void nw_describe_requantization(nw_text *text, const nw_requantization *requantization) {
+    static const char *const roundings[] = {[NW_UNSCALED] = "unscaled",
+                                            [NW_ROUND_TWICE] = "round_twice",
+                                            [NW_ROUND_WIDE] = "round_wide",
+                                            [NW_ROUND_AS_FLOAT] = "round_as_float"};
+    nw_text_print(text, " %s zero=%d clamp(%d,%d)", roundings[requantization->rounding],
+                  requantization->zero_point, requantization->low, requantization->high);
+}
+
 void nw_describe_activation(nw_text *text, const nw_operation *activation) {
     if (activation->function != NW_FN_IDENTITY)
         nw_describe_operation(text, activation);
@@ -69,6 +88,13 @@ bool nw_permute_axes(nw_axes *axes, const int *perm) {
 bool nw_permute_axis(nw_attrs *attrs, int rank, const int *perm) {
     (void)rank;
     attrs->axis = perm[attrs->axis];
+    return true;
+}
+
+bool nw_permute_nothing(nw_attrs *attrs, int rank, const int *perm) {
+    (void)attrs;
+    (void)rank;
+    (void)perm;
     return true;
 }
 

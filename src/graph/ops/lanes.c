@@ -22,13 +22,17 @@ static const struct {
     [NW_MINIMUM] = {"min", NW_FN_MIN, INFINITY},
 };
 
-static nw_type infer_reduce(nw_job *job, const nw_node *node) {
-    nw_axes axes = node->attrs.reduce.axes;
-    nw_type type = node->inputs[0]->type;
-    nw_check_axes(job, &type.shape, axes);
+nw_shape nw_reduced_shape(nw_job *job, const nw_shape *shape, nw_axes axes) {
+    nw_shape reduced = *shape;
+    nw_check_axes(job, shape, axes);
     for (int i = 0; i < axes.count; i++)
-        type.shape.dims[axes.first + i] = 1;
-    return type;
+        reduced.dims[axes.first + i] = 1;
+    return reduced;
+}
+
+static nw_type infer_reduce(nw_job *job, const nw_node *node) {
+    const nw_type *x = &node->inputs[0]->type;
+    return (nw_type){x->dtype, nw_reduced_shape(job, &x->shape, node->attrs.reduce.axes)};
 }
 
 static void describe_reduce(nw_text *text, const nw_node *node) {
@@ -48,7 +52,9 @@ static nw_launch reference_reduce(nw_job *job, const nw_node *node) {
                                {.function = reductions[attrs->reduction].combine},
                                attrs->reduction == NW_MEAN ? lanes.length : 1,
                                lanes};
-    return nw_launch_new(job, NW_KERNEL_REDUCE, &params, lanes.outer * lanes.inner);
+    return nw_launch_new(job,
+                         nw_is_real(params.dtype) ? NW_KERNEL_REDUCE : NW_KERNEL_REDUCE_INTEGER,
+                         &params, lanes.outer * lanes.inner);
 }
 
 const nw_op nw_op_reduce = {

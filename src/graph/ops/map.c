@@ -69,20 +69,13 @@ static nw_shape broadcast_shape(nw_job *job, nw_value *const *operands, int coun
     return shape;
 }
 
-static nw_value *add_elementwise(nw_graph *graph, const nw_op *op, nw_value *const *operands,
-                                 int count, const void *attrs) {
+nw_value *nw_add_elementwise(nw_graph *graph, const nw_op *op, nw_value *const *operands, int count,
+                             const void *attrs) {
     int rank = broadcast_shape(graph->job, operands, count).rank;
     nw_value *raised[NW_MAX_INPUTS];
     for (int i = 0; i < count; i++)
         raised[i] = nw_raise(graph, operands[i], rank);
     return nw_graph_add_node(graph, op, raised, count, attrs);
-}
-
-static bool permute(nw_attrs *attrs, int rank, const int *perm) {
-    (void)attrs;
-    (void)rank;
-    (void)perm;
-    return true;
 }
 
 static nw_type infer_map(nw_job *job, const nw_node *node) {
@@ -108,7 +101,8 @@ static nw_launch reference_map(nw_job *job, const nw_node *node) {
     for (int i = 0; i < node->input_count; i++)
         params.operand_dtypes[i] = node->inputs[i]->type.dtype;
     params.loops = nw_operand_loops(node, &node->output->type.shape, params.strides);
-    return nw_launch_new(job, NW_KERNEL_MAP, &params,
+    bool is_real = nw_is_real(params.operand_dtypes[0]) || nw_is_real(params.dtype);
+    return nw_launch_new(job, is_real ? NW_KERNEL_MAP : NW_KERNEL_MAP_INTEGER, &params,
                          nw_loops_turns(&params.loops, params.loops.rank - 1));
 }
 
@@ -117,7 +111,7 @@ const nw_op nw_op_map = {
     .attrs_size = sizeof(nw_map_attrs),
     .infer = infer_map,
     .describe = describe_map,
-    .permute = permute,
+    .permute = nw_permute_nothing,
     .reference = reference_map,
     .in_place = ~0U,
 };
@@ -125,7 +119,7 @@ const nw_op nw_op_map = {
 nw_value *nw_map(nw_graph *graph, nw_operation operation, nw_value *const *operands) {
     const nw_function_info *function = &nw_functions[operation.function];
     nw_map_attrs attrs = {operation, function->compares ? NW_BOOL : operands[0]->type.dtype};
-    return add_elementwise(graph, &nw_op_map, operands, function->arity, &attrs);
+    return nw_add_elementwise(graph, &nw_op_map, operands, function->arity, &attrs);
 }
 
 nw_value *nw_unary(nw_graph *graph, nw_function function, nw_value *x) {
@@ -181,12 +175,12 @@ const nw_op nw_op_chain = {
     .attrs_size = sizeof(nw_expression),
     .infer = infer_chain,
     .describe = describe_chain,
-    .permute = permute,
+    .permute = nw_permute_nothing,
     .reference = reference_chain,
     .in_place = ~0U,
 };
 
 nw_value *nw_chain(nw_graph *graph, const nw_expression *expression, nw_value *const *operands,
                    int count) {
-    return add_elementwise(graph, &nw_op_chain, operands, count, expression);
+    return nw_add_elementwise(graph, &nw_op_chain, operands, count, expression);
 }

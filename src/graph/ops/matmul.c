@@ -2,7 +2,7 @@
 #include "kernel/generic/matmul.h"
 #include "graph/ops/common.h"
 
-static nw_shape product_shape(nw_job *job, const nw_shape *a, const nw_shape *b) {
+nw_shape nw_matmul_shape(nw_job *job, const nw_shape *a, const nw_shape *b) {
     int last = a->rank - 1;
     // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only a mask is optional.
     if (a->rank < 2 || a->rank != b->rank || a->dims[last] != b->dims[last - 1])
@@ -14,9 +14,7 @@ static nw_shape product_shape(nw_job *job, const nw_shape *a, const nw_shape *b)
     return nw_shape_broadcast(job, &rows, &columns);
 }
 
-/* The loops over the rows of the output. Bit i of `whole` says that all rows of a matrix read the
- * whole of that operand's. */
-static nw_loops row_loops(const nw_node *node, int count, unsigned whole, nw_strides *strides) {
+nw_loops nw_row_loops(const nw_node *node, int count, unsigned whole, nw_strides *strides) {
     nw_shape rows = node->output->type.shape;
     nw_layout layouts[NW_MAX_INPUTS] = {0};
     rows.rank--;
@@ -35,7 +33,7 @@ static nw_type infer_matmul(nw_job *job, const nw_node *node) {
     if (node->inputs[NW_BIAS] || node->inputs[NW_RESIDUAL] ||
         node->attrs.activation.function != NW_FN_IDENTITY)
         nw_check_real(job, a);
-    nw_type type = {a->type.dtype, product_shape(job, &a->type.shape, &b->type.shape)};
+    nw_type type = {a->type.dtype, nw_matmul_shape(job, &a->type.shape, &b->type.shape)};
     nw_check_epilogue(job, node, &type);
     return type;
 }
@@ -46,7 +44,7 @@ static void describe_matmul(nw_text *text, const nw_node *node) {
 
 static nw_launch reference_matmul(nw_job *job, const nw_node *node) {
     nw_strides strides[2];
-    nw_loops rows = row_loops(node, 2, 1U << NW_WEIGHTS, strides);
+    nw_loops rows = nw_row_loops(node, 2, 1U << NW_WEIGHTS, strides);
     nw_matmul_params params = {.dtype = node->output->type.dtype,
                                .depth = nw_channels(node->inputs[NW_DATA]),
                                .columns = nw_channels(node->output),
@@ -57,7 +55,7 @@ static nw_launch reference_matmul(nw_job *job, const nw_node *node) {
     return nw_launch_new(job, NW_KERNEL_MATMUL, &params, nw_loops_turns(&rows, rows.rank));
 }
 
-static int64_t matmul_macs(const nw_node *node) {
+int64_t nw_matmul_macs(const nw_node *node) {
     return (int64_t)nw_shape_count(&node->output->type.shape) * nw_channels(node->inputs[NW_DATA]);
 }
 
@@ -67,7 +65,7 @@ const nw_op nw_op_matmul = {
     .infer = infer_matmul,
     .describe = describe_matmul,
     .reference = reference_matmul,
-    .macs = matmul_macs,
+    .macs = nw_matmul_macs,
 };
 
 nw_value *nw_matmul(nw_graph *graph, nw_value *a, nw_value *b) {
@@ -96,7 +94,7 @@ static nw_type infer_attention(nw_job *job, const nw_node *node) {
     for (int i = 1; i < NW_ATTENTION_OPERANDS && inputs[i]; i++)
         nw_check_same_dtype(job, inputs[NW_QUERIES], inputs[i]);
     nw_shape scores =
-        product_shape(job, &inputs[NW_QUERIES]->type.shape, &inputs[NW_KEYS]->type.shape);
+        nw_matmul_shape(job, &inputs[NW_QUERIES]->type.shape, &inputs[NW_KEYS]->type.shape);
     if (inputs[NW_MASK]) {
         const nw_shape *mask = &inputs[NW_MASK]->type.shape;
         nw_shape masked = nw_shape_broadcast(job, &scores, mask);
@@ -105,7 +103,7 @@ static nw_type infer_attention(nw_job *job, const nw_node *node) {
                     nw_shape_text(job, &scores));
     }
     return (nw_type){inputs[NW_QUERIES]->type.dtype,
-                     product_shape(job, &scores, &inputs[NW_VALUES]->type.shape)};
+                     nw_matmul_shape(job, &scores, &inputs[NW_VALUES]->type.shape)};
 }
 
 static void describe_attention(nw_text *text, const nw_node *node) {
@@ -121,7 +119,7 @@ static nw_launch reference_attention(nw_job *job, const nw_node *node) {
                                   .mask_stride = mask && nw_channels(mask) > 1,
                                   .scale = node->attrs.scale};
     params.rows =
-        row_loops(node, NW_ATTENTION_OPERANDS, 1U << NW_KEYS | 1U << NW_VALUES, params.strides);
+        nw_row_loops(node, NW_ATTENTION_OPERANDS, 1U << NW_KEYS | 1U << NW_VALUES, params.strides);
     nw_launch launch = nw_launch_new(job, NW_KERNEL_ATTENTION, &params,
                                      nw_loops_turns(&params.rows, params.rows.rank));
     launch.scratch_bytes = (size_t)params.keys * sizeof(double);

@@ -33,23 +33,29 @@ static int64_t output_size(nw_job *job, const nw_window_axis *axis, int size, in
     return (size + padding - reach) / axis->stride + 1;
 }
 
-static nw_type windowed_type(nw_job *job, const nw_node *node, const nw_window *window,
-                             const int *overhang, int channels) {
+static bool is_transposed(const nw_node *node) {
+    return node->op == &nw_op_conv_transpose || node->op == &nw_op_integer_conv_transpose;
+}
+
+static const nw_window *window_of(const nw_node *node) {
+    if (node->op == &nw_op_integer_conv || node->op == &nw_op_integer_conv_transpose)
+        return &node->attrs.integer_product.window;
+    return node->op == &nw_op_pool ? &node->attrs.pool.window : &node->attrs.conv.window;
+}
+
+static nw_type windowed_type(nw_job *job, const nw_node *node, const int *overhang, int channels) {
+    const nw_window *window = window_of(node);
     const nw_type *x = &node->inputs[0]->type;
     nw_type type = {x->dtype, NW_SHAPE(x->shape.dims[0])};
     int64_t taps = 1;
     for (int i = 0; i < spatial_rank(node->inputs[0]); i++) {
         nw_shape_append(job, &type.shape,
                         output_size(job, &window->axis[i], x->shape.dims[1 + i],
-                                    overhang ? overhang[i] : 0, node->op == &nw_op_conv_transpose));
+                                    overhang ? overhang[i] : 0, is_transposed(node)));
         taps = nw_narrow(job, taps * window->axis[i].taps);
     }
     nw_shape_append(job, &type.shape, channels);
     return type;
-}
-
-static const nw_window *window_of(const nw_node *node) {
-    return node->op == &nw_op_pool ? &node->attrs.pool.window : &node->attrs.conv.window;
 }
 
 nw_slide nw_window_slide(const nw_node *node, int axis_from_last) {
@@ -74,7 +80,7 @@ nw_range nw_pool_counted(const nw_node *node, int axis_from_last) {
     return (nw_range){-axis->pad_begin, size + axis->pad_end};
 }
 
-static void describe_window(nw_text *text, const nw_node *node) {
+void nw_describe_window(nw_text *text, const nw_node *node) {
     int rank = spatial_rank(node->inputs[0]);
     int taps[NW_MAX_SPATIAL];
     int strides[NW_MAX_SPATIAL];
@@ -94,22 +100,18 @@ static void describe_window(nw_text *text, const nw_node *node) {
     nw_describe_numbers(text, "pads", pads, 2 * rank);
 }
 
-/* With a double of scratch for each channel of the output. */
-static nw_launch voxel_launch(nw_job *job, const nw_node *node, nw_kernel_id kernel,
-                              const void *params) {
+nw_launch nw_voxel_launch(nw_job *job, const nw_node *node, nw_kernel_id kernel,
+                          const void *params) {
     const nw_shape *shape = &node->output->type.shape;
     nw_launch launch = nw_launch_new(job, kernel, params, nw_shape_span(shape, 0, shape->rank - 1));
     launch.scratch_bytes = (size_t)nw_channels(node->output) * sizeof(double);
     return launch;
 }
 
-static nw_type infer_conv(nw_job *job, const nw_node *node) {
+nw_shape nw_conv_shape(nw_job *job, const nw_node *node, int groups) {
     const nw_value *x = node->inputs[NW_DATA];
     const nw_value *weights = node->inputs[NW_WEIGHTS];
-    int groups = node->attrs.conv.groups;
     int filters = weights->type.shape.dims[0];
-    nw_check_real(job, x);
-    nw_check_same_dtype(job, x, weights);
     if (groups < 1 || filters % groups != 0)
         nw_fail(job, "its %d filters do not divide into %d groups", filters, groups);
     if ((int64_t)nw_channels(weights) * groups != nw_channels(x))
@@ -117,13 +119,20 @@ static nw_type infer_conv(nw_job *job, const nw_node *node) {
                 "its weights take %d channels in each of %d groups, but its input has %d; "
                 "check the shapes of the inputs",
                 nw_channels(weights), groups, nw_channels(x));
-    nw_type type = windowed_type(job, node, &node->attrs.conv.window, NULL, filters);
+    return windowed_type(job, node, NULL, filters).shape;
+}
+
+static nw_type infer_conv(nw_job *job, const nw_node *node) {
+    const nw_value *x = node->inputs[NW_DATA];
+    nw_check_real(job, x);
+    nw_check_same_dtype(job, x, node->inputs[NW_WEIGHTS]);
+    nw_type type = {x->type.dtype, nw_conv_shape(job, node, node->attrs.conv.groups)};
     nw_check_epilogue(job, node, &type);
     return type;
 }
 
 static void describe_conv(nw_text *text, const nw_node *node) {
-    describe_window(text, node);
+    nw_describe_window(text, node);
     if (node->attrs.conv.groups > 1)
         nw_text_print(text, " groups=%d", node->attrs.conv.groups);
     nw_describe_activation(text, &node->attrs.conv.activation);
@@ -138,11 +147,11 @@ static nw_launch reference_conv(nw_job *job, const nw_node *node) {
                              .activation = node->attrs.conv.activation};
     for (int i = 0; i < 3; i++)
         params.slides[i] = nw_window_slide(node, 2 - i);
-    return voxel_launch(job, node, NW_KERNEL_CONV, &params);
+    return nw_voxel_launch(job, node, NW_KERNEL_CONV, &params);
 }
 
-static int64_t conv_macs(const nw_node *node) {
-    const nw_value *swept = node->op == &nw_op_conv ? node->output : node->inputs[NW_DATA];
+int64_t nw_conv_macs(const nw_node *node) {
+    const nw_value *swept = is_transposed(node) ? node->inputs[NW_DATA] : node->output;
     return (int64_t)nw_shape_span(&swept->type.shape, 0, swept->type.shape.rank - 1) *
            nw_shape_count(&node->inputs[NW_WEIGHTS]->type.shape);
 }
@@ -153,7 +162,7 @@ const nw_op nw_op_conv = {
     .infer = infer_conv,
     .describe = describe_conv,
     .reference = reference_conv,
-    .macs = conv_macs,
+    .macs = nw_conv_macs,
 };
 
 const nw_op nw_op_conv_transpose = {
@@ -162,17 +171,21 @@ const nw_op nw_op_conv_transpose = {
     .infer = infer_conv,
     .describe = describe_conv,
     .reference = reference_conv,
-    .macs = conv_macs,
+    .macs = nw_conv_macs,
 };
+
+void nw_fill_taps(nw_job *job, nw_window *window, const nw_value *x, const nw_value *weights) {
+    check_spatial_rank(job, x);
+    if (spatial_rank(weights) != spatial_rank(x))
+        nw_fail(job, "its input has %d axes, but its weights have %d", x->type.shape.rank,
+                weights->type.shape.rank);
+    for (int i = 0; i < spatial_rank(x); i++)
+        window->axis[i].taps = weights->type.shape.dims[1 + i];
+}
 
 static nw_value *add_conv(nw_graph *graph, const nw_op *op, nw_value *x, nw_value *weights,
                           nw_value *bias, nw_conv_attrs attrs) {
-    check_spatial_rank(graph->job, x);
-    if (spatial_rank(weights) != spatial_rank(x))
-        nw_fail(graph->job, "its input has %d axes, but its weights have %d", x->type.shape.rank,
-                weights->type.shape.rank);
-    for (int i = 0; i < spatial_rank(x); i++)
-        attrs.window.axis[i].taps = weights->type.shape.dims[1 + i];
+    nw_fill_taps(graph->job, &attrs.window, x, weights);
     nw_value *operands[NW_PRODUCT_OPERANDS] = {x, weights, bias};
     return nw_graph_add_node(graph, op, operands, NW_PRODUCT_OPERANDS, &attrs);
 }
@@ -190,28 +203,33 @@ nw_value *nw_conv_transpose(nw_graph *graph, nw_value *x, nw_value *weights, nw_
 static nw_type infer_pool(nw_job *job, const nw_node *node) {
     const nw_pool_attrs *attrs = &node->attrs.pool;
     check_spatial_rank(job, node->inputs[0]);
-    /* The kernel compares in double, which 64-bit integers outgrow. */
-    if (attrs->reduction == NW_MEAN || nw_dtypes[node->inputs[0]->type.dtype].size == 8)
+    if (nw_dtypes[node->inputs[0]->type.dtype].size > 2 && attrs->reduction == NW_MEAN)
         nw_check_real(job, node->inputs[0]);
-    return windowed_type(job, node, &attrs->window, attrs->overhang, nw_channels(node->inputs[0]));
+    /* The kernel of integers compares them as int64. */
+    if (nw_dtypes[node->inputs[0]->type.dtype].size == 8)
+        nw_check_real(job, node->inputs[0]);
+    return windowed_type(job, node, attrs->overhang, nw_channels(node->inputs[0]));
 }
 
 static void describe_pool(nw_text *text, const nw_node *node) {
     const nw_pool_attrs *attrs = &node->attrs.pool;
     nw_text_print(text, " %s%s", attrs->reduction == NW_MEAN ? "mean" : "max",
                   attrs->counts_padding ? " counts_padding" : "");
-    describe_window(text, node);
+    nw_describe_window(text, node);
 }
 
 static nw_launch reference_pool(nw_job *job, const nw_node *node) {
     nw_pool_params params = {.dtype = node->output->type.dtype,
                              .averages = node->attrs.pool.reduction == NW_MEAN,
                              .channels = nw_channels(node->output)};
+    if (!nw_is_real(params.dtype) && params.dtype != NW_BOOL)
+        params.lowest = nw_integer_limits(params.dtype).begin;
     for (int i = 0; i < 3; i++) {
         params.slides[i] = nw_window_slide(node, 2 - i);
         params.counted[i] = nw_pool_counted(node, 2 - i);
     }
-    return voxel_launch(job, node, NW_KERNEL_POOL, &params);
+    return nw_voxel_launch(
+        job, node, nw_is_real(params.dtype) ? NW_KERNEL_POOL : NW_KERNEL_POOL_INTEGER, &params);
 }
 
 const nw_op nw_op_pool = {

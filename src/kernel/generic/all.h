@@ -5,6 +5,8 @@
 #include "kernel/generic/conv.h"
 #include "kernel/generic/copy.h"
 #include "kernel/generic/gather.h"
+#include "kernel/generic/integer.h"
+#include "kernel/generic/integer_product.h"
 #include "kernel/generic/lanes.h"
 #include "kernel/generic/map.h"
 #include "kernel/generic/matmul.h"

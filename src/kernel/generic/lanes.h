@@ -7,10 +7,6 @@
 
 #include <math.h>
 
-static inline ptrdiff_t nw_lane_start(const nw_lanes *lanes, int32_t lane) {
-    return (ptrdiff_t)(lane / lanes->inner) * lanes->length * lanes->inner + lane % lanes->inner;
-}
-
 typedef struct {
     nw_dtype dtype;
     nw_operation combine;
@@ -23,20 +19,25 @@ static inline int nw_reduce_any(const nw_reduce_params *p, const nw_call *call) 
     ptrdiff_t stride = p->lanes.inner;
     for (int32_t lane = call->begin; lane < call->end; lane++) {
         ptrdiff_t start = nw_lane_start(&p->lanes, lane);
-        if (nw_is_real(p->dtype)) {
-            double total = nw_load_real(p->dtype, input, start);
-            for (int32_t i = 1; i < p->lanes.length; i++)
-                total = nw_apply_real(&p->combine, total,
-                                      nw_load_real(p->dtype, input, start + i * stride), 0);
-            nw_store_real(p->dtype, call->out[0], lane, total / p->divisor);
-        } else {
-            int64_t total = nw_load_integer(p->dtype, input, start);
-            for (int32_t i = 1; i < p->lanes.length; i++)
-                total = nw_apply_integer(&p->combine, p->dtype, total,
-                                         nw_load_integer(p->dtype, input, start + i * stride), 0);
-            nw_store_integer(p->dtype, call->out[0], lane,
-                             nw_quotient(p->dtype, total, p->divisor));
-        }
+        double total = nw_load_real(p->dtype, input, start);
+        for (int32_t i = 1; i < p->lanes.length; i++)
+            total = nw_apply_real(&p->combine, total,
+                                  nw_load_real(p->dtype, input, start + i * stride), 0);
+        nw_store_real(p->dtype, call->out[0], lane, total / p->divisor);
+    }
+    return NW_DONE;
+}
+
+/* Integers have no divisor. */
+static inline int nw_reduce_integer(const nw_reduce_params *p, const nw_call *call) {
+    for (int32_t lane = call->begin; lane < call->end; lane++) {
+        ptrdiff_t at = nw_lane_start(&p->lanes, lane);
+        int64_t total = nw_load_integer(p->dtype, call->in[0], at);
+        for (ptrdiff_t i = 1; i < p->lanes.length; i++)
+            total = nw_apply_integer(
+                &p->combine, p->dtype, total,
+                nw_load_integer(p->dtype, call->in[0], at + i * p->lanes.inner), 0);
+        nw_store_integer(p->dtype, call->out[0], lane, total);
     }
     return NW_DONE;
 }

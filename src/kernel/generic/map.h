@@ -11,24 +11,26 @@ typedef struct {
     nw_strides strides[3];
 } nw_map_params;
 
-static inline void nw_map_element(const nw_map_params *p, const nw_call *call, const ptrdiff_t *at,
-                                  ptrdiff_t to) {
-    if (nw_is_real(p->operand_dtypes[0]) || nw_is_real(p->dtype)) {
-        double x[3] = {0, 0, 0};
-        for (int i = 0; i < 3 && call->in[i]; i++)
-            x[i] = nw_load_real(p->operand_dtypes[i], call->in[i], at[i]);
-        nw_store_real(p->dtype, call->out[0], to, nw_apply_real(&p->operation, x[0], x[1], x[2]));
-    } else {
-        int64_t x[3] = {0, 0, 0};
-        for (int i = 0; i < 3 && call->in[i]; i++)
-            x[i] = nw_load_integer(p->operand_dtypes[i], call->in[i], at[i]);
-        nw_store_integer(p->dtype, call->out[0], to,
-                         nw_apply_integer(&p->operation, p->operand_dtypes[0], x[0], x[1], x[2]));
-    }
+static inline void nw_map_real_element(const nw_map_params *p, const nw_call *call,
+                                       const ptrdiff_t *at, ptrdiff_t to) {
+    double x[3] = {0, 0, 0};
+    for (int i = 0; i < 3 && call->in[i]; i++)
+        x[i] = nw_load_real(p->operand_dtypes[i], call->in[i], at[i]);
+    nw_store_real(p->dtype, call->out[0], to, nw_apply_real(&p->operation, x[0], x[1], x[2]));
 }
 
-/* One function of up to three operands. An item is a turn of all the loops but the last. */
-static inline int nw_map_any(const nw_map_params *p, const nw_call *call) {
+static inline void nw_map_integer_element(const nw_map_params *p, const nw_call *call,
+                                          const ptrdiff_t *at, ptrdiff_t to) {
+    int64_t x[3] = {0, 0, 0};
+    for (int i = 0; i < 3 && call->in[i]; i++)
+        x[i] = nw_load_integer(p->operand_dtypes[i], call->in[i], at[i]);
+    nw_store_integer(p->dtype, call->out[0], to,
+                     nw_apply_integer(&p->operation, p->operand_dtypes[0], x[0], x[1], x[2]));
+}
+
+static inline int nw_map_rows(const nw_map_params *p, const nw_call *call,
+                              void (*element)(const nw_map_params *, const nw_call *,
+                                              const ptrdiff_t *, ptrdiff_t)) {
     int32_t last = p->loops.rank - 1;
     int32_t length = p->loops.sizes[last];
     for (int32_t row = call->begin; row < call->end; row++) {
@@ -36,12 +38,22 @@ static inline int nw_map_any(const nw_map_params *p, const nw_call *call) {
         for (int i = 0; i < 3; i++)
             at[i] = nw_offset_at(&p->loops, last, &p->strides[i], row);
         for (int32_t column = 0; column < length; column++) {
-            nw_map_element(p, call, at, (ptrdiff_t)row * length + column);
+            element(p, call, at, (ptrdiff_t)row * length + column);
             for (int i = 0; i < 3; i++)
                 at[i] += p->strides[i].of[last];
         }
     }
     return NW_DONE;
+}
+
+/* One function of up to three operands. An item is a turn of all the loops but the last. */
+static inline int nw_map_any(const nw_map_params *p, const nw_call *call) {
+    return nw_map_rows(p, call, nw_map_real_element);
+}
+
+/* The same where no type is real, so that a model of integers needs no floating point. */
+static inline int nw_map_integer(const nw_map_params *p, const nw_call *call) {
+    return nw_map_rows(p, call, nw_map_integer_element);
 }
 
 typedef struct {

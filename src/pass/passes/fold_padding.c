@@ -1,15 +1,17 @@
 /* Zeros padded around the spatial axes become the padding of the convolution or mean pool that
- * reads them. Not of a max pool: its own padding never wins, and zeros may. */
+ * reads them. Not of a max pool: its own padding never wins, and zeros may. The zero of an
+ * integer convolution is its zero point. */
+#include "graph/integer.h"
 #include "pass/match.h"
 #include "pass/passes.h"
 
-static bool pads_space_with_zeros(const nw_node *pad) {
+static bool pads_space_with(const nw_node *pad, int zero) {
     const nw_pad_attrs *attrs = &pad->attrs.pad;
     int channels = pad->output->type.shape.rank - 1;
     double fill;
-    return attrs->mode == NW_PAD_CONSTANT && nw_match_scalar(pad->inputs[1], &fill) && fill == 0 &&
-           attrs->begin[0] == 0 && attrs->end[0] == 0 && attrs->begin[channels] == 0 &&
-           attrs->end[channels] == 0;
+    return attrs->mode == NW_PAD_CONSTANT && nw_match_scalar(pad->inputs[1], &fill) &&
+           fill == zero && attrs->begin[0] == 0 && attrs->end[0] == 0 &&
+           attrs->begin[channels] == 0 && attrs->end[channels] == 0;
 }
 
 static bool averages_over_padding(const nw_pool_attrs *pool) {
@@ -22,13 +24,17 @@ static bool averages_over_padding(const nw_pool_attrs *pool) {
 static nw_value *fold_padding(nw_graph *graph, const nw_node *node, void *state) {
     (void)state;
     bool is_pool = node->op == &nw_op_pool && averages_over_padding(&node->attrs.pool);
-    const nw_node *pad =
-        is_pool || node->op == &nw_op_conv ? nw_producer(node->inputs[0], &nw_op_pad) : NULL;
-    if (!pad || !pads_space_with_zeros(pad))
+    bool is_integer = node->op == &nw_op_integer_conv;
+    if (!is_pool && !is_integer && node->op != &nw_op_conv)
+        return NULL;
+    const nw_node *pad = nw_producer(node->inputs[0], &nw_op_pad);
+    if (!pad || !pads_space_with(pad, is_integer ? node->attrs.integer_product.zero_point : 0))
         return NULL;
 
     nw_attrs attrs = node->attrs;
-    nw_window *window = is_pool ? &attrs.pool.window : &attrs.conv.window;
+    nw_window *window = is_pool      ? &attrs.pool.window
+                        : is_integer ? &attrs.integer_product.window
+                                     : &attrs.conv.window;
     if (is_pool)
         attrs.pool.counts_padding = true;
     for (int i = 0; i < pad->output->type.shape.rank - 2; i++) {

@@ -2,6 +2,7 @@
  *
  * This ends, because a transpose only ever moves forward, and those that it leaves behind on other
  * operands are pinned. */
+#include "graph/integer.h"
 #include "pass/axes.h"
 #include "pass/match.h"
 #include "pass/passes.h"
@@ -14,9 +15,13 @@ static const nw_node *movable_transpose(const nw_value *value) {
     return transpose && !transpose->attrs.transpose.pinned ? transpose : NULL;
 }
 
+static bool is_laid_out(const nw_node *node, int operand) {
+    return node->inputs[operand] && !(node->op->tables & 1U << nw_min(operand, NW_MAX_INPUTS));
+}
+
 /* The transpose to take past a node: that of the largest operand that the result is made from. */
 static const nw_node *leading_transpose(const nw_node *node) {
-    bool is_map = node->op == &nw_op_map;
+    bool is_map = node->op == &nw_op_map || node->op == &nw_op_integer_binary;
     int candidates = is_map || node->op == &nw_op_concat ? node->input_count : 1;
     const nw_node *best = NULL;
     for (int i = 0; i < candidates; i++) {
@@ -41,7 +46,7 @@ static double added_copying(const nw_node *node, const nw_perm *perm, const nw_p
         const nw_node *transpose = nw_producer(operand, &nw_op_transpose);
         if (transpose && memcmp(transpose->attrs.transpose.perm, perm->of, sizeof perm->of) == 0)
             added -= copied_elements(operand, undo) / operand->readers;
-        else if (operand)
+        else if (is_laid_out(node, i))
             added += copied_elements(operand, undo);
     }
     return added;
@@ -63,7 +68,7 @@ static nw_value *sink_through_op(nw_graph *graph, const nw_node *node, bool may_
 
     nw_value **operands = nw_copy_operands(graph->job, node);
     for (int i = 0; i < node->input_count; i++)
-        if (operands[i])
+        if (is_laid_out(node, i))
             operands[i] = nw_transpose_merged(graph, operands[i], &undo, true);
     nw_value *result = nw_graph_add_node(graph, node->op, operands, node->input_count, &attrs);
     return nw_transpose_merged(graph, result, &perm, false);
