@@ -7,8 +7,9 @@
 
 enum { HIDDEN, CELL, MAX_STATES };
 
-/* Replaces the states, given the input's share of the gates. All are [batch, channels]. */
-typedef void cell_step(nw_graph *graph, const void *spec, nw_value *gates, nw_value **states);
+/* Replaces the states, given the two shares of the gates. All are [batch, channels]. */
+typedef void cell_step(nw_graph *graph, const void *spec, nw_value *of_input, nw_value *of_state,
+                       nw_value **states);
 
 typedef struct {
     nw_recurrence *recurrence;
@@ -66,9 +67,9 @@ static nw_value *scan_step(nw_graph *graph, nw_value *item, nw_value **states, v
     memcpy(before, states, (size_t)self->state_count * sizeof(nw_value *));
     for (int i = 0; recurrence->continues && i < self->state_count; i++)
         states[i] = times(graph, states[i], channels(graph, item, self->gate_channels, 1));
-    nw_value *gates = multiply(graph, recurrence, states[HIDDEN], recurrence->recurrent_weights);
-    gates = plus(graph, gates, channels(graph, item, 0, self->gate_channels));
-    self->step(graph, self->spec, gates, states);
+    nw_value *of_input = channels(graph, item, 0, self->gate_channels);
+    nw_value *of_state = multiply(graph, recurrence, states[HIDDEN], recurrence->recurrent_weights);
+    self->step(graph, self->spec, of_input, of_state, states);
 
     nw_value *output = states[HIDDEN];
     if (recurrence->lengths) {
@@ -105,7 +106,7 @@ static nw_value *with_step_flags(nw_graph *graph, const nw_recurrence *recurrenc
     return nw_concat(graph, parts, count, 2);
 }
 
-static void check_layer(nw_graph *graph, const nw_recurrence *recurrence) {
+static int checked_units(nw_graph *graph, const nw_recurrence *recurrence, int gate_count) {
     check_rank(graph, recurrence->sequence, 3, "its input");
     check_rank(graph, recurrence->input_weights, 2, "its weights");
     check_rank(graph, recurrence->recurrent_weights, 2, "its recurrent weights");
@@ -113,6 +114,10 @@ static void check_layer(nw_graph *graph, const nw_recurrence *recurrence) {
     if (rows != recurrence->recurrent_weights->type.shape.dims[0])
         nw_fail(graph->job, "its weights have %d rows, but its recurrent weights %d", rows,
                 recurrence->recurrent_weights->type.shape.dims[0]);
+    if (rows % gate_count != 0)
+        nw_fail(graph->job, "its weights have %d rows, which %d gates cannot share", rows,
+                gate_count);
+    return rows / gate_count;
 }
 
 static nw_value *first_state(nw_graph *graph, const nw_recurrence *recurrence, nw_value *given,
@@ -137,14 +142,42 @@ static nw_value *run_layer(nw_graph *graph, layer self, nw_value **states) {
     return outputs;
 }
 
-static void rnn_step(nw_graph *graph, const void *activation, nw_value *gates, nw_value **states) {
-    states[HIDDEN] = activate(graph, *(const nw_operation *)activation, gates);
+static void rnn_step(nw_graph *graph, const void *activation, nw_value *of_input,
+                     nw_value *of_state, nw_value **states) {
+    states[HIDDEN] =
+        activate(graph, *(const nw_operation *)activation, plus(graph, of_state, of_input));
 }
 
 nw_value *nw_rnn(nw_graph *graph, nw_recurrence *recurrence, nw_operation activation) {
-    check_layer(graph, recurrence);
+    checked_units(graph, recurrence, 1);
     nw_value *hidden = NULL;
     return run_layer(graph, (layer){recurrence, rnn_step, &activation, .state_count = 1}, &hidden);
+}
+
+enum { UPDATE, RESET, CANDIDATE, GRU_GATES };
+
+static void gru_step(nw_graph *graph, const void *recurrent_bias, nw_value *of_input,
+                     nw_value *of_state, nw_value **states) {
+    int units = nw_channels(of_state) / GRU_GATES;
+    of_state = plus(graph, of_state, *(nw_value *const *)recurrent_bias);
+    nw_value *gates = channels(graph, of_state, 0, CANDIDATE * units);
+    gates = plus(graph, gates, channels(graph, of_input, 0, CANDIDATE * units));
+    gates = nw_unary(graph, NW_FN_SIGMOID, gates);
+
+    nw_value *candidate = channels(graph, of_state, CANDIDATE * units, units);
+    candidate = times(graph, candidate, channels(graph, gates, RESET * units, units));
+    candidate = plus(graph, candidate, channels(graph, of_input, CANDIDATE * units, units));
+    candidate = nw_unary(graph, NW_FN_TANH, candidate);
+    nw_value *kept = nw_binary(graph, NW_FN_SUBTRACT, states[HIDDEN], candidate);
+    kept = times(graph, kept, channels(graph, gates, UPDATE * units, units));
+    states[HIDDEN] = plus(graph, candidate, kept);
+}
+
+nw_value *nw_gru(nw_graph *graph, nw_recurrence *recurrence, nw_value *recurrent_bias) {
+    checked_units(graph, recurrence, GRU_GATES);
+    nw_value *hidden = NULL;
+    return run_layer(graph, (layer){recurrence, gru_step, &recurrent_bias, .state_count = 1},
+                     &hidden);
 }
 
 static nw_value *lstm_gate(nw_graph *graph, const nw_lstm_spec *spec, nw_gate which,
@@ -162,8 +195,10 @@ static nw_value *lstm_gate(nw_graph *graph, const nw_lstm_spec *spec, nw_gate wh
                     x);
 }
 
-static void lstm_step(nw_graph *graph, const void *lstm, nw_value *gates, nw_value **states) {
+static void lstm_step(nw_graph *graph, const void *lstm, nw_value *of_input, nw_value *of_state,
+                      nw_value **states) {
     const nw_lstm_spec *spec = lstm;
+    nw_value *gates = plus(graph, of_state, of_input);
     nw_value *cell = states[CELL];
     nw_value *forget = lstm_gate(graph, spec, NW_FORGET_GATE, gates, cell);
     nw_value *input =
@@ -185,13 +220,9 @@ static void lstm_step(nw_graph *graph, const void *lstm, nw_value *gates, nw_val
 
 nw_value *nw_lstm(nw_graph *graph, nw_lstm_spec *spec) {
     nw_recurrence *recurrence = &spec->recurrence;
-    check_layer(graph, recurrence);
-    int gate_count = NW_GATE_COUNT - (spec->gates[NW_INPUT_GATE].place < 0);
-    int rows = recurrence->input_weights->type.shape.dims[0];
-    if (rows % gate_count != 0)
-        nw_fail(graph->job, "its weights have %d rows, which %d gates cannot share", rows,
-                gate_count);
-    nw_value *states[] = {[CELL] = first_state(graph, recurrence, spec->cell, rows / gate_count)};
+    int units =
+        checked_units(graph, recurrence, NW_GATE_COUNT - (spec->gates[NW_INPUT_GATE].place < 0));
+    nw_value *states[] = {[CELL] = first_state(graph, recurrence, spec->cell, units)};
     nw_value *outputs =
         run_layer(graph, (layer){recurrence, lstm_step, spec, .state_count = MAX_STATES}, states);
     spec->cell = states[CELL];

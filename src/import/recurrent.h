@@ -54,4 +54,8 @@ nw_value *nw_times_transposed(nw_graph *graph, nw_value *x, nw_value *weights);
 nw_value *nw_rnn(nw_graph *graph, nw_recurrence *recurrence, nw_operation activation);
 nw_value *nw_lstm(nw_graph *graph, nw_lstm_spec *spec);
 
+/* Its gates are update, reset and candidate. The reset gate acts after the recurrent product and
+ * its bias, which may be NULL. */
+nw_value *nw_gru(nw_graph *graph, nw_recurrence *recurrence, nw_value *recurrent_bias);
+
 #endif

@@ -7,8 +7,12 @@
 #include <string.h>
 
 extern const nw_tflite_operator nw_tflite_products[];
+extern const nw_tflite_operator nw_tflite_controls[], nw_tflite_recurrences[], nw_tflite_streams[];
 
 static const nw_tflite_operator *const families[] = {
+    nw_tflite_controls,
+    nw_tflite_recurrences,
+    nw_tflite_streams,
     nw_tflite_products,
 };
 

@@ -29,6 +29,8 @@ static bool has_effects(const nw_tflite_node *node) {
     bool found = node->outputs.count == 0;
     NW_FOR_EACH (input, node->inputs)
         found |= *input && (*input)->is_variable;
+    NW_FOR_EACH (output, node->outputs)
+        found |= (*output)->is_variable;
     NW_FOR_EACH (option, node->options)
         found |= names_subgraph(option);
     return found;
@@ -69,7 +71,7 @@ void nw_tflite_check_operators(const nw_tflite_importer *importer, nw_tflite_ten
             const char *kind = nw_tflite_is_quantized(node) ? "quantized " : "";
             if (!nw_tflite_find_operator(node))
                 nw_note_missing(job, &missing, nw_format(job, "%s%s", kind, node->op_type),
-                               node->name);
+                                node->name);
             NW_FOR_EACH (option, node->options) {
                 int index = names_subgraph(option) ? (int)option->number : 0;
                 if (index > 0 && index < count && !reached[index]) {
@@ -118,10 +120,15 @@ void nw_tflite_add_variable_tensors(nw_tflite_importer *importer) {
         }
 }
 
+nw_tflite_variable *nw_tflite_variable_at(nw_tflite_importer *importer,
+                                          const nw_tflite_tensor *tensor) {
+    return *slot_of(importer->job, &importer->variable_tensors, tensor);
+}
+
 nw_tflite_variable *nw_tflite_variable_of(const nw_tflite_call *call, int input) {
     const nw_tflite_tensor *tensor = call->inputs[input];
     NW_VALID(call->job, tensor && tensor->is_variable, "its input %d is not a variable", input);
-    return *slot_of(call->job, &call->importer->variable_tensors, tensor);
+    return nw_tflite_variable_at(call->importer, tensor);
 }
 
 static nw_value *constant_of(nw_tflite_importer *importer, const nw_tflite_tensor *tensor) {
@@ -146,9 +153,7 @@ static nw_value *value_of(const frame *in, const nw_tflite_tensor *tensor) {
     nw_value *value = in->values[index_of(in->subgraph, tensor)];
     if (value || !tensor->is_variable)
         return value ? value : constant_of(importer, tensor);
-    const nw_tflite_variable *variable =
-        *slot_of(importer->job, &importer->variable_tensors, tensor);
-    return variable->value;
+    return nw_tflite_variable_at(importer, tensor)->value;
 }
 
 static void build_node(const frame *in, const nw_tflite_node *node) {
@@ -163,13 +168,16 @@ static void build_node(const frame *in, const nw_tflite_node *node) {
     call.importer = importer;
     for (int i = 0; i < call.input_count; i++)
         call.in[i] = call.inputs[i] ? value_of(in, call.inputs[i]) : NULL;
-    NW_FOR_EACH (output, node->outputs) {
+    NW_FOR_EACH (output, node->outputs)
         check_usable(job, *output);
-        NW_SUPPORTED(job, !(*output)->is_variable, "a variable as an output");
-    }
     nw_tflite_build(&call);
-    for (int i = 0; i < call.output_count; i++)
-        in->values[index_of(in->subgraph, call.outputs[i])] = call.out[i];
+    for (int i = 0; i < call.output_count; i++) {
+        const nw_tflite_tensor *output = call.outputs[i];
+        if (output->is_variable)
+            nw_tflite_variable_at(importer, output)->value = call.out[i];
+        else
+            in->values[index_of(in->subgraph, output)] = call.out[i];
+    }
 }
 
 nw_tflite_values nw_tflite_build_subgraph(nw_tflite_importer *importer,
@@ -193,13 +201,17 @@ nw_tflite_values nw_tflite_build_subgraph(nw_tflite_importer *importer,
     return results;
 }
 
+const nw_tflite_subgraph *nw_tflite_subgraph_at(const nw_tflite_call *call, int index) {
+    int count = call->importer->model.subgraphs.count;
+    NW_VALID(call->job, index > 0 && index < count, "it calls subgraph %d of %d", index, count);
+    return &call->importer->model.subgraphs.items[index];
+}
+
 nw_tflite_values nw_tflite_inline(nw_tflite_call *call, int index, nw_value *const *inputs,
                                   int count) {
     nw_job *job = call->job;
     nw_tflite_importer *importer = call->importer;
-    NW_VALID(job, index > 0 && index < importer->model.subgraphs.count,
-             "it calls subgraph %d of %d", index, importer->model.subgraphs.count);
-    const nw_tflite_subgraph *subgraph = &importer->model.subgraphs.items[index];
+    const nw_tflite_subgraph *subgraph = nw_tflite_subgraph_at(call, index);
     NW_VALID(job, count == subgraph->inputs.count, "subgraph %d takes %d inputs, but gets %d",
              index, subgraph->inputs.count, count);
     for (int i = 0; i < count; i++)

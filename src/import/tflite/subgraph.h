@@ -8,8 +8,9 @@
 /* A variable tensor or a resource. When all is built, `value` becomes the next value of `state`. */
 typedef struct {
     const char *name;
-    nw_value *state; /* As a run finds it. NULL if it does not last from run to run. */
-    nw_value *value; /* At the node that is being built. */
+    const nw_value *handle; /* Of a resource: a constant that stands for it. */
+    nw_value *state;        /* As a run finds it. NULL if it does not last from run to run. */
+    nw_value *value;        /* At the node that is being built. */
 } nw_tflite_variable;
 
 struct nw_tflite_importer {
@@ -17,8 +18,8 @@ struct nw_tflite_importer {
     nw_graph *graph;
     nw_tflite_model model;
 
-    /* Variable tensors come first. A resource's handle is its place here, as an int32 constant. */
     NW_LIST(nw_tflite_variable *) variables;
+    nw_table handles; /* By container and name. */
 
     /* Both by the address of a tensor. */
     nw_table constants, variable_tensors;
@@ -38,11 +39,18 @@ nw_tflite_values nw_tflite_build_subgraph(nw_tflite_importer *importer,
                                           const nw_tflite_subgraph *subgraph,
                                           nw_value *const *inputs, nw_tflite_tensors outputs);
 
+/* Fails unless it is one that a node may call. */
+const nw_tflite_subgraph *nw_tflite_subgraph_at(const nw_tflite_call *call, int index);
+
 /* Builds a whole subgraph in place of a call to it. Checks the index and the inputs. */
 nw_tflite_values nw_tflite_inline(nw_tflite_call *call, int index, nw_value *const *inputs,
                                   int count);
 
 /* The variable tensor that is this input. An operator changes it by setting its `value`. */
 nw_tflite_variable *nw_tflite_variable_of(const nw_tflite_call *call, int input);
+
+/* NULL unless the tensor is a variable. */
+nw_tflite_variable *nw_tflite_variable_at(nw_tflite_importer *importer,
+                                          const nw_tflite_tensor *tensor);
 
 #endif
