@@ -162,5 +162,5 @@ nw_dtype nw_caffe2_dtype(const nw_onnx_call *call, int64_t code) {
     for (int i = 0; i < NW_COUNT_OF(dtypes); i++)
         if (dtypes[i].code == code)
             return dtypes[i].dtype;
-    nw_onnx_unsupported(call, nw_format(call->job, "the element type %lld", (long long)code));
+    nw_unsupported(call->job, nw_format(call->job, "the element type %lld", (long long)code));
 }

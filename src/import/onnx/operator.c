@@ -23,14 +23,6 @@ const nw_onnx_operator *nw_onnx_find_operator(const char *name) {
     return nw_onnx_find_among(families, NW_COUNT_OF(families), name);
 }
 
-void nw_onnx_invalid(const nw_onnx_call *call, const char *cause) {
-    nw_fail(call->job, "%s; check the shapes of the model's inputs, or export it again", cause);
-}
-
-void nw_onnx_unsupported(const nw_onnx_call *call, const char *feature) {
-    nw_fail(call->job, "%s is not supported; export the model without it", feature);
-}
-
 nw_onnx_call nw_onnx_call_new(nw_graph *graph, nw_onnx_node *node,
                               const nw_onnx_operator *definition) {
     nw_job *job = graph->job;
@@ -134,33 +126,11 @@ int nw_onnx_choice(nw_onnx_call *call, const char *name, const char *const *choi
     for (int i = 0; choices[i]; i++)
         if (strcmp(choices[i], value) == 0)
             return i;
-    nw_onnx_unsupported(call, nw_format(call->job, "%s=%s", name, nw_quote(call->job, value)));
-}
-
-/* The options that would make a value constant. */
-static const char *constants_behind(const nw_graph *graph, const nw_value *value) {
-    bool *behind = NW_NEW_ARRAY(graph->job, bool, graph->value_count);
-    behind[value->id] = true;
-    for (const nw_node *node = graph->last; node; node = node->previous)
-        for (int i = 0; behind[node->output->id] && i < node->input_count; i++)
-            if (node->inputs[i])
-                behind[node->inputs[i]->id] = true;
-    nw_text text = nw_text_new(graph->job);
-    NW_FOR_EACH (input, graph->inputs)
-        if (behind[input->value->id])
-            nw_text_print(&text, " --const %s=FILE", nw_printable(graph->job, input->name));
-    return text.chars;
+    nw_unsupported(call->job, nw_format(call->job, "%s=%s", name, nw_quote(call->job, value)));
 }
 
 nw_tensor nw_onnx_known(const nw_onnx_call *call, int input) {
-    const nw_value *value = call->in[input];
-    if (value->data)
-        return nw_constant_tensor(value);
-    const char *name = nw_quote(call->job, call->node->inputs.items[input]);
-    const char *options = constants_behind(call->graph, value);
-    NW_ONNX_SUPPORTED(call, *options, "computing a tensor as large as %s while compiling", name);
-    nw_fail(call->job, "the value of %s must be known when compiling; fix it with%s", name,
-            options);
+    return nw_known(call->graph, call->in[input], call->node->inputs.items[input]);
 }
 
 double nw_onnx_known_number(const nw_onnx_call *call, int input) {
@@ -171,16 +141,9 @@ double nw_onnx_known_number(const nw_onnx_call *call, int input) {
 }
 
 nw_integers nw_onnx_known_ints(const nw_onnx_call *call, int input) {
-    nw_integers integers = {0};
     if (!call->in[input])
-        return integers;
-    nw_tensor tensor = nw_onnx_known(call, input);
-    NW_ONNX_VALID(call, nw_dtypes[tensor.type.dtype].kind == NW_SIGNED,
-                  "input %d is %s, where integers belong", input,
-                  nw_type_text(call->job, &tensor.type));
-    for (int i = 0; i < nw_shape_count(&tensor.type.shape); i++)
-        NW_PUSH(call->job, integers, nw_tensor_integer(&tensor, i));
-    return integers;
+        return (nw_integers){0};
+    return nw_known_ints(call->graph, call->in[input], call->node->inputs.items[input]);
 }
 
 nw_integers nw_onnx_moved_ints(nw_onnx_call *call, const char *name, int input, int since) {
@@ -191,9 +154,7 @@ nw_integers nw_onnx_moved_ints(nw_onnx_call *call, const char *name, int input, 
 }
 
 int nw_onnx_axis(const nw_onnx_call *call, int64_t axis, int rank) {
-    NW_ONNX_VALID(call, axis >= -rank && axis < rank, "there is no axis %lld among %d",
-                  (long long)axis, rank);
-    return (int)(axis < 0 ? axis + rank : axis);
+    return nw_axis(call->job, axis, rank);
 }
 
 unsigned nw_onnx_axis_mask(const nw_onnx_call *call, nw_integers axes, int rank) {
@@ -215,29 +176,8 @@ nw_integers nw_onnx_axes(const nw_onnx_call *call, nw_integers axes, int rank, i
     return checked;
 }
 
-nw_shape nw_onnx_shape(const nw_onnx_call *call, nw_integers sizes) {
-    nw_shape shape = {0};
-    NW_FOR_EACH (size, sizes)
-        nw_shape_append(call->job, &shape, *size);
-    nw_shape_check(call->job, &shape);
-    return shape;
-}
-
 int nw_onnx_rank_from(const nw_onnx_call *call, int least) {
-    const nw_type *type = &call->in[0]->type;
-    NW_ONNX_VALID(call, type->shape.rank >= least, "it needs at least %d axes, but gets %s", least,
-                  nw_type_text(call->job, type));
-    return type->shape.rank;
-}
-
-nw_value *nw_onnx_align(const nw_onnx_call *call, nw_value *x, int axis, int rank) {
-    const nw_shape *own = &x->type.shape;
-    NW_ONNX_VALID(call, axis + own->rank <= rank, "%s does not fit from axis %d of %d",
-                  nw_type_text(call->job, &x->type), axis, rank);
-    nw_shape shape = nw_shape_raise(own, axis + own->rank);
-    while (shape.rank < rank)
-        nw_shape_append(call->job, &shape, 1);
-    return nw_reshape(call->graph, x, shape);
+    return nw_rank_from(call->job, call->in[0], least);
 }
 
 nw_value *nw_onnx_fitting(const nw_onnx_call *call, nw_value *x, const nw_shape *shape) {
@@ -245,13 +185,4 @@ nw_value *nw_onnx_fitting(const nw_onnx_call *call, nw_value *x, const nw_shape 
     NW_ONNX_VALID(call, nw_shape_equal(&both, shape), "%s does not broadcast to %s",
                   nw_type_text(call->job, &x->type), nw_shape_text(call->job, shape));
     return x;
-}
-
-nw_value *nw_onnx_positions(const nw_onnx_call *call, const nw_shape *shape, int axis) {
-    int count = shape->dims[axis];
-    int64_t *positions = NW_NEW_ARRAY(call->job, int64_t, count);
-    for (int i = 0; i < count; i++)
-        positions[i] = i;
-    nw_value *list = nw_constant(call->graph, (nw_type){NW_I64, NW_SHAPE(count)}, positions);
-    return nw_onnx_align(call, list, axis, shape->rank);
 }

@@ -4,6 +4,8 @@
 #define NW_IMPORT_ONNX_OPERATOR_H
 
 #include "graph/ops.h"
+#include "import/arrange.h"
+#include "import/indexing.h"
 #include "import/onnx/model.h"
 #include "import/onnx/tensor.h"
 
@@ -56,13 +58,8 @@ nw_value *nw_onnx_apply(const nw_onnx_call *call, const char *name, nw_value *co
 
 /* Fail unless the condition holds: for a node that breaks ONNX's rules, and for one that we lack.
  */
-#define NW_ONNX_VALID(call, condition, ...)                                                        \
-    ((condition) ? (void)0 : nw_onnx_invalid(call, nw_format((call)->job, __VA_ARGS__)))
-#define NW_ONNX_SUPPORTED(call, condition, ...)                                                    \
-    ((condition) ? (void)0 : nw_onnx_unsupported(call, nw_format((call)->job, __VA_ARGS__)))
-
-_Noreturn void nw_onnx_invalid(const nw_onnx_call *call, const char *cause);
-_Noreturn void nw_onnx_unsupported(const nw_onnx_call *call, const char *feature);
+#define NW_ONNX_VALID(call, ...) NW_VALID((call)->job, __VA_ARGS__)
+#define NW_ONNX_SUPPORTED(call, ...) NW_SUPPORTED((call)->job, __VA_ARGS__)
 
 /* Attributes. Reading one marks it as understood, and fails if it has another type. */
 
@@ -105,18 +102,11 @@ int nw_onnx_axis(const nw_onnx_call *call, int64_t axis, int rank);
 /* Checked and distinct. An empty list stands for the first `otherwise` axes. */
 nw_integers nw_onnx_axes(const nw_onnx_call *call, nw_integers axes, int rank, int otherwise);
 unsigned nw_onnx_axis_mask(const nw_onnx_call *call, nw_integers axes, int rank);
-nw_shape nw_onnx_shape(const nw_onnx_call *call, nw_integers sizes);
 
 /* Fails if the first input has fewer axes. */
 int nw_onnx_rank_from(const nw_onnx_call *call, int least);
 
-/* Adds axes of size one around x, so that its own start at `axis` of `rank`. */
-nw_value *nw_onnx_align(const nw_onnx_call *call, nw_value *x, int axis, int rank);
-
 /* Fails unless x broadcasts to the shape. */
 nw_value *nw_onnx_fitting(const nw_onnx_call *call, nw_value *x, const nw_shape *shape);
-
-/* The int64 constant 0, 1, 2... along one axis of a shape, with size one on the others. */
-nw_value *nw_onnx_positions(const nw_onnx_call *call, const nw_shape *shape, int axis);
 
 #endif

@@ -122,3 +122,16 @@ nw_value *nw_tflite_apply_keep_dims(nw_tflite_call *call, nw_value *reduced, uns
     bool keeps = nw_tflite_flag(call, "keep_dims", false);
     return keeps ? reduced : nw_squeeze(call->graph, reduced, axis_mask);
 }
+
+nw_tflite_resizing nw_tflite_resize(nw_tflite_call *call) {
+    const nw_shape *from = &nw_tflite_ranked(call, 0, 4)->type.shape;
+    nw_shape to = nw_shape_of(call->job, nw_tflite_known_ints(call, 1));
+    NW_VALID(call->job, to.rank == 2 && nw_shape_count(&to) > 0 && nw_shape_count(from) > 0,
+             "it cannot resize %s to %s", nw_shape_text(call->job, from),
+             nw_shape_text(call->job, &to));
+    nw_tflite_ignore(call, "new_height"); /* Input 1 took the place of these two. */
+    nw_tflite_ignore(call, "new_width");
+    return (nw_tflite_resizing){{to.dims[0], to.dims[1]},
+                                nw_tflite_flag(call, "align_corners", false),
+                                nw_tflite_flag(call, "half_pixel_centers", false)};
+}

@@ -40,6 +40,14 @@ nw_value *nw_tflite_matmul_operand(nw_tflite_call *call, int input);
 unsigned nw_tflite_reduced_axes(const nw_tflite_call *call);
 nw_value *nw_tflite_apply_keep_dims(nw_tflite_call *call, nw_value *reduced, unsigned axis_mask);
 
+/* Of either resize. */
+typedef struct {
+    int sizes[2];
+    bool aligns_corners, centres;
+} nw_tflite_resizing;
+
+nw_tflite_resizing nw_tflite_resize(nw_tflite_call *call);
+
 /* Sets the padding for an axis of this size: SAME, or else VALID. */
 void nw_tflite_pad_window(nw_job *job, nw_window_axis *axis, int size, bool same);
 

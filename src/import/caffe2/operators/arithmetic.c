@@ -10,7 +10,7 @@ static nw_value *binary(nw_onnx_call *call) {
         if (nw_shape_count(&b->type.shape) == 1)
             b = nw_reshape(call->graph, b, (nw_shape){0});
         else if (axis != -1)
-            b = nw_onnx_align(call, b, nw_onnx_axis(call, axis, rank), rank);
+            b = nw_align(call->graph, b, nw_onnx_axis(call, axis, rank), rank);
         nw_onnx_fitting(call, b, &a->type.shape);
     }
     return nw_binary(call->graph, (nw_function)call->definition->variant, a, b);

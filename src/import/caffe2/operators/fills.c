@@ -7,7 +7,7 @@ static nw_value *given_tensor(nw_onnx_call *call) {
     nw_dtype dtype = (nw_dtype)call->definition->variant;
     if (dtype == NW_F32)
         dtype = nw_caffe2_dtype(call, nw_onnx_int(call, "dtype", FLOAT_CODE));
-    nw_shape shape = nw_onnx_shape(call, nw_onnx_ints(call, "shape"));
+    nw_shape shape = nw_shape_of(call->job, nw_onnx_ints(call, "shape"));
     if (nw_shape_count(&shape) == 0) { /* An empty list has no type. */
         nw_onnx_ignore(call, "values");
         return nw_constant(call->graph, (nw_type){dtype, shape}, NULL);
@@ -25,9 +25,9 @@ static nw_value *given_tensor(nw_onnx_call *call) {
 
 static nw_shape filled_shape(nw_onnx_call *call) {
     if (!call->in[0])
-        return nw_onnx_shape(call, nw_onnx_ints(call, "shape"));
+        return nw_shape_of(call->job, nw_onnx_ints(call, "shape"));
     nw_shape shape = nw_onnx_flag(call, "input_as_shape", false)
-                         ? nw_onnx_shape(call, nw_onnx_known_ints(call, 0))
+                         ? nw_shape_of(call->job, nw_onnx_known_ints(call, 0))
                          : call->in[0]->type.shape;
     nw_integers extra = nw_onnx_ints(call, "extra_shape");
     NW_FOR_EACH (size, extra)

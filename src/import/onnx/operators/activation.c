@@ -55,7 +55,7 @@ static nw_value *prelu(nw_onnx_call *call) {
     nw_value *x = call->in[0], *slope = call->in[1];
     int rank = x->type.shape.rank;
     if (call->opset < 7 && slope->type.shape.rank == 1 && rank > 1) /* One for each channel. */
-        slope = nw_onnx_align(call, slope, 1, rank);
+        slope = nw_align(call->graph, slope, 1, rank);
     return nw_binary(call->graph, NW_FN_PRELU, x, slope);
 }
 

@@ -11,7 +11,7 @@ static nw_value *second_operand(nw_onnx_call *call) {
     const nw_onnx_attribute *axis = nw_onnx_attribute_of(call, "axis", NW_ONNX_INT);
     if (broadcasts && axis && nw_shape_count(&b->type.shape) != 1) {
         int first = nw_onnx_axis(call, axis->integers.items[0], shape->rank);
-        b = nw_onnx_align(call, b, first, shape->rank);
+        b = nw_align(call->graph, b, first, shape->rank);
     }
     return nw_onnx_fitting(call, b, shape);
 }

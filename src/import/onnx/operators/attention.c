@@ -75,15 +75,15 @@ static nw_value *given_bias(const nw_onnx_call *call, int keys) {
 static nw_value *score_bias(nw_onnx_call *call, const nw_shape *scores) {
     nw_graph *graph = call->graph;
     nw_value *bias = call->in[MASK] ? given_bias(call, scores->dims[RANK - 1]) : NULL;
-    nw_value *key = nw_onnx_positions(call, scores, RANK - 1);
+    nw_value *key = nw_positions(call->graph, scores, RANK - 1);
     if (nw_onnx_flag(call, "is_causal", false)) {
         int past = call->in[PAST_KEYS] ? call->in[PAST_KEYS]->type.shape.dims[POSITION] : 0;
         nw_value *query =
-            nw_with_scalar(graph, NW_FN_ADD, nw_onnx_positions(call, scores, POSITION), past);
+            nw_with_scalar(graph, NW_FN_ADD, nw_positions(call->graph, scores, POSITION), past);
         bias = restricted(call, bias, nw_binary(graph, NW_FN_LESS_EQUAL, key, query));
     }
     if (call->in[VALID_LENGTHS]) {
-        nw_value *lengths = nw_onnx_align(call, call->in[VALID_LENGTHS], BATCH, RANK);
+        nw_value *lengths = nw_align(call->graph, call->in[VALID_LENGTHS], BATCH, RANK);
         bias = restricted(call, bias, nw_binary(graph, NW_FN_LESS, key, lengths));
     }
     return bias ? nw_onnx_fitting(call, bias, scores) : NULL;
@@ -137,7 +137,7 @@ static nw_value *rotary_embedding(nw_onnx_call *call) {
         nw_value *own = nw_binary(graph, NW_FN_MULTIPLY, i == 0 ? real : imaginary, cosine);
         nw_value *other = nw_binary(graph, NW_FN_MULTIPLY, i == 0 ? imaginary : real, sine);
         parts[i] = nw_binary(graph, i == 0 ? NW_FN_SUBTRACT : NW_FN_ADD, own, other);
-        parts[i] = interleaved ? nw_onnx_align(call, parts[i], 0, RANK + 1) : parts[i];
+        parts[i] = interleaved ? nw_align(call->graph, parts[i], 0, RANK + 1) : parts[i];
     }
     shape.dims[DEPTH] = turned;
     parts[0] = nw_reshape(graph, nw_concat(graph, parts, 2, DEPTH + interleaved), shape);

@@ -25,49 +25,8 @@ static nw_value *gather_elements(nw_onnx_call *call) {
     return nw_gather_along(call->graph, x, call->in[1], axis);
 }
 
-/* Tuples of indices, each of which addresses some neighbouring axes of the data. */
-typedef struct {
-    nw_value *flat; /* [batch, tuples, 1]: one index over those axes together. */
-    nw_shape rows;  /* The data as [batch, addressed, rest]. */
-    nw_shape picked;
-} addressing;
-
-static addressing address(const nw_onnx_call *call, int64_t batch_axes) {
-    nw_graph *graph = call->graph;
-    const nw_shape *data = &call->in[0]->type.shape, *tuples = &call->in[1]->type.shape;
-    int last = tuples->rank - 1, length = last >= 0 ? tuples->dims[last] : 0;
-    bool fits =
-        batch_axes >= 0 && batch_axes <= last && length > 0 && batch_axes + length <= data->rank;
-    for (int axis = 0; fits && axis < batch_axes; axis++)
-        fits = data->dims[axis] == tuples->dims[axis];
-    NW_ONNX_VALID(call, fits, "indices of %s do not fit %s", nw_shape_text(call->job, tuples),
-                  nw_shape_text(call->job, data));
-    int first = (int)batch_axes, end = first + length, batch = nw_shape_span(data, 0, first);
-    addressing result = {.rows = NW_SHAPE(batch, nw_shape_span(data, first, end),
-                                          nw_shape_span(data, end, data->rank))};
-    for (int axis = 0; axis < last; axis++)
-        nw_shape_append(call->job, &result.picked, tuples->dims[axis]);
-    for (int axis = end; axis < data->rank; axis++)
-        nw_shape_append(call->job, &result.picked, data->dims[axis]);
-
-    nw_value *indices =
-        nw_reshape(graph, call->in[1], NW_SHAPE(batch, nw_shape_span(tuples, first, last), length));
-    for (int axis = first; axis < end; axis++) {
-        /* Looking the offset up, and not multiplying, checks each index against its own axis. */
-        nw_value *offsets = nw_onnx_positions(call, &NW_SHAPE(data->dims[axis]), 0);
-        offsets =
-            nw_with_scalar(graph, NW_FN_MULTIPLY, offsets, nw_shape_span(data, axis + 1, end));
-        nw_value *column = nw_slice(graph, indices, (nw_slice_attrs){2, axis - first, 1, 1});
-        nw_value *term = nw_gather(graph, offsets, column, 0);
-        result.flat = result.flat ? nw_binary(graph, NW_FN_ADD, result.flat, term) : term;
-    }
-    return result;
-}
-
 static nw_value *gather_nd(nw_onnx_call *call) {
-    addressing at = address(call, nw_onnx_int(call, "batch_dims", 0));
-    nw_value *rows = nw_reshape(call->graph, call->in[0], at.rows);
-    return nw_reshape(call->graph, nw_gather_along(call->graph, rows, at.flat, 1), at.picked);
+    return nw_gather_nd(call->graph, call->in[0], call->in[1], nw_onnx_int(call, "batch_dims", 0));
 }
 
 /* With known indices, each row of the result is a known row of the data or of the updates. */
@@ -75,7 +34,7 @@ static nw_value *scatter_nd(nw_onnx_call *call) {
     nw_graph *graph = call->graph;
     nw_onnx_choice(call, "reduction", (const char *const[]){"none", NULL}, 0);
     nw_onnx_known(call, 1);
-    addressing at = address(call, 0);
+    nw_addressing at = nw_address(graph, &call->in[0]->type.shape, call->in[1], 0);
     NW_ONNX_VALID(call, nw_shape_equal(&at.picked, &call->in[2]->type.shape),
                   "the updates are not %s", nw_shape_text(call->job, &at.picked));
     int rows = at.rows.dims[1], width = at.rows.dims[2], updates = at.flat->type.shape.dims[1];
@@ -98,14 +57,10 @@ static nw_value *one_hot(nw_onnx_call *call) {
     double given = nw_onnx_known_number(call, 1);
     NW_ONNX_VALID(call, given >= 1 && given <= INT32_MAX, "the depth is %g", given);
     int depth = (int)given;
-    nw_shape shape = {0};
-    for (int i = 0; i <= from->rank; i++)
-        nw_shape_append(call->job, &shape, i == axis ? 1 : from->dims[i - (i > axis)]);
-    nw_value *index = nw_reshape(graph, nw_cast(graph, call->in[0], NW_I64), shape);
+    nw_value *index = nw_cast(graph, call->in[0], NW_I64);
     nw_value *negative = nw_with_scalar(graph, NW_FN_LESS, index, 0);
     index = nw_select(graph, negative, nw_with_scalar(graph, NW_FN_ADD, index, depth), index);
-    shape.dims[axis] = depth;
-    nw_value *hot = nw_binary(graph, NW_FN_EQUAL, index, nw_onnx_positions(call, &shape, axis));
+    nw_value *hot = nw_one_hot(graph, index, axis, depth);
     nw_value *values = nw_reshape(graph, call->in[2], NW_SHAPE(2));
     nw_value *off = nw_slice(graph, values, (nw_slice_attrs){0, 0, 1, 1});
     return nw_select(graph, hot, nw_slice(graph, values, (nw_slice_attrs){0, 1, 1, 1}), off);
@@ -115,8 +70,8 @@ static nw_value *one_hot(nw_onnx_call *call) {
 static nw_value *diagonals(const nw_onnx_call *call) {
     int rank = nw_onnx_rank_from(call, 2);
     const nw_shape *shape = &call->in[0]->type.shape;
-    nw_value *rows = nw_onnx_positions(call, shape, rank - 2);
-    return nw_binary(call->graph, NW_FN_SUBTRACT, nw_onnx_positions(call, shape, rank - 1), rows);
+    nw_value *rows = nw_positions(call->graph, shape, rank - 2);
+    return nw_binary(call->graph, NW_FN_SUBTRACT, nw_positions(call->graph, shape, rank - 1), rows);
 }
 
 static nw_value *trilu(nw_onnx_call *call) {

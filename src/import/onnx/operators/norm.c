@@ -1,5 +1,6 @@
 /* Normalizations. */
 #include "import/onnx/operator.h"
+#include "import/response_norm.h"
 
 static float epsilon_of(nw_onnx_call *call) { return nw_onnx_float(call, "epsilon", 1e-5F); }
 
@@ -16,8 +17,8 @@ static nw_value *scale_channels(const nw_onnx_call *call, nw_value *x, nw_value 
     nw_value *terms[] = {scale, bias};
     for (int i = 0; i < 2; i++) {
         nw_value *term = nw_cast(call->graph, terms[i], x->type.dtype);
-        term =
-            nw_onnx_fitting(call, nw_onnx_align(call, term, 1, x->type.shape.rank), &x->type.shape);
+        term = nw_onnx_fitting(call, nw_align(call->graph, term, 1, x->type.shape.rank),
+                               &x->type.shape);
         x = nw_binary(call->graph, i == 0 ? NW_FN_MULTIPLY : NW_FN_ADD, x, term);
     }
     return x;
@@ -142,26 +143,14 @@ static nw_value *mean_variance_norm(nw_onnx_call *call) {
     return nw_binary(graph, NW_FN_DIVIDE, x, nw_with_scalar(graph, NW_FN_ADD, deviation, 1e-9));
 }
 
-/* The window slides over the channels, which a pool sees as the one spatial axis of [N, C, rest].
- */
 static nw_value *local_response_norm(nw_onnx_call *call) {
-    nw_graph *graph = call->graph;
-    nw_value *x = call->in[0];
-    const nw_shape *shape = &x->type.shape;
-    int pixels = nw_shape_span(shape, 2, nw_onnx_rank_from(call, 2));
-    int size = nw_narrow(call->job, nw_onnx_required_int(call, "size"));
-    NW_ONNX_VALID(call, size > 0, "the size is %d", size);
-    nw_pool_attrs pool = {.window.axis = {{size, 1, 1, (size - 1) / 2, size / 2}},
-                          .reduction = NW_MEAN,
-                          .counts_padding = true};
-    nw_value *y = nw_binary(graph, NW_FN_MULTIPLY, x, x);
-    y = nw_pool(graph, nw_reshape(graph, y, NW_SHAPE(shape->dims[0], shape->dims[1], pixels)),
-                pool);
-    y = nw_with_scalar(graph, NW_FN_MULTIPLY, nw_reshape(graph, y, *shape),
-                       nw_onnx_float(call, "alpha", 1e-4F));
-    y = nw_with_scalar(graph, NW_FN_ADD, y, nw_onnx_float(call, "bias", 1));
-    y = nw_with_scalar(graph, NW_FN_POWER, y, nw_onnx_float(call, "beta", 0.75F));
-    return nw_binary(graph, NW_FN_DIVIDE, x, y);
+    nw_onnx_rank_from(call, 2);
+    nw_lrn_attrs attrs = {.axis = 1,
+                          .size = nw_narrow(call->job, nw_onnx_required_int(call, "size")),
+                          .alpha = nw_onnx_float(call, "alpha", 1e-4F),
+                          .beta = nw_onnx_float(call, "beta", 0.75F),
+                          .bias = nw_onnx_float(call, "bias", 1)};
+    return nw_local_response_norm(call->graph, call->in[0], attrs);
 }
 
 const nw_onnx_operator nw_onnx_norms[] = {

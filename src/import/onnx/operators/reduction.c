@@ -48,13 +48,7 @@ static unsigned reduced_axes(nw_onnx_call *call, int input_since) {
 }
 
 static nw_value *apply_keepdims(nw_onnx_call *call, nw_value *y, unsigned mask) {
-    if (nw_onnx_flag(call, "keepdims", true))
-        return y;
-    nw_shape shape = {0};
-    for (int axis = 0; axis < y->type.shape.rank; axis++)
-        if (!(mask >> axis & 1))
-            nw_shape_append(call->job, &shape, y->type.shape.dims[axis]);
-    return nw_reshape(call->graph, y, shape);
+    return nw_onnx_flag(call, "keepdims", true) ? y : nw_squeeze(call->graph, y, mask);
 }
 
 static nw_value *reduce(nw_onnx_call *call) {
@@ -80,28 +74,12 @@ static nw_value *lp_normalization(nw_onnx_call *call) {
     return nw_binary(call->graph, NW_FN_DIVIDE, x, norm);
 }
 
-/* The first or last position that holds the extreme. As in NumPy, a NaN counts as one. */
-static nw_value *find_extreme(const nw_onnx_call *call, nw_value *x, int axis, nw_reduction extreme,
-                              bool last) {
-    nw_graph *graph = call->graph;
-    int size = x->type.shape.dims[axis];
-    NW_ONNX_VALID(call, size > 0, "axis %d is empty", axis);
-    nw_value *hit = nw_binary(graph, NW_FN_EQUAL, x, nw_reduce(graph, x, extreme, 1U << axis));
-    if (nw_dtypes[x->type.dtype].kind == NW_REAL) {
-        nw_value *unordered = nw_unary(graph, NW_FN_NOT, nw_binary(graph, NW_FN_EQUAL, x, x));
-        hit = nw_binary(graph, NW_FN_OR, hit, unordered);
-    }
-    nw_value *index = nw_cast(graph, nw_onnx_positions(call, &x->type.shape, axis), NW_I32);
-    index = nw_select(graph, hit, index, nw_scalar(graph, NW_I32, last ? -1 : size));
-    index = nw_reduce(graph, index, last ? NW_MAXIMUM : NW_MINIMUM, 1U << axis);
-    return nw_cast(graph, index, NW_I64);
-}
-
 static nw_value *arg_extreme(nw_onnx_call *call) {
     int axis = nw_onnx_axis(call, nw_onnx_int(call, "axis", 0), call->in[0]->type.shape.rank);
-    nw_value *y = find_extreme(call, call->in[0], axis, (nw_reduction)call->definition->variant,
-                               nw_onnx_flag(call, "select_last_index", false));
-    return apply_keepdims(call, y, 1U << axis);
+    nw_value *y =
+        nw_find_extreme(call->graph, call->in[0], axis, (nw_reduction)call->definition->variant,
+                        nw_onnx_flag(call, "select_last_index", false));
+    return apply_keepdims(call, nw_cast(call->graph, y, NW_I64), 1U << axis);
 }
 
 /* Before opset 13 these worked on all the axes from the given one on. */
@@ -124,34 +102,20 @@ static nw_value *hardmax(nw_onnx_call *call) {
     nw_shape lanes = NW_SHAPE(nw_shape_span(&type->shape, 0, axes.first),
                               nw_shape_span(&type->shape, axes.first, end),
                               nw_shape_span(&type->shape, end, type->shape.rank));
-    nw_value *y =
-        find_extreme(call, nw_reshape(call->graph, call->in[0], lanes), 1, NW_MAXIMUM, false);
-    y = nw_binary(call->graph, NW_FN_EQUAL, y, nw_onnx_positions(call, &lanes, 1));
+    nw_value *y = nw_find_extreme(call->graph, nw_reshape(call->graph, call->in[0], lanes), 1,
+                                  NW_MAXIMUM, false);
+    y = nw_binary(call->graph, NW_FN_EQUAL, nw_cast(call->graph, y, NW_I64),
+                  nw_positions(call->graph, &lanes, 1));
     return nw_reshape(call->graph, nw_cast(call->graph, y, type->dtype), type->shape);
 }
 
-/* Moves the elements along an axis, and lets zeros in behind them. */
-static nw_value *shifted(nw_graph *graph, nw_value *x, int axis, int distance, bool backward) {
-    nw_pad_attrs pad = {.mode = NW_PAD_CONSTANT};
-    (backward ? pad.end : pad.begin)[axis] = distance;
-    nw_slice_attrs kept = {axis, backward ? distance : 0, x->type.shape.dims[axis] - distance, 1};
-    return nw_pad(graph, nw_slice(graph, x, kept), NULL, pad);
-}
-
-/* Each round doubles the count of terms in every sum. */
 static nw_value *cumulative_sum(nw_onnx_call *call) {
     nw_value *x = call->in[0];
     nw_integers axes = nw_onnx_known_ints(call, 1);
     NW_ONNX_VALID(call, axes.count == 1, "it takes one axis, not %d", axes.count);
-    int axis = nw_onnx_axis(call, axes.items[0], x->type.shape.rank),
-        size = x->type.shape.dims[axis];
-    bool backward = nw_onnx_flag(call, "reverse", false);
-    if (nw_onnx_flag(call, "exclusive", false) && size > 0)
-        x = shifted(call->graph, x, axis, 1, backward);
-    for (int64_t reach = 1; reach < size; reach *= 2)
-        x = nw_binary(call->graph, NW_FN_ADD, x,
-                      shifted(call->graph, x, axis, (int)reach, backward));
-    return x;
+    int axis = nw_onnx_axis(call, axes.items[0], x->type.shape.rank);
+    bool exclusive = nw_onnx_flag(call, "exclusive", false);
+    return nw_cumulative_sum(call->graph, x, axis, exclusive, nw_onnx_flag(call, "reverse", false));
 }
 
 const nw_onnx_operator nw_onnx_reductions[] = {

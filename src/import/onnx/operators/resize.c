@@ -162,7 +162,7 @@ static nw_value *resize(nw_onnx_call *call) {
     stretch to =
         has_elements(call->in[SCALES])
             ? by_scales(call, axes, nw_onnx_known(call, SCALES))
-            : by_sizes(call, axes, nw_onnx_shape(call, nw_onnx_known_ints(call, SIZES)), policy);
+            : by_sizes(call, axes, nw_shape_of(call->job, nw_onnx_known_ints(call, SIZES)), policy);
     return apply(call, &to, &attrs);
 }
 

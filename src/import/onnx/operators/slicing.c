@@ -7,22 +7,6 @@ static nw_value *concat(nw_onnx_call *call) {
     return nw_concat(call->graph, call->in, call->input_count, axis);
 }
 
-static int64_t clamp(int64_t number, int64_t low, int64_t high) {
-    number = number < low ? low : number;
-    return number > high ? high : number;
-}
-
-static nw_slice_attrs slice_of(int axis, int64_t size, int64_t start, int64_t end, int64_t step) {
-    bool backward = step < 0;
-    step = clamp(step, -size - 1, size + 1);
-    start = clamp(start < 0 ? start + size : start, 0, size - backward);
-    end = clamp(end < 0 ? end + size : end, -backward, size - backward);
-    int64_t count = (end - start + step + (backward ? 1 : -1)) / step;
-    if (count <= 0)
-        return (nw_slice_attrs){axis, 0, 0, 1};
-    return (nw_slice_attrs){axis, (int)start, (int)count, count > 1 ? (int)step : 1};
-}
-
 static nw_value *slice(nw_onnx_call *call) {
     nw_value *x = call->in[0];
     nw_integers starts = nw_onnx_moved_ints(call, "starts", 1, 10);
@@ -37,10 +21,10 @@ static nw_value *slice(nw_onnx_call *call) {
     for (int i = 0; i < axes.count; i++) {
         int axis = (int)axes.items[i];
         int64_t step = steps.count > 0 ? steps.items[i] : 1;
-        NW_ONNX_VALID(call, step != 0, "a step is zero");
-        x = nw_slice(
-            call->graph, x,
-            slice_of(axis, x->type.shape.dims[axis], starts.items[i], ends.items[i], step));
+        /* Unlike Python's, a backward slice from before the start takes the first element. */
+        int64_t least = -(int64_t)x->type.shape.dims[axis];
+        int64_t start = starts.items[i] < least ? least : starts.items[i];
+        x = nw_slice_range(call->graph, x, axis, start, ends.items[i], step);
     }
     return x;
 }
@@ -63,7 +47,7 @@ static nw_value *split(nw_onnx_call *call) {
         NW_ONNX_VALID(call,
                       count >= 0 && (i + 1 < parts ? count <= size - start : count == size - start),
                       "the parts do not add up to %d", size);
-        call->out[i] = nw_slice(call->graph, x, slice_of(axis, size, start, start + count, 1));
+        call->out[i] = nw_slice_range(call->graph, x, axis, start, start + count, 1);
         start += (int)count;
     }
     return call->out[0];
@@ -91,7 +75,7 @@ static nw_value *pad(nw_onnx_call *call) {
         int end = nw_narrow(call->job, pads.items[axes.count + i]);
         int64_t first = -(int64_t)nw_min(begin, 0), last = (int64_t)size + nw_min(end, 0);
         NW_ONNX_SUPPORTED(call, first <= last, "cropping more than an axis holds");
-        x = nw_slice(call->graph, x, slice_of(axis, size, first, last, 1));
+        x = nw_slice_range(call->graph, x, axis, first, last, 1);
         attrs.begin[axis] = nw_max(begin, 0);
         attrs.end[axis] = nw_max(end, 0);
     }

@@ -1,0 +1,89 @@
+#include "import/indexing.h"
+
+#include "graph/ops.h"
+#include "import/arrange.h"
+
+nw_value *nw_positions(nw_graph *graph, const nw_shape *shape, int axis) {
+    int count = shape->dims[axis];
+    int64_t *positions = NW_NEW_ARRAY(graph->job, int64_t, count);
+    for (int i = 0; i < count; i++)
+        positions[i] = i;
+    nw_value *list = nw_constant(graph, (nw_type){NW_I64, NW_SHAPE(count)}, positions);
+    return nw_align(graph, list, axis, shape->rank);
+}
+
+nw_addressing nw_address(nw_graph *graph, const nw_shape *data, nw_value *indices,
+                         int64_t batch_axes) {
+    const nw_shape *tuples = &indices->type.shape;
+    int last = tuples->rank - 1, length = last >= 0 ? tuples->dims[last] : 0;
+    bool fits =
+        batch_axes >= 0 && batch_axes <= last && length > 0 && batch_axes + length <= data->rank;
+    for (int axis = 0; fits && axis < batch_axes; axis++)
+        fits = data->dims[axis] == tuples->dims[axis];
+    NW_VALID(graph->job, fits, "indices of %s do not fit %s", nw_shape_text(graph->job, tuples),
+             nw_shape_text(graph->job, data));
+    int first = (int)batch_axes, end = first + length, batch = nw_shape_span(data, 0, first);
+    nw_addressing result = {.rows = NW_SHAPE(batch, nw_shape_span(data, first, end),
+                                             nw_shape_span(data, end, data->rank))};
+    for (int axis = 0; axis < last; axis++)
+        nw_shape_append(graph->job, &result.picked, tuples->dims[axis]);
+    for (int axis = end; axis < data->rank; axis++)
+        nw_shape_append(graph->job, &result.picked, data->dims[axis]);
+
+    indices =
+        nw_reshape(graph, indices, NW_SHAPE(batch, nw_shape_span(tuples, first, last), length));
+    for (int axis = first; axis < end; axis++) {
+        /* Looking the offset up, and not multiplying, checks each index against its own axis. */
+        nw_value *offsets = nw_positions(graph, &NW_SHAPE(data->dims[axis]), 0);
+        offsets =
+            nw_with_scalar(graph, NW_FN_MULTIPLY, offsets, nw_shape_span(data, axis + 1, end));
+        nw_value *column = nw_slice(graph, indices, (nw_slice_attrs){2, axis - first, 1, 1});
+        nw_value *term = nw_gather(graph, offsets, column, 0);
+        result.flat = result.flat ? nw_binary(graph, NW_FN_ADD, result.flat, term) : term;
+    }
+    return result;
+}
+
+nw_value *nw_gather_nd(nw_graph *graph, nw_value *x, nw_value *indices, int64_t batch_axes) {
+    nw_addressing at = nw_address(graph, &x->type.shape, indices, batch_axes);
+    nw_value *rows = nw_reshape(graph, x, at.rows);
+    return nw_reshape(graph, nw_gather_along(graph, rows, at.flat, 1), at.picked);
+}
+
+nw_value *nw_one_hot(nw_graph *graph, nw_value *indices, int axis, int depth) {
+    indices = nw_unsqueeze(graph, nw_cast(graph, indices, NW_I64), 1U << axis);
+    nw_shape shape = indices->type.shape;
+    shape.dims[axis] = depth;
+    return nw_binary(graph, NW_FN_EQUAL, indices, nw_positions(graph, &shape, axis));
+}
+
+nw_value *nw_find_extreme(nw_graph *graph, nw_value *x, int axis, nw_reduction extreme, bool last) {
+    int size = x->type.shape.dims[axis];
+    NW_VALID(graph->job, size > 0, "axis %d is empty", axis);
+    nw_value *hit = nw_binary(graph, NW_FN_EQUAL, x, nw_reduce(graph, x, extreme, 1U << axis));
+    if (nw_dtypes[x->type.dtype].kind == NW_REAL) {
+        nw_value *unordered = nw_unary(graph, NW_FN_NOT, nw_binary(graph, NW_FN_EQUAL, x, x));
+        hit = nw_binary(graph, NW_FN_OR, hit, unordered);
+    }
+    nw_value *index = nw_cast(graph, nw_positions(graph, &x->type.shape, axis), NW_I32);
+    index = nw_select(graph, hit, index, nw_scalar(graph, NW_I32, last ? -1 : size));
+    return nw_reduce(graph, index, last ? NW_MAXIMUM : NW_MINIMUM, 1U << axis);
+}
+
+/* Moves the elements along an axis, and lets zeros in behind them. */
+static nw_value *shifted(nw_graph *graph, nw_value *x, int axis, int distance, bool backward) {
+    nw_pad_attrs pad = {.mode = NW_PAD_CONSTANT};
+    (backward ? pad.end : pad.begin)[axis] = distance;
+    nw_slice_attrs kept = {axis, backward ? distance : 0, x->type.shape.dims[axis] - distance, 1};
+    return nw_pad(graph, nw_slice(graph, x, kept), NULL, pad);
+}
+
+/* Each round doubles the count of terms in every sum. */
+nw_value *nw_cumulative_sum(nw_graph *graph, nw_value *x, int axis, bool exclusive, bool backward) {
+    int size = x->type.shape.dims[axis];
+    if (exclusive && size > 0)
+        x = shifted(graph, x, axis, 1, backward);
+    for (int64_t reach = 1; reach < size; reach *= 2)
+        x = nw_binary(graph, NW_FN_ADD, x, shifted(graph, x, axis, (int)reach, backward));
+    return x;
+}

@@ -1,0 +1,31 @@
+/* Operators on the positions of elements that several formats have, over the core ops. */
+#ifndef NW_IMPORT_INDEXING_H
+#define NW_IMPORT_INDEXING_H
+
+#include "import/operands.h"
+
+/* The int64 constant 0, 1, 2... along one axis of a shape, with size one on the others. */
+nw_value *nw_positions(nw_graph *graph, const nw_shape *shape, int axis);
+
+/* Tuples of indices, each of which addresses some neighbouring axes of the data. */
+typedef struct {
+    nw_value *flat; /* [batch, tuples, 1]: one index over those axes together. */
+    nw_shape rows;  /* The data as [batch, addressed, rest]. */
+    nw_shape picked;
+} nw_addressing;
+
+/* The last axis of the indices holds the tuples. */
+nw_addressing nw_address(nw_graph *graph, const nw_shape *data, nw_value *indices,
+                         int64_t batch_axes);
+nw_value *nw_gather_nd(nw_graph *graph, nw_value *x, nw_value *indices, int64_t batch_axes);
+
+/* Adds an axis of size `depth`, along which it is true at the place that each index names. */
+nw_value *nw_one_hot(nw_graph *graph, nw_value *indices, int axis, int depth);
+
+/* The first or last position that holds the maximum or the minimum, as an int32 on an axis of size
+ * one. As in NumPy, a NaN counts as either. */
+nw_value *nw_find_extreme(nw_graph *graph, nw_value *x, int axis, nw_reduction extreme, bool last);
+
+nw_value *nw_cumulative_sum(nw_graph *graph, nw_value *x, int axis, bool exclusive, bool backward);
+
+#endif
