@@ -19,7 +19,7 @@ nw_value *nw_decode_boxes(nw_graph *graph, nw_value *codes, nw_value *centres, n
     return nw_concat(graph, corners, 2, centres->type.shape.rank - 1);
 }
 
-static nw_value *is_kept(nw_graph *graph, nw_value *positions) {
+nw_value *nw_is_kept(nw_graph *graph, nw_value *positions) {
     return nw_binary(graph, NW_FN_LESS, nw_scalar(graph, NW_I32, -1), positions);
 }
 
@@ -29,7 +29,7 @@ nw_detections nw_detect(nw_graph *graph, nw_value *boxes, nw_value *scores, nw_s
     int images = scores->type.shape.dims[0], count = nw_channels(scores);
     attrs.capacity = nw_min(nw_min(attrs.capacity, most), nw_min(attrs.candidates, count));
     nw_value *kept = nw_suppress(graph, boxes, scores, attrs);
-    scores = nw_select(graph, is_kept(graph, kept), nw_gather_along(graph, scores, kept, 2),
+    scores = nw_select(graph, nw_is_kept(graph, kept), nw_gather_along(graph, scores, kept, 2),
                        nw_scalar(graph, NW_F32, -INFINITY));
 
     nw_shape pooled = NW_SHAPE(images, nw_shape_span(&kept->type.shape, 1, 3));
@@ -37,7 +37,7 @@ nw_detections nw_detect(nw_graph *graph, nw_value *boxes, nw_value *scores, nw_s
     scores = nw_reshape(graph, scores, pooled);
     nw_value *best = nw_top_k(graph, scores, (nw_top_k_attrs){.axis = 1, .count = rows});
     kept = nw_gather_along(graph, nw_reshape(graph, kept, pooled), best, 1);
-    nw_detections result = {.found = is_kept(graph, kept),
+    nw_detections result = {.found = nw_is_kept(graph, kept),
                             .classes = nw_with_scalar(graph, NW_FN_DIVIDE, best, attrs.capacity),
                             .scores = nw_gather_along(graph, scores, best, 1)};
     if (sets > 1)

@@ -11,6 +11,9 @@ nw_value *nw_box_pair(nw_graph *graph, nw_value *boxes, int first);
  * in units of the size, and the second is the logarithm of a factor for the size. */
 nw_value *nw_decode_boxes(nw_graph *graph, nw_value *codes, nw_value *centres, nw_value *sizes);
 
+/* Which of the positions from nw_suppress() stand for a box. */
+nw_value *nw_is_kept(nw_graph *graph, nw_value *positions);
+
 /* Each is [images, rows], and the boxes have a last axis of four. Rows that are not found come
  * last, and the rest of them means nothing. */
 typedef struct {

@@ -2,12 +2,11 @@
 
 #include "base/text.h"
 #include "graph/rewrite.h"
+#include "import/caffe/caffe.h"
 #include "import/caffe2/caffe2.h"
 #include "import/onnx/onnx.h"
 #include "import/source.h"
 #include "import/tflite/tflite.h"
-
-#include <string.h>
 
 typedef struct {
     const char *name;
@@ -20,26 +19,12 @@ static const format formats[] = {
     {"TFLite", false, nw_tflite_recognizes, nw_tflite_import},
     {"Circle", false, nw_circle_recognizes, nw_tflite_import},
     {"ONNX", false, nw_onnx_recognizes, nw_onnx_import},
+    {"Caffe", true, nw_caffe_recognizes, nw_caffe_import},
     {"Caffe2", true, nw_caffe2_recognizes, nw_caffe2_import},
 };
 
-/* What people mistake for a model that we read, by its first bytes. */
-static const struct {
-    const char *start, *message;
-} lookalikes[] = {
-    {"version https://git-lfs", "a Git LFS pointer; fetch the model with 'git lfs pull'"},
-    {"PK\3\4", "a zip archive, as PyTorch and Keras save; unpack it, or export the model to ONNX"},
-    {"\x89HDF", "an HDF5 file, as Keras saves; export the model to ONNX"},
-    {"\x1f\x8b", "compressed with gzip; unpack it first"},
-    {"\x93NUMPY", "a NumPy array; name the model first, and its inputs after it"},
-};
-
 static _Noreturn void refuse_foreign(nw_job *job, nw_bytes file) {
-    for (int i = 0; i < NW_COUNT_OF(lookalikes); i++) {
-        size_t size = strlen(lookalikes[i].start);
-        if (file.size >= size && memcmp(file.data, lookalikes[i].start, size) == 0)
-            nw_fail(job, "this is not a model that nnweld reads, but %s", lookalikes[i].message);
-    }
+    nw_refuse_lookalike(job, file);
     nw_text known = nw_text_new(job);
     for (int i = 0; i < NW_COUNT_OF(formats); i++)
         nw_text_print(&known, "%s%s", i > 0 ? " or " : "", formats[i].name);

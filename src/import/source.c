@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <string.h>
+
 nw_bytes nw_open_source(nw_job *job, const char *path) {
     job->file = job->node = NULL;
     nw_bytes file = nw_os_map_file(job, path);
@@ -9,6 +11,26 @@ nw_bytes nw_open_source(nw_job *job, const char *path) {
     if (file.size == 0)
         nw_fail(job, "the file is empty; download or export it again");
     return file;
+}
+
+/* What people mistake for a model that we read, by its first bytes. */
+static const struct {
+    const char *start, *message;
+} lookalikes[] = {
+    {"version https://git-lfs", "a Git LFS pointer; fetch the model with 'git lfs pull'"},
+    {"PK\3\4", "a zip archive, as PyTorch and Keras save; unpack it, or export the model to ONNX"},
+    {"\x89HDF", "an HDF5 file, as Keras saves; export the model to ONNX"},
+    {"\x1f\x8b", "compressed with gzip; unpack it first"},
+    {"\x93NUMPY", "a NumPy array; name the model first, and its inputs after it"},
+    {"\xff\xfe", "text in UTF-16; save it as UTF-8"},
+};
+
+void nw_refuse_lookalike(nw_job *job, nw_bytes file) {
+    for (int i = 0; i < NW_COUNT_OF(lookalikes); i++) {
+        size_t size = strlen(lookalikes[i].start);
+        if (file.size >= size && memcmp(file.data, lookalikes[i].start, size) == 0)
+            nw_fail(job, "this is not a model that nnweld reads, but %s", lookalikes[i].message);
+    }
 }
 
 nw_tensor nw_tensor_from_bytes(nw_job *job, nw_type type, nw_bytes bytes) {

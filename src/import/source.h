@@ -8,6 +8,9 @@
 /* Maps a file that must not be empty, and makes it the one that messages name. */
 nw_bytes nw_open_source(nw_job *job, const char *path);
 
+/* Fails if the file is of a kind that people mistake for a model, and says which. */
+void nw_refuse_lookalike(nw_job *job, nw_bytes file);
+
 /* From little-endian elements, whose size must fit the type. They stay in place if they can. */
 nw_tensor nw_tensor_from_bytes(nw_job *job, nw_type type, nw_bytes bytes);
 

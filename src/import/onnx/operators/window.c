@@ -1,5 +1,6 @@
 /* Convolutions and pools. ONNX puts channels first, and the core ops put them last. */
 #include "import/onnx/operator.h"
+#include "import/planar.h"
 
 typedef enum { EXPLICIT, VALID, SAME_UPPER, SAME_LOWER } padding;
 
@@ -88,29 +89,12 @@ static int groups_of(nw_onnx_call *call) {
 }
 
 static nw_value *conv(nw_onnx_call *call) {
-    nw_graph *graph = call->graph;
     nw_conv_attrs attrs = {.window = padded_window(call, call->in[1]).window};
     attrs.groups = groups_of(call);
-    nw_value *x = nw_to_channels_last(graph, call->in[0]);
-    nw_value *weights = nw_to_channels_last(graph, call->in[1]);
-    return nw_to_channels_first(graph, nw_conv(graph, x, weights, call->in[2], attrs));
-}
-
-/* From [C, O / groups, taps...] to [O, taps..., C / groups]. */
-static nw_value *transposed_weights(const nw_onnx_call *call, int groups) {
-    const nw_shape *from = &call->in[1]->type.shape;
-    int inputs = from->dims[0] / groups;
-    nw_shape to = NW_SHAPE(nw_narrow(call->job, (int64_t)from->dims[1] * groups));
-    for (int axis = 2; axis < from->rank; axis++)
-        nw_shape_append(call->job, &to, from->dims[axis]);
-    nw_shape_append(call->job, &to, inputs);
-    nw_value *weights = nw_reshape(call->graph, call->in[1],
-                                   NW_SHAPE(groups, inputs, nw_shape_span(from, 1, from->rank)));
-    return nw_reshape(call->graph, nw_transpose(call->graph, weights, (int[]){0, 2, 1}), to);
+    return nw_planar_conv(call->graph, call->in[0], call->in[1], call->in[2], attrs);
 }
 
 static nw_value *conv_transpose(nw_onnx_call *call) {
-    nw_graph *graph = call->graph;
     sliding s = read_window(call, call->in[1]);
     /* Some exporters start the output's shape with the batch and the channels. */
     int given = nw_onnx_ints(call, "output_shape").count, skipped = given == s.rank + 2 ? 2 : 0;
@@ -130,9 +114,7 @@ static nw_value *conv_transpose(nw_onnx_call *call) {
         axis->pad_end = nw_narrow(call->job, (int64_t)axis->pad_end - extra);
     }
     nw_conv_attrs attrs = {.window = s.window, .groups = groups_of(call)};
-    nw_value *x = nw_to_channels_last(graph, call->in[0]);
-    nw_value *weights = transposed_weights(call, attrs.groups);
-    return nw_to_channels_first(graph, nw_conv_transpose(graph, x, weights, call->in[2], attrs));
+    return nw_planar_conv_transpose(call->graph, call->in[0], call->in[1], call->in[2], attrs);
 }
 
 /* Rounding up adds a window, unless that would start past the input. */
@@ -155,19 +137,15 @@ static nw_pool_attrs pool_attrs(nw_onnx_call *call, nw_reduction reduction) {
     return attrs;
 }
 
-static nw_value *pool(nw_graph *graph, nw_value *x, nw_pool_attrs attrs) {
-    return nw_to_channels_first(graph, nw_pool(graph, nw_to_channels_last(graph, x), attrs));
-}
-
 static nw_value *max_pool(nw_onnx_call *call) {
     nw_onnx_ignore(call, "storage_order"); /* Of the indices, an output that is refused if used. */
-    return pool(call->graph, call->in[0], pool_attrs(call, NW_MAXIMUM));
+    return nw_planar_pool(call->graph, call->in[0], pool_attrs(call, NW_MAXIMUM));
 }
 
 static nw_value *average_pool(nw_onnx_call *call) {
     nw_pool_attrs attrs = pool_attrs(call, NW_MEAN);
     attrs.counts_padding = nw_onnx_flag(call, "count_include_pad", false);
-    return pool(call->graph, call->in[0], attrs);
+    return nw_planar_pool(call->graph, call->in[0], attrs);
 }
 
 static unsigned spatial_axes(const nw_onnx_call *call) {
@@ -190,7 +168,7 @@ static nw_value *window_sums(nw_onnx_call *call, nw_value *x) {
         attrs.overhang[i] = 0;
         taps *= axis->taps;
     }
-    return nw_with_scalar(call->graph, NW_FN_MULTIPLY, pool(call->graph, x, attrs), taps);
+    return nw_with_scalar(call->graph, NW_FN_MULTIPLY, nw_planar_pool(call->graph, x, attrs), taps);
 }
 
 static nw_value *lp_pool(nw_onnx_call *call) {
