@@ -49,14 +49,16 @@ function(add_vector_layer isa)
   add_library(kernels_${isa} OBJECT src/runtime/cpu/table.c)
   target_compile_options(kernels_${isa} PRIVATE ${ARGN})
   target_compile_definitions(kernels_${isa} PRIVATE
-    NW_VECTOR_LAYER="kernel/simd/${isa}.h" NW_KERNEL_TABLE=nw_${isa}_kernels)
+    NW_VECTOR_LAYER="kernel/simd/${isa}.h" NW_INTEGER_LAYER="kernel/simd/integer/${isa}.h"
+    NW_KERNEL_TABLE=nw_${isa}_kernels)
   target_sources(library PRIVATE $<TARGET_OBJECTS:kernels_${isa}>)
 endfunction()
 add_vector_layer(portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_vector_layer(sse2)
   add_vector_layer(avx2 -mavx2 -mfma)
-  add_vector_layer(avx512 -mavx512f)
+  add_vector_layer(avx512 -mavx512bw -mavx512vl)
+  add_vector_layer(avx512vnni -mavx512bw -mavx512vl -mavx512vnni)
 endif()
 
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)

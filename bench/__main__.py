@@ -10,8 +10,10 @@ from pathlib import Path
 from .builds import ROOT, Settings
 from .case import BenchError, Case
 from .engines import ENGINES, Engine
-from .measure import measure, prepare
+from .measure import Trial, measure, prepare
 from .report import report
+
+SHARED_CASES = ("kws_int8", "ad01_int8", "resnet8_int8", "vww_int8")
 
 
 def engine_list(text: str) -> list[Engine]:
@@ -47,11 +49,19 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--models", type=Path, default=ROOT / "build" / "bench-models", help="a folder of cases"
     )
+    parser.add_argument(
+        "--shared",
+        type=Path,
+        default=os.environ.get("NNWELD_SHARED"),
+        help=f"a folder whose models/ has {', '.join(SHARED_CASES)}",
+    )
     return parser.parse_args()
 
 
-def find_cases(networks: list[str], models: Path) -> list[Case]:
+def find_cases(networks: list[str], models: Path, shared: Path | None) -> list[Case]:
     known = {path.parent.name: path.parent for path in sorted(models.glob("*/case.json"))}
+    if shared:
+        known |= {name: shared / "models" / name for name in SHARED_CASES}
     for network in networks:
         if network not in known and not Path(network).is_dir():
             raise BenchError(f"{network} is neither a folder nor one of: {', '.join(known)}")
@@ -65,7 +75,10 @@ def main() -> int:
     # Leave through the workers' clean-up: a stopped process would never notice that we had gone.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     settings = Settings(options.build.resolve(), options.target, options.threads)
-    cases = find_cases(options.networks, options.models)
+    cases = find_cases(options.networks, options.models, options.shared)
+    for case in cases:
+        if not any(engine.reads(case) for engine in options.engines):
+            raise BenchError(f"none of these engines is given {case.model}")
     processors = sorted(os.sched_getaffinity(0))
 
     print("Building", file=sys.stderr)
@@ -76,7 +89,12 @@ def main() -> int:
     for trial in trials:
         print(f"Timing {trial.case.name}", file=sys.stderr)
         measure(trial, options.rounds)
-    print(report(trials, options.engines, settings, options.rounds))
+    tables: dict[tuple[Engine, ...], list[Trial]] = {}
+    for trial in trials:
+        tables.setdefault(tuple(trial.engines), []).append(trial)
+    print("\n\n".join(report(table, settings, options.rounds) for table in tables.values()))
+    if not options.networks and not options.shared:
+        print(f"\nLeft out, for want of --shared or NNWELD_SHARED: {', '.join(SHARED_CASES)}")
     return 1 if any(trial.failures for trial in trials) else 0
 
 

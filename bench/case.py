@@ -58,17 +58,17 @@ class Case:
         }
         return [path for path in self.files("input") if path.name not in constants]
 
-    def check(self, outputs: Sequence[bytes]) -> None:
+    def check(self, outputs: Sequence[bytes], integer_slack: int) -> None:
         for index, (raw, want) in enumerate(zip(outputs, self.arrays("output"), strict=True)):
             if len(raw) != want.nbytes:
                 raise BenchError(f"output {index} has {len(raw)} bytes, not {want.nbytes}")
             got = np.frombuffer(raw, want.dtype).reshape(want.shape)
-            allowed = 0.0
+            allowed = float(integer_slack)
             if want.dtype.kind == "f":
                 allowed = self.tolerance * np.abs(want[np.isfinite(want)]).max(initial=0)
                 right = np.isclose(got, want, rtol=0, atol=allowed, equal_nan=True)
             else:
-                right = got == want
+                right = np.maximum(got, want).astype(object) - np.minimum(got, want) <= allowed
             if not right.all():
                 error = np.abs(got[~right].astype(float) - want[~right]).max()
                 raise BenchError(f"output {index} is off by {error:.3g}; {allowed:.3g} is allowed")

@@ -17,6 +17,13 @@ class Engine:
     package: str | None = None
     """The Python package of a peer. nnweld's own engines have none."""
     by_default: bool = True
+    suffix: str | None = None
+    """Of the only models that a peer is given."""
+    integer_slack: int = 0
+    """How far its integer outputs may be off, where it rounds in its own way."""
+
+    def reads(self, case: Case) -> bool:
+        return self.suffix in {None, case.model.suffix}
 
 
 def _generated(case: Case, settings: Settings) -> Command:
@@ -44,13 +51,17 @@ ENGINES = {
     for engine in (
         Engine("generated", _generated),
         Engine("run", _runtime),
-        Engine("onnxruntime", _peer("onnxruntime"), package="onnxruntime"),
-        Engine("openvino", _peer("openvino"), package="openvino"),
+        Engine("onnxruntime", _peer("onnxruntime"), package="onnxruntime", suffix=".onnx"),
+        Engine("openvino", _peer("openvino"), package="openvino", suffix=".onnx"),
         Engine(
             "openvino-avx2",
             _peer("openvino", ONEDNN_MAX_CPU_ISA="AVX2"),
             package="openvino",
+            suffix=".onnx",
             by_default=False,
+        ),
+        Engine(
+            "litert", _peer("litert"), package="ai-edge-litert", suffix=".tflite", integer_slack=32
         ),
     )
 }

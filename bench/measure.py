@@ -22,6 +22,7 @@ WARM_UP_ROUNDS = 2
 @dataclass
 class Trial:
     case: Case
+    engines: Sequence[Engine]
     commands: dict[str, Command] = field(default_factory=dict)
     seconds: dict[str, list[float]] = field(default_factory=dict)
     """For each engine that gave the right outputs, the time of one run in each round."""
@@ -49,8 +50,8 @@ class Trial:
 
 
 def prepare(case: Case, engines: Sequence[Engine], settings: Settings) -> Trial:
-    trial = Trial(case)
-    for engine in engines:
+    trial = Trial(case, [engine for engine in engines if engine.reads(case)])
+    for engine in trial.engines:
         with trial.recording_failure(engine.name):
             command = engine.prepare(case, settings)
             if engine.package is None and trial.arena_bytes is None:
@@ -64,10 +65,11 @@ def prepare(case: Case, engines: Sequence[Engine], settings: Settings) -> Trial:
 def measure(trial: Trial, rounds: int) -> None:
     with contextlib.ExitStack() as stack:
         workers = {}
+        slack = {engine.name: engine.integer_slack for engine in trial.engines}
         for engine, command in trial.commands.items():
             with trial.recording_failure(engine):
                 workers[engine] = stack.enter_context(contextlib.closing(Worker(command)))
-                _check(workers[engine], trial.case)
+                _check(workers[engine], trial.case, slack[engine])
                 trial.seconds[engine] = []
         for round_number in range(-WARM_UP_ROUNDS, rounds):
             # A fixed order, since an engine that ran twice in a row would find its caches warm.
@@ -78,7 +80,9 @@ def measure(trial: Trial, rounds: int) -> None:
                         trial.seconds[engine].append(seconds)
 
 
-def _check(worker: Worker, case: Case) -> None:
+def _check(worker: Worker, case: Case, integer_slack: int) -> None:
     worker.wait_until_ready()
     expected = case.arrays("output")
-    case.check([worker.output(index, want.nbytes) for index, want in enumerate(expected)])
+    case.check(
+        [worker.output(index, want.nbytes) for index, want in enumerate(expected)], integer_slack
+    )

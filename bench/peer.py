@@ -61,7 +61,23 @@ def load_openvino(case: Case, threads: int) -> Session:
     )
 
 
-LOADERS = {"onnxruntime": load_onnxruntime, "openvino": load_openvino}
+def load_litert(case: Case, threads: int) -> Session:
+    from ai_edge_litert.interpreter import Interpreter
+
+    # It applies XNNPACK by default.
+    interpreter = Interpreter(str(case.model), num_threads=threads)
+    interpreter.allocate_tensors()
+    for port, array in zip(interpreter.get_input_details(), case.arrays("input"), strict=True):
+        interpreter.set_tensor(port["index"], array)
+    outputs = interpreter.get_output_details()
+    return Session(
+        # invoke() adds checks in Python, which would be much of a small model's time.
+        run=interpreter._interpreter.Invoke,
+        output=lambda index: interpreter.get_tensor(outputs[index]["index"]),
+    )
+
+
+LOADERS = {"onnxruntime": load_onnxruntime, "openvino": load_openvino, "litert": load_litert}
 
 
 def take_turn(run: Callable[[], object], seconds: float) -> float:

@@ -20,9 +20,9 @@ class Column(NamedTuple):
     has_mean: bool = False
 
 
-def report(
-    trials: Sequence[Trial], engines: Sequence[Engine], settings: Settings, rounds: int
-) -> str:
+def report(trials: Sequence[Trial], settings: Settings, rounds: int) -> str:
+    """The trials all have the same engines."""
+    engines = trials[0].engines
     packages = sorted({engine.package for engine in engines if engine.package})
     facts = [
         _processor(),

@@ -35,6 +35,15 @@ static inline ptrdiff_t nw_lane_start(const nw_lanes *lanes, int32_t lane) {
     return (ptrdiff_t)(lane / lanes->inner) * lanes->length * lanes->inner + lane % lanes->inner;
 }
 
+/* The strides of images whose channels are dense. */
+typedef struct {
+    int32_t image, row, pixel;
+} nw_pitches;
+
+static inline ptrdiff_t nw_row_start(const nw_pitches *pitches, int32_t image, int32_t row) {
+    return (ptrdiff_t)image * pitches->image + (ptrdiff_t)row * pitches->row;
+}
+
 /* A window sliding along one axis: tap t of output o reads input o * stride + t * dilation - pad.
  * A transposed convolution swaps the input and the output in that rule. */
 typedef struct {

@@ -46,7 +46,13 @@
     X(CHAIN_F32, nw_chain_f32, nw_chain_f32_params)                                                \
     X(REDUCE_F32, nw_reduce_f32, nw_reduce_f32_params)                                             \
     X(SOFTMAX_F32, nw_softmax_f32, nw_softmax_f32_params)                                          \
-    X(NORM_F32, nw_norm_f32, nw_norm_f32_params)
+    X(NORM_F32, nw_norm_f32, nw_norm_f32_params)                                                   \
+    X(GEMM_I8, nw_gemm_i8, nw_gemm_i8_params)                                                      \
+    X(DEPTHWISE_I8, nw_depthwise_i8, nw_depthwise_i8_params)                                       \
+    X(POOL_I8, nw_pool_i8, nw_pool_i8_params)                                                      \
+    X(SUM_I8, nw_sum_i8, nw_sum_i8_params)                                                         \
+    X(BINARY_I8, nw_binary_i8, nw_binary_i8_params)                                                \
+    X(LOOKUP_I8, nw_lookup_i8, nw_byte_loops)
 
 #define NW_KERNEL_ID(id, function, params) NW_KERNEL_##id,
 typedef enum {

@@ -57,10 +57,6 @@ static void pack_filters(nw_lowering *lowering, convolution *conv, const int ord
     *weights = nw_pack_weights(lowering, &pack, weights);
 }
 
-static bool is_pointwise(const nw_slide *slide) {
-    return slide->taps == 1 && slide->stride == 1 && slide->pad == 0 && slide->in == slide->out;
-}
-
 /* Whether the pixels of an operand, from this axis on, are evenly spaced. */
 static bool is_one_line(const nw_view *view, int axis, int32_t *pitch) {
     return !view->buffer || nw_layout_merges(&view->layout, axis, NW_CHANNEL_AXIS, pitch);
@@ -78,7 +74,7 @@ static int lengthen_lines(const convolution *conv, nw_product *product) {
             break;
         longer.line = nw_shape_span(&output->layout.shape, axis, NW_CHANNEL_AXIS);
         if (axis == NW_BATCH_AXIS) {
-            if (!is_pointwise(&conv->y) || !is_pointwise(&conv->x) ||
+            if (!nw_is_pointwise(&conv->y) || !nw_is_pointwise(&conv->x) ||
                 !is_one_line(&inputs[NW_DATA], axis, &longer.data.pixel))
                 break;
             longer.y = nw_pointwise_slide(1);
@@ -130,18 +126,6 @@ static void lower_narrow(nw_lowering *lowering, convolution conv) {
     nw_launch launch = nw_launch_new(lowering->job, NW_KERNEL_CONV_NARROW_F32, &params, rows);
     launch.scratch_bytes = strip_floats * sizeof(float);
     nw_add_step(lowering, &launch, &conv.operands)->in_place = 1U << NW_RESIDUAL;
-}
-
-/* Where each channel has several filters, a copy of the data with the channels repeated. */
-static nw_view repeat_channels(nw_lowering *lowering, nw_view data, int filters) {
-    nw_shape shape = data.layout.shape;
-    if (filters == channels_of(&data))
-        return data;
-    nw_shape_append(lowering->job, &data.layout.shape, filters / channels_of(&data));
-    data = nw_derive_dense(lowering, &data);
-    shape.dims[NW_CHANNEL_AXIS] = filters;
-    nw_layout_reshape(&data.layout, &shape);
-    return data;
 }
 
 static void lower_depthwise(nw_lowering *lowering, convolution conv) {
@@ -201,7 +185,7 @@ static void lower(nw_lowering *lowering, const nw_node *node, const nw_operands 
         inputs[i] = nw_as_image(&operands->inputs[i]);
     void (*lower_forward)(nw_lowering *, convolution) = is_narrow(node) ? lower_narrow : lower_wide;
     if (conv.groups > 1 && channels_of(&inputs[NW_WEIGHTS]) == 1) {
-        inputs[NW_DATA] = repeat_channels(lowering, inputs[NW_DATA], nw_channels(node->output));
+        inputs[NW_DATA] = nw_repeat_channels(lowering, inputs[NW_DATA], nw_channels(node->output));
         lower_forward = lower_depthwise;
     }
     if (node->op == &nw_op_conv) {

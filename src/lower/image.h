@@ -3,7 +3,7 @@
 #define NW_LOWER_IMAGE_H
 
 #include "kernel/f32/params.h"
-#include "program/program.h"
+#include "lower/method.h"
 
 enum { NW_BATCH_AXIS, NW_Y_AXIS, NW_X_AXIS, NW_CHANNEL_AXIS, NW_IMAGE_RANK };
 
@@ -11,5 +11,10 @@ enum { NW_BATCH_AXIS, NW_Y_AXIS, NW_X_AXIS, NW_CHANNEL_AXIS, NW_IMAGE_RANK };
 nw_view nw_as_image(const nw_view *view);
 
 nw_pitches nw_pitches_of(const nw_view *image);
+
+/* Where each channel has several filters, a copy of the data with the channels repeated. */
+nw_view nw_repeat_channels(nw_lowering *lowering, nw_view data, int filters);
+
+bool nw_is_pointwise(const nw_slide *slide);
 
 #endif

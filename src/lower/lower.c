@@ -149,6 +149,19 @@ static void lower_outputs(const walk *w, const nw_graph *graph) {
     nw_assign_variables(w->lowering, states.items, values.items, states.count, 0);
 }
 
+/* VNNI serves only the integer products. Without them, its code would repeat that of AVX-512. */
+static void drop_idle_isa(nw_job *job, nw_program *program) {
+    const nw_target *target = program->target;
+    if (target->isa_count == 1 || target->isas[0] != NW_ISA_AVX512_VNNI)
+        return;
+    NW_FOR_EACH (step, program->steps)
+        if (step->kernel == NW_KERNEL_GEMM_I8 || step->kernel == NW_KERNEL_DEPTHWISE_I8)
+            return;
+    nw_target *fewer = nw_duplicate(job, target, sizeof *target);
+    memcpy(fewer->isas, target->isas + 1, (size_t)--fewer->isa_count * sizeof(nw_isa));
+    program->target = fewer;
+}
+
 nw_program *nw_lower(nw_graph *graph, const nw_target *target, nw_backend backend) {
     nw_job *job = graph->job;
     nw_program *program = NW_NEW(job, nw_program);
@@ -164,5 +177,6 @@ nw_program *nw_lower(nw_graph *graph, const nw_target *target, nw_backend backen
     lowering.nodes = (nw_names){0};
     lower_outputs(&w, graph);
     nw_collect_buffers(job, program);
+    drop_idle_isa(job, program);
     return program;
 }

@@ -11,22 +11,25 @@ static void lower_to_reference(nw_lowering *lowering, const nw_node *node,
     nw_add_step(lowering, &launch, &all)->in_place = node->op->in_place;
 }
 
-static bool is_plain_float(const nw_value *value) {
-    return !value || (value->type.dtype == NW_F32 && nw_shape_count(&value->type.shape) > 0);
-}
-
 const nw_method *nw_choose_method(const nw_node *node, nw_backend backend) {
     static const nw_method reference = {.lower = lower_to_reference};
-    static const nw_method *const tuned[] = {
+    static const nw_method *const for_floats[] = {
         &nw_conv_method,  &nw_matmul_method, &nw_attention_method, &nw_pool_method,
-        &nw_chain_method, &nw_lanes_method,  &nw_resize_method,
-    };
-    bool tunable = backend == NW_BACKEND_CPU && is_plain_float(node->output);
-    for (int i = 0; i < node->input_count; i++)
-        tunable = tunable && is_plain_float(node->inputs[i]);
-    for (int i = 0; tunable && i < NW_COUNT_OF(tuned); i++)
-        if (tuned[i]->suits(node))
-            return tuned[i];
+        &nw_chain_method, &nw_lanes_method,  &nw_resize_method,    NULL};
+    static const nw_method *const for_others[] = {&nw_byte_product_method,
+                                                  &nw_byte_elementwise_method, &nw_byte_pool_method,
+                                                  &nw_byte_sum_method, NULL};
+    bool tunable = backend == NW_BACKEND_CPU;
+    bool floats = true;
+    for (int i = NW_OUTPUT; i < node->input_count; i++) {
+        const nw_value *value = i == NW_OUTPUT ? node->output : node->inputs[i];
+        tunable = tunable && (!value || nw_shape_count(&value->type.shape) > 0);
+        floats = floats && (!value || value->type.dtype == NW_F32);
+    }
+    for (const nw_method *const *method = floats ? for_floats : for_others; tunable && *method;
+         method++)
+        if ((*method)->suits(node))
+            return *method;
     return &reference;
 }
 

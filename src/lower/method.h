@@ -22,7 +22,7 @@ typedef struct {
 enum { NW_OUTPUT = -1 };
 
 typedef struct {
-    /* Asked only of float32 nodes with no empty operand. */
+    /* Asked only of nodes with no empty operand, and by the float methods only of float32 ones. */
     bool (*suits)(const nw_node *node);
 
     /* Whether an operand, or NW_OUTPUT, may have this layout, which is not dense. NULL: never. */
@@ -33,6 +33,8 @@ typedef struct {
 
 extern const nw_method nw_conv_method, nw_matmul_method, nw_attention_method, nw_pool_method;
 extern const nw_method nw_chain_method, nw_lanes_method, nw_resize_method;
+extern const nw_method nw_byte_product_method, nw_byte_elementwise_method, nw_byte_pool_method;
+extern const nw_method nw_byte_sum_method;
 
 /* The method of a node that is neither a view nor a concat. */
 const nw_method *nw_choose_method(const nw_node *node, nw_backend backend);

@@ -6,8 +6,7 @@ enum {
     WIDEST_TILE = 64
 };
 
-/* The size of equal blocks, each a multiple of `unit` and no larger than `most` needs. */
-static int even_block(int total, int most, int unit) {
+int nw_even_block(int total, int most, int unit) {
     int units = nw_max(nw_divide_up(total, unit), 1);
     return nw_divide_up(units, nw_divide_up(units, nw_max(most / unit, 1))) * unit;
 }
@@ -16,11 +15,12 @@ static int even_block(int total, int most, int unit) {
 static nw_packing choose_blocks(const nw_target *target, int depth, int columns, int channels) {
     int unit = channels <= DEEPEST_BLOCK ? channels : 1; /* Whole taps, where they fit. */
     int most_taps = nw_min(NW_MAX_SEGMENTS, DEEPEST_BLOCK / unit);
-    int depth_block = even_block(depth, channels == unit ? most_taps * unit : DEEPEST_BLOCK, unit);
+    int depth_block =
+        nw_even_block(depth, channels == unit ? most_taps * unit : DEEPEST_BLOCK, unit);
     /* A quarter of the cache, since the next block and the data need room too. */
     int most_columns = target->cache_bytes / 4 / (int)sizeof(float) / depth_block;
     return (nw_packing){depth, columns, target->panel, depth_block,
-                        even_block(columns, most_columns, WIDEST_TILE)};
+                        nw_even_block(columns, most_columns, WIDEST_TILE)};
 }
 
 static nw_loops loops_of_axes(const nw_layout *layout, int begin, int end, nw_strides *strides) {
@@ -70,7 +70,7 @@ static bool reads_padding(const nw_slide *slide) {
 static int choose_pixel_block(const nw_target *target, const nw_product *product) {
     int64_t floats = (int64_t)product->channels * product->x.stride + product->weights.column_block;
     int64_t most = 2 * (int64_t)target->cache_bytes / (int64_t)sizeof(float) / floats;
-    return even_block(product->line, nw_max((int)most, 32 * NW_TILE_ROWS), NW_TILE_ROWS);
+    return nw_even_block(product->line, nw_max((int)most, 32 * NW_TILE_ROWS), NW_TILE_ROWS);
 }
 
 nw_step *nw_add_gemm(nw_lowering *lowering, const nw_product *product, const nw_shape *images,

@@ -5,6 +5,9 @@
 #include "kernel/f32/params.h"
 #include "lower/method.h"
 
+/* The size of equal blocks, each a multiple of `unit` and no larger than `most` needs. */
+int nw_even_block(int total, int most, int unit);
+
 /* For weights seen as [matrices..., rows..., columns], whose rows start at the given axis. The
  * data comes in dense runs of `channels`. */
 nw_pack_params nw_plan_packing(const nw_target *target, const nw_layout *weights,

@@ -6,21 +6,29 @@
 enum { KIB = 1024 };
 
 const nw_isa_info nw_isas[NW_ISA_COUNT] = {
-    [NW_ISA_PORTABLE] = {"portable", {NULL}},
-    [NW_ISA_SSE2] = {"sse2", {NULL}},
-    [NW_ISA_AVX2] = {"avx2", {"avx2", "fma", NULL}},
-    [NW_ISA_AVX512] = {"avx512", {"avx512f", NULL}},
+    [NW_ISA_PORTABLE] = {"portable", {NULL}, 4},
+    [NW_ISA_SSE2] = {"sse2", {NULL}, 16},
+    [NW_ISA_AVX2] = {"avx2", {"avx2", "fma", NULL}, 32},
+    [NW_ISA_AVX512] = {"avx512", {"avx512f", "avx512bw", "avx512vl", NULL}, 64},
+    [NW_ISA_AVX512_VNNI] = {"avx512vnni",
+                            {"avx512f", "avx512bw", "avx512vl", "avx512vnni", NULL},
+                            64},
 };
 
 /* Best first, since "native" takes the first that runs. */
 const nw_target nw_targets[] = {
-    {"avx512", {NW_ISA_AVX512}, 1, .alignment = 64, .panel = 16, .cache_bytes = 1024 * KIB},
+    {"avx512",
+     {NW_ISA_AVX512_VNNI, NW_ISA_AVX512},
+     2,
+     .alignment = 64,
+     .panel = 16,
+     .cache_bytes = 1024 * KIB},
     {"avx2", {NW_ISA_AVX2}, 1, .alignment = 64, .panel = 16, .cache_bytes = 512 * KIB},
     {"sse2", {NW_ISA_SSE2}, 1, .alignment = 64, .panel = 16, .cache_bytes = 256 * KIB},
     {"portable", {NW_ISA_PORTABLE}, 1, .alignment = 16, .panel = 8, .cache_bytes = 256 * KIB},
     {"x86-64",
-     {NW_ISA_AVX512, NW_ISA_AVX2, NW_ISA_SSE2},
-     3,
+     {NW_ISA_AVX512_VNNI, NW_ISA_AVX512, NW_ISA_AVX2, NW_ISA_SSE2},
+     4,
      .alignment = 64,
      .panel = 16,
      .cache_bytes = 512 * KIB},
@@ -30,7 +38,8 @@ const nw_target nw_targets[] = {
 const nw_target *nw_target_named(const char *name) {
     bool native = strcmp(name, "native") == 0;
     for (const nw_target *target = nw_targets; target->name; target++)
-        if (native ? nw_isa_runs_here(target->isas[0]) : strcmp(name, target->name) == 0)
+        if (native ? nw_isa_runs_here(target->isas[target->isa_count - 1])
+                   : strcmp(name, target->name) == 0)
             return target;
     return NULL;
 }
@@ -40,7 +49,10 @@ bool nw_isa_runs_here(nw_isa isa) {
 #ifdef __x86_64__
     case NW_ISA_SSE2: return true;
     case NW_ISA_AVX2: return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-    case NW_ISA_AVX512: return __builtin_cpu_supports("avx512f");
+    case NW_ISA_AVX512:
+        return __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
+    case NW_ISA_AVX512_VNNI:
+        return nw_isa_runs_here(NW_ISA_AVX512) && __builtin_cpu_supports("avx512vnni");
 #endif
     default: return isa == NW_ISA_PORTABLE;
     }

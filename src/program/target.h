@@ -4,18 +4,26 @@
 
 #include <stdbool.h>
 
-typedef enum { NW_ISA_PORTABLE, NW_ISA_SSE2, NW_ISA_AVX2, NW_ISA_AVX512, NW_ISA_COUNT } nw_isa;
+typedef enum {
+    NW_ISA_PORTABLE,
+    NW_ISA_SSE2,
+    NW_ISA_AVX2,
+    NW_ISA_AVX512,
+    NW_ISA_AVX512_VNNI,
+    NW_ISA_COUNT
+} nw_isa;
 
 typedef struct {
     const char *name;        /* Its vector layer is kernel/simd/NAME.h. */
-    const char *features[4]; /* Beyond the baseline, as GCC names them. NULL ends the list. */
+    const char *features[5]; /* Beyond the baseline, as GCC names them. NULL ends the list. */
+    int integer_bytes;       /* The size of its nw_ivec. */
 } nw_isa_info;
 
 extern const nw_isa_info nw_isas[NW_ISA_COUNT];
 
 typedef struct {
     const char *name;
-    nw_isa isas[3]; /* Best first. One program serves them all. */
+    nw_isa isas[4]; /* Best first. One program serves them all. */
     int isa_count;
     int alignment;   /* Of buffers, in bytes. At least 16. */
     int panel;       /* The columns in a panel of packed weights: NW_PANEL of its vector layers. */

@@ -13,7 +13,7 @@ ROOT = Path(__file__).resolve().parents[2]
 # Each target, with the processor features that its code cannot run without.
 TARGETS = {
     "native": set(),
-    "avx512": {"avx512f"},
+    "avx512": {"avx512f", "avx512bw", "avx512vl"},
     "avx2": {"avx2", "fma"},
     "x86-64": {"sse2"},
     "portable": set(),

@@ -22,7 +22,7 @@ static nw_value *input_of(nw_graph *graph, int count) {
     return nw_graph_add_input(graph, "x", (nw_type){NW_F32, NW_SHAPE(count)});
 }
 
-static void compare(nw_graph *graph, const float *const *inputs, int count, const bound *allowed) {
+static void compare(nw_graph *graph, const void *const *inputs, int count, const bound *allowed) {
     const nw_target *target = next_runnable_target(NULL);
     const float *want =
         execute(graph->job, program_for(graph, target, NW_BACKEND_REF), inputs, false);
@@ -36,8 +36,8 @@ static void compare(nw_graph *graph, const float *const *inputs, int count, cons
                          error <= allowed->relative * fabsf(want[i]) + allowed->absolute;
             if (!close && got[i] != want[i] && !(isnan(got[i]) && isnan(want[i])))
                 nw_fail(graph->job, "%s(%.9g) is %.9g on %s, not %.9g",
-                        nw_functions[allowed->operation.function].name, inputs[0][i], got[i],
-                        target->name, want[i]);
+                        nw_functions[allowed->operation.function].name,
+                        ((const float *)inputs[0])[i], got[i], target->name, want[i]);
         }
     }
 }
@@ -69,7 +69,7 @@ static void unary_functions_hold_for_every_magnitude(nw_job *job, void *unused) 
         nw_graph *graph = nw_graph_new(job);
         nw_value *x = input_of(graph, count);
         nw_graph_add_output(graph, "y", nw_map(graph, each->operation, &x));
-        compare(graph, (const float *[]){numbers}, count, each);
+        compare(graph, (const void *[]){numbers}, count, each);
     }
 }
 
@@ -88,7 +88,7 @@ static void binary_functions_are_exact_on_special_numbers(nw_job *job, void *unu
         nw_graph *graph = nw_graph_new(job);
         nw_value *a = input_of(graph, COUNT);
         nw_graph_add_output(graph, "y", nw_binary(graph, functions[i], a, input_of(graph, COUNT)));
-        compare(graph, (const float *[]){left, right}, COUNT,
+        compare(graph, (const void *[]){left, right}, COUNT,
                 &(bound){.operation = {.function = functions[i]}});
     }
 }

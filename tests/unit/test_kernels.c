@@ -1,86 +1,17 @@
-/* Every vector kernel against the reference, over random shapes, tails and strides. */
-#include "graph/ops.h"
-#include "graph/print.h"
-#include "runtime/context.h"
-#include "support/execute.h"
-#include "support/unit.h"
+/* Every float vector kernel against the reference, over random shapes, tails and strides. */
+#include "support/trials.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
-static const double TOLERANCE = 2e-5;
-
-typedef struct {
-    nw_value *(*build)(nw_graph *graph);
-    int count;
-    int seed;
-    uint64_t kernels_seen;
-    uint64_t kernels_wanted;
-} trials;
-
-static float *random_floats(nw_job *job, int count) {
-    float *numbers = NW_NEW_ARRAY(job, float, count);
-    for (int i = 0; i < count; i++)
-        numbers[i] = random_float(-1, 1);
-    return numbers;
-}
-
-static nw_value *new_input(nw_graph *graph, nw_shape shape) {
-    return nw_graph_add_input(graph, "x", (nw_type){NW_F32, shape});
-}
-
-static void swap_random_axes(int *perm, int rank) {
-    int a = random_int(0, rank - 1);
-    int b = random_int(0, rank - 1);
-    for (int axis = 0; axis < rank; axis++)
-        perm[axis] = axis == a ? b : axis == b ? a : axis;
-}
-
-/* An input as it is, or a slice or a transpose of one. */
 static nw_value *operand(nw_graph *graph, nw_shape shape) {
-    if (one_in(2))
-        return new_input(graph, shape);
-    nw_shape source = shape;
-    if (one_in(3)) {
-        int perm[NW_MAX_RANK];
-        swap_random_axes(perm, shape.rank);
-        for (int axis = 0; axis < shape.rank; axis++)
-            source.dims[axis] = shape.dims[perm[axis]];
-        return nw_transpose(graph, new_input(graph, source), perm);
-    }
-    int axis = one_in(2) ? shape.rank - 1 : random_int(0, shape.rank - 1);
-    int count = shape.dims[axis];
-    source.dims[axis] += 3;
-    nw_slice_attrs slice = {axis, 1, count, 1};
-    if (one_in(4))
-        slice = (nw_slice_attrs){axis, count, count, -1};
-    return nw_slice(graph, new_input(graph, source), slice);
+    return random_operand(graph, NW_F32, shape);
 }
 
 static nw_value *parameter(nw_graph *graph, nw_shape shape) {
     if (one_in(4))
         return operand(graph, shape);
-    return nw_constant(graph, (nw_type){NW_F32, shape},
-                       random_floats(graph->job, nw_shape_count(&shape)));
+    return random_constant(graph, NW_F32, shape);
 }
-
-/* The result as it is, transposed, or ahead of a neighbour that an overrun would spoil. */
-static nw_value *placed(nw_graph *graph, nw_value *result) {
-    nw_shape shape = result->type.shape;
-    int perm[NW_MAX_RANK];
-    swap_random_axes(perm, shape.rank);
-    if (one_in(2))
-        return one_in(2) ? result : nw_transpose(graph, result, perm);
-    int axis = one_in(2) ? shape.rank - 1 : random_int(0, shape.rank - 1);
-    shape.dims[axis] = random_int(1, 3);
-    graph->cursor = graph->first;
-    nw_value *neighbour = nw_unary(graph, NW_FN_NEGATE, new_input(graph, shape));
-    graph->cursor = NULL;
-    return nw_concat(graph, (nw_value *[]){result, neighbour}, 2, axis);
-}
-
-static int random_length(int most) { return random_int(1, one_in(2) ? nw_min(most, 9) : most); }
 
 static nw_operation random_activation(void) {
     static const nw_operation choices[] = {
@@ -100,26 +31,6 @@ static nw_value *with_epilogue(nw_graph *graph, nw_value *product, const void *a
         inputs[NW_RESIDUAL] = nw_unary(graph, NW_FN_ABS, operand(graph, product->type.shape));
     nw_graph_remove_node(graph, node);
     return nw_graph_add_node(graph, node->op, inputs, NW_PRODUCT_OPERANDS, attrs);
-}
-
-/* Also gives the shape of an input that the window fits, but for its channels. */
-static nw_window random_window(nw_shape *input, int most_taps, int most_pixels) {
-    nw_window window = {0};
-    int rank = one_in(4) ? 1 : 2;
-    bool plain = one_in(2);
-    *input = NW_SHAPE(one_in(4) ? 2 : 1);
-    for (int i = 0; i < rank; i++) {
-        nw_window_axis *axis = &window.axis[i];
-        axis->taps = one_in(2) ? random_int(1, most_taps) : nw_min(3, most_taps);
-        axis->stride = one_in(2) ? 1 : random_int(1, 3);
-        axis->dilation = plain ? 1 : random_int(1, 3);
-        axis->pad_begin = one_in(3) ? 0 : random_int(0, axis->taps);
-        axis->pad_end = one_in(3) ? 0 : random_int(0, axis->taps);
-        int reach = (axis->taps - 1) * axis->dilation + 1;
-        input->dims[input->rank++] = nw_max(reach - axis->pad_begin - axis->pad_end, 1) +
-                                     random_int(0, i == rank - 1 ? most_pixels : most_pixels / 4);
-    }
-    return window;
 }
 
 typedef struct {
@@ -188,21 +99,6 @@ static nw_value *pool(nw_graph *graph) {
     attrs.overhang[0] = one_in(3);
     input.dims[input.rank++] = random_length(90);
     return nw_pool(graph, operand(graph, input), attrs);
-}
-
-static nw_shape random_shape(int rank, int most) {
-    nw_shape shape = {rank, {0}};
-    int longest = random_int(0, nw_max(rank - 1, 0));
-    for (int axis = 0; axis < rank; axis++)
-        shape.dims[axis] = random_length(axis == longest ? most : 5);
-    return shape;
-}
-
-/* The same, with some axes of size one. */
-static nw_shape broadcasting_to(nw_shape shape) {
-    for (int axis = 0; axis < shape.rank; axis++)
-        shape.dims[axis] = one_in(3) ? 1 : shape.dims[axis];
-    return shape;
 }
 
 static nw_shape matrices(nw_shape batch, int rows, int columns) {
@@ -296,72 +192,6 @@ static nw_value *chain(nw_graph *graph) {
     }
     return nw_chain(graph, &expression, operands, count);
 }
-
-static const float *run_in_arena(nw_job *job, const nw_program *program, const float **inputs) {
-    nw_context *context = nw_context_new(job, program);
-    for (int i = 0; i < program->inputs.count; i++)
-        memcpy(nw_context_input(context, i), inputs[i], program->inputs.items[i].view.buffer->size);
-    int failed_step = 0;
-    assert_int_equal(nw_context_run(context, &failed_step), NW_DONE);
-    return nw_context_output(context, 0).data;
-}
-
-static int first_mismatch(const float *got, const float *want, int count) {
-    double largest = 1;
-    for (int i = 0; i < count; i++)
-        if (isfinite(want[i]))
-            largest = fmax(largest, fabsf(want[i]));
-    for (int i = 0; i < count; i++)
-        if (got[i] != want[i] && !(fabsf(got[i] - want[i]) <= TOLERANCE * largest))
-            return i;
-    return -1;
-}
-
-static void run_trial(nw_job *job, void *argument) {
-    trials *t = argument;
-    nw_graph *graph = nw_graph_new(job);
-    nw_value *output = placed(graph, t->build(graph));
-    nw_graph_add_output(graph, "y", output);
-    const float **inputs = NW_NEW_ARRAY(job, const float *, graph->inputs.count);
-    for (int i = 0; i < graph->inputs.count; i++)
-        inputs[i] = random_floats(job, nw_shape_count(&graph->inputs.items[i].value->type.shape));
-
-    const nw_target *target = next_runnable_target(NULL);
-    const float *want = execute(job, program_for(graph, target, NW_BACKEND_REF), inputs, true);
-    for (; target; target = next_runnable_target(target)) {
-        const nw_program *program = program_for(graph, target, NW_BACKEND_CPU);
-        NW_FOR_EACH (step, program->steps)
-            t->kernels_seen |= UINT64_C(1) << step->kernel;
-        const float *got = execute(job, program, inputs, true);
-        int at = first_mismatch(got, want, nw_shape_count(&output->type.shape));
-        if (at >= 0) {
-            nw_text text = nw_text_new(job);
-            nw_graph_print(&text, graph);
-            nw_fail(job, "seed %d on %s: element %d is %g, not %g\n%s", t->seed, target->name, at,
-                    got[at], want[at], text.chars);
-        }
-        /* Neither the split of the work nor the sharing of memory may change a bit. */
-        assert_memory_equal(run_in_arena(job, program, inputs), got, nw_type_bytes(&output->type));
-    }
-}
-
-/* NNWELD_TRIALS_PERCENT scales the count: down under an emulator, up for a hunt. */
-static void run_trials(void **state) {
-    trials *t = *state;
-    const char *percent = getenv("NNWELD_TRIALS_PERCENT");
-    long count = t->count * (percent ? strtol(percent, NULL, 10) : 100) / 100;
-    for (t->seed = 0; t->seed < count; t->seed++) {
-        seed_random((uint64_t)t->seed);
-        expect_success(run_trial, t);
-    }
-    assert_int_equal(t->kernels_seen & t->kernels_wanted, t->kernels_wanted);
-}
-
-#define KERNEL(id) (UINT64_C(1) << NW_KERNEL_##id)
-#define TRIALS(build, count, kernels)                                                              \
-    {                                                                                              \
-#build, run_trials, NULL, NULL, &(trials) { build, count, .kernels_wanted = (kernels) }    \
-    }
 
 int main(void) {
     const struct CMUnitTest tests[] = {

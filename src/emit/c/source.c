@@ -132,6 +132,8 @@ static void read_file(nw_source *source, const char *path) {
     nw_job *job = source->job;
     if (strcmp(path, "kernel/simd/simd.h") == 0)
         path = nw_format(job, "kernel/simd/%s.h", nw_isas[source->isa].name);
+    if (strcmp(path, "kernel/simd/integer.h") == 0)
+        path = nw_format(job, "kernel/simd/integer/%s.h", nw_isas[source->isa].name);
     if (!add_name(job, &source->files, path))
         return;
     const nw_token *token = nw_tokenize(job, nw_embedded_text(job, path));
@@ -148,5 +150,6 @@ nw_source *nw_source_read(nw_job *job, nw_isa isa) {
     add_name(job, &source->system_headers, "math.h");
     read_file(source, "kernel/generic/all.h");
     read_file(source, "kernel/f32/all.h");
+    read_file(source, "kernel/i8/all.h");
     return source;
 }

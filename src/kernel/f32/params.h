@@ -11,15 +11,6 @@
 /* The most taps that one block of depth may touch. */
 #define NW_MAX_SEGMENTS 16
 
-/* The strides of images whose channels are dense. */
-typedef struct {
-    int32_t image, row, pixel;
-} nw_pitches;
-
-static inline ptrdiff_t nw_row_start(const nw_pitches *pitches, int32_t image, int32_t row) {
-    return (ptrdiff_t)image * pitches->image + (ptrdiff_t)row * pitches->row;
-}
-
 /* A convolution as a matrix product: a row for each output pixel, and a depth of taps times
  * channels. A plain matrix is an image of one row under a window of one tap. */
 typedef struct {

@@ -7,6 +7,7 @@
 #define NW_INLINE inline __attribute__((always_inline))
 
 #define NW_UNROLL _Pragma("GCC unroll 32")
+#define NW_UNROLL_THRICE _Pragma("GCC unroll 3")
 
 static inline void nw_prefetch(uintptr_t address) {
     __builtin_prefetch((const void *)address, 0, 2);

@@ -13,6 +13,7 @@
 #define NW_INLINE inline
 
 #define NW_UNROLL
+#define NW_UNROLL_THRICE
 
 typedef struct {
     float lane[NW_LANES];

@@ -4,6 +4,7 @@
  * NW_PANEL is the columns in a panel of packed weights, a multiple of NW_LANES.
  * NW_TILE_VECTORS, at most 4, is the width of a matrix tile of six rows that fills the registers.
  * NW_INLINE and NW_UNROLL insist, where they can, that a function is inlined or a loop unrolled.
+ * NW_UNROLL_THRICE is for a loop whose count is only sometimes a constant.
  *
  * vec_load_part and vec_store_part touch only the first `count` floats, from 1 to NW_LANES - 1.
  * vec_fma(a, b, c) is a * b + c, rounded once or twice.

@@ -4,9 +4,8 @@ nw_kernel *nw_kernel_for(nw_kernel_id id, nw_isa isa) {
     static const nw_kernel_table *const tables[NW_ISA_COUNT] = {
         [NW_ISA_PORTABLE] = &nw_portable_kernels,
 #ifdef __x86_64__
-        [NW_ISA_SSE2] = &nw_sse2_kernels,
-        [NW_ISA_AVX2] = &nw_avx2_kernels,
-        [NW_ISA_AVX512] = &nw_avx512_kernels,
+        [NW_ISA_SSE2] = &nw_sse2_kernels,         [NW_ISA_AVX2] = &nw_avx2_kernels,
+        [NW_ISA_AVX512] = &nw_avx512_kernels,     [NW_ISA_AVX512_VNNI] = &nw_avx512vnni_kernels,
 #endif
     };
     return nw_kernels[id].generic ? nw_kernels[id].generic : tables[isa]->of[id];

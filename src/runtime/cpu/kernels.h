@@ -14,6 +14,6 @@ typedef struct {
 } nw_kernel_table;
 
 extern const nw_kernel_table nw_portable_kernels, nw_sse2_kernels, nw_avx2_kernels,
-    nw_avx512_kernels;
+    nw_avx512_kernels, nw_avx512vnni_kernels;
 
 #endif

@@ -2,6 +2,7 @@
 #include "runtime/cpu/kernels.h"
 
 #include "kernel/f32/all.h"
+#include "kernel/i8/all.h"
 
 NW_VECTOR_KERNELS(NW_KERNEL_ENTRY)
 

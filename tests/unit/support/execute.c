@@ -12,8 +12,8 @@ static void *address_of(char *const *memory, const nw_view *view) {
     return view->buffer ? memory[view->buffer->id] + nw_view_start(view) : NULL;
 }
 
-const float *execute(nw_job *job, const nw_program *program, const float *const *inputs,
-                     bool in_pieces) {
+const void *execute(nw_job *job, const nw_program *program, const void *const *inputs,
+                    bool in_pieces) {
     char **memory = NW_NEW_ARRAY(job, char *, program->buffers.count);
     for (int i = 0; i < program->buffers.count; i++) {
         const nw_buffer *buffer = program->buffers.items[i];
@@ -45,10 +45,16 @@ nw_program *program_for(nw_graph *graph, const nw_target *target, nw_backend bac
     return program;
 }
 
-const nw_target *next_runnable_target(const nw_target *target) {
-    for (target = target ? target + 1 : nw_targets; target->name; target++)
-        if (target->isa_count == 1 && nw_isa_runs_here(target->isas[0]))
-            return target;
+const nw_target *next_runnable_target(const nw_target *previous) {
+    static nw_target targets[NW_ISA_COUNT];
+    for (int isa = previous ? (int)previous->isas[0] - 1 : NW_ISA_COUNT - 1; isa >= 0; isa--) {
+        if (!nw_isa_runs_here(isa))
+            continue;
+        targets[isa] = *nw_target_named(isa == NW_ISA_AVX512_VNNI ? "avx512" : nw_isas[isa].name);
+        targets[isa].isas[0] = isa;
+        targets[isa].isa_count = 1;
+        return &targets[isa];
+    }
     return NULL;
 }
 

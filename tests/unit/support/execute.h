@@ -7,15 +7,15 @@
 
 /* Returns the first output. Buffers start as NaN. With `in_pieces`, each step's work is done in
  * random ranges, last first. */
-const float *execute(nw_job *job, const nw_program *program, const float *const *inputs,
-                     bool in_pieces);
+const void *execute(nw_job *job, const nw_program *program, const void *const *inputs,
+                    bool in_pieces);
 
 /* Lowered, planned and checked. */
 nw_program *program_for(nw_graph *graph, const nw_target *target, nw_backend backend);
 
 int copies_in(const nw_program *program);
 
-/* The next target after this one, or the first, that has one instruction set which runs here. */
-const nw_target *next_runnable_target(const nw_target *target);
+/* A target with just the next instruction set that runs here, or with the best after NULL. */
+const nw_target *next_runnable_target(const nw_target *previous);
 
 #endif

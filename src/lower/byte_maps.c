@@ -1,0 +1,98 @@
+/* The methods for 8-bit ops with no weights: the elementwise ones, pools and sums. */
+#include "lower/bytes.h"
+#include "lower/image.h"
+
+static bool suits_elementwise(const nw_node *node) {
+    if (node->op == &nw_op_lookup)
+        return nw_dtypes[node->output->type.dtype].size == 1 && node->inputs[1]->data;
+    if (node->op != &nw_op_integer_binary)
+        return false;
+    const nw_integer_arithmetic *arithmetic = &node->attrs.integer_binary.arithmetic;
+    return nw_holds_bytes(node->inputs[0]) && nw_holds_bytes(node->output) &&
+           nw_can_finish(&arithmetic->output, arithmetic->multiplier) &&
+           arithmetic->operand_multipliers[0].fraction != INT32_MIN &&
+           arithmetic->operand_multipliers[1].fraction != INT32_MIN &&
+           arithmetic->headroom <= 22; /* So the sum of two operands has 32 bits. */
+}
+
+static bool accepts_elementwise(const nw_node *node, int operand, const nw_layout *layout) {
+    (void)operand;
+    return nw_channels(node->output) > 1 && nw_has_dense_channels(layout);
+}
+
+static nw_launch binary_launch(nw_job *job, const nw_node *node, nw_byte_loops walk, int work) {
+    const nw_integer_arithmetic *given = &node->attrs.integer_binary.arithmetic;
+    int flip = nw_flip_of(node->inputs[0]->type.dtype);
+    nw_binary_i8_params params = {
+        .walk = walk,
+        .function = node->attrs.integer_binary.function,
+        .flip = flip,
+        .zero_points = {given->zero_points[0] + flip, given->zero_points[1] + flip},
+        .headroom = given->headroom,
+        .operand_multipliers = {given->operand_multipliers[0], given->operand_multipliers[1]},
+        .multiplier = nw_vector_multiplier(given->multiplier),
+        .finish = nw_choose_finish(&given->output, &(nw_filter){given->multiplier, 0}, 1)};
+    nw_launch launch = nw_launch_new(job, NW_KERNEL_BINARY_I8, &params, work);
+    launch.scratch_bytes = sizeof(uint32_t[2][NW_I8_STRIP]);
+    return launch;
+}
+
+static void lower_elementwise(nw_lowering *lowering, const nw_node *node,
+                              const nw_operands *operands) {
+    bool is_binary = node->op == &nw_op_integer_binary;
+    nw_layout layouts[] = {operands->inputs[0].layout, operands->inputs[is_binary].layout,
+                           operands->output.layout};
+    nw_byte_loops walk = {0};
+    walk.loops = nw_layouts_to_loops(&node->output->type.shape, layouts, 3, walk.strides);
+    nw_loops_make_plane(&walk.loops, walk.strides, 3);
+    int last = walk.loops.rank - 1;
+    int work =
+        nw_loops_turns(&walk.loops, last) * nw_divide_up(walk.loops.sizes[last], NW_I8_STRIP);
+    nw_launch launch = is_binary ? binary_launch(lowering->job, node, walk, work)
+                                 : nw_launch_new(lowering->job, NW_KERNEL_LOOKUP_I8, &walk, work);
+    nw_add_step(lowering, &launch, operands)->in_place = is_binary ? 3 : 1;
+}
+
+const nw_method nw_byte_elementwise_method = {suits_elementwise, accepts_elementwise,
+                                              lower_elementwise};
+
+static bool suits_pool(const nw_node *node) {
+    return node->op == &nw_op_pool && nw_holds_bytes(node->output) &&
+           node->output->type.shape.rank <= NW_IMAGE_RANK &&
+           (int64_t)nw_window_slide(node, 0).taps * nw_window_slide(node, 1).taps <=
+               NW_I8_MOST_AVERAGED;
+}
+
+static void lower_pool(nw_lowering *lowering, const nw_node *node, const nw_operands *operands) {
+    nw_pool_i8_params params = {nw_byte_windows_of(node, &operands->inputs[0], &operands->output),
+                                node->attrs.pool.reduction == NW_MEAN, nw_channels(node->output),
+                                nw_pool_counted(node, 1), nw_pool_counted(node, 0)};
+    int rows = node->output->type.shape.dims[NW_BATCH_AXIS] * params.windows.y.out;
+    nw_launch launch = nw_launch_new(lowering->job, NW_KERNEL_POOL_I8, &params, rows);
+    nw_add_step(lowering, &launch, operands);
+}
+
+const nw_method nw_byte_pool_method = {suits_pool, nw_accepts_byte_windows, lower_pool};
+
+static nw_lanes summed_lanes(const nw_node *node) {
+    return nw_lanes_of(&node->inputs[0]->type.shape, node->attrs.integer_sum.axes);
+}
+
+/* The vectors run across the axes that follow those summed. */
+static bool suits_sum(const nw_node *node) {
+    const nw_integer_sum_attrs *attrs = &node->attrs.integer_sum;
+    return node->op == &nw_op_integer_sum && nw_holds_bytes(node->inputs[0]) &&
+           nw_can_finish(&attrs->output, attrs->multiplier) && summed_lanes(node).inner > 1;
+}
+
+static void lower_sum(nw_lowering *lowering, const nw_node *node, const nw_operands *operands) {
+    const nw_integer_sum_attrs *attrs = &node->attrs.integer_sum;
+    int flip = nw_flip_of(node->inputs[0]->type.dtype);
+    nw_sum_i8_params params = {
+        summed_lanes(node), flip, attrs->zero_point + flip, nw_vector_multiplier(attrs->multiplier),
+        nw_choose_finish(&attrs->output, &(nw_filter){attrs->multiplier, 0}, 1)};
+    nw_launch launch = nw_launch_new(lowering->job, NW_KERNEL_SUM_I8, &params, params.lanes.outer);
+    nw_add_step(lowering, &launch, operands);
+}
+
+const nw_method nw_byte_sum_method = {suits_sum, NULL, lower_sum};
