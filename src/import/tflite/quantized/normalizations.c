@@ -1,0 +1,124 @@
+/* The quantized operators that normalize the last axis. */
+#include "import/tflite/quantized/operands.h"
+#include "import/tflite/quantized/tables.h"
+
+#include <math.h>
+
+/* The whole bits of a distance below the largest element, and of a sum of exponentials. */
+enum { DISTANCE_BITS = 5, SUM_BITS = 12 };
+
+static nw_value *along_last(nw_graph *graph, nw_value *x, nw_reduction reduction) {
+    return nw_reduce(graph, x, reduction, 1U << (nw_rank_from(graph->job, x, 1) - 1));
+}
+
+/* How far each element is above the largest of its row: never more than zero. */
+static nw_value *from_largest(nw_graph *graph, nw_value *x, nw_dtype dtype) {
+    nw_value *largest = nw_cast(graph, along_last(graph, x, NW_MAXIMUM), dtype);
+    return nw_binary(graph, NW_FN_SUBTRACT, nw_cast(graph, x, dtype), largest);
+}
+
+/* For each count of steps below the largest byte. Those too far below are out of the reckoning. */
+typedef struct {
+    nw_value *exponents, *exponentials;
+} byte_tables;
+
+static byte_tables tables_for(nw_graph *graph, double scale) {
+    const int point = 31 - DISTANCE_BITS;
+    NW_VALID(graph->job, scale > 0, "its beta is not above zero");
+    nw_multiplier by = nw_multiplier_of(graph->job, fmin(ldexp(scale, point), INT32_MAX) / 4);
+    by.shift += 2;
+    nw_value *steps = nw_cast(graph, nw_every_byte(graph, NW_U8), NW_I32);
+    double reach = fmin(floor(ldexp((1 << DISTANCE_BITS) - 1, point - by.shift)), UINT8_MAX);
+    nw_value *counts = nw_with_scalar(graph, NW_FN_LESS_EQUAL, steps, reach);
+    nw_value *exponents = nw_rescale(graph, nw_unary(graph, NW_FN_NEGATE, steps), by);
+    exponents = nw_select(graph, counts, exponents, nw_scalar(graph, NW_I32, INT32_MIN));
+    return (byte_tables){exponents,
+                         nw_select(graph, counts, nw_fixed_exp(graph, exponents, DISTANCE_BITS),
+                                   nw_scalar(graph, NW_I32, 0))};
+}
+
+static float one_over_one_plus(float x) { return 1 / (1 + x); }
+
+/* Its tables hold exp() on [-10, 0], and 1 / (1 + x) on [0, 1]. */
+static nw_value *softmax_16(nw_graph *graph, nw_value *x, float scale) {
+    const nw_quantized_type fractions = {.dtype = NW_I16, .quantization = {2.0F / UINT16_MAX, 0}};
+    nw_value *steps =
+        nw_tflite_scaled(graph, from_largest(graph, x, NW_I32), scale / (10.0 / UINT16_MAX));
+    nw_quantized exponents = {.quantization = {10.0F / UINT16_MAX, INT16_MAX}};
+    exponents.value =
+        nw_saturate(graph, nw_with_scalar(graph, NW_FN_ADD, steps, INT16_MAX), NW_I16);
+    nw_value *terms = nw_cast(graph, nw_tflite_tabulate(graph, exponents, fractions, expf), NW_I32);
+
+    /* The sum is 2^(length - 1) times a number in [1, 2), which keeps 16 bits of fraction. */
+    nw_value *sum = nw_cast(graph, along_last(graph, terms, NW_SUM), NW_I64);
+    nw_value *length = nw_unary(graph, NW_FN_BIT_LENGTH, sum);
+    sum = nw_binary(graph, NW_FN_ROUNDING_SHIFT, nw_with_scalar(graph, NW_FN_SHIFT_LEFT, sum, 17),
+                    length);
+    nw_quantized excess = {.quantization = {1.0F / UINT16_MAX, INT16_MIN}};
+    excess.value = nw_saturate(graph, nw_with_scalar(graph, NW_FN_SUBTRACT, sum, 3 << 15), NW_I16);
+    nw_value *inverse = nw_tflite_tabulate(graph, excess, fractions, one_over_one_plus);
+
+    nw_value *shares = nw_binary(graph, NW_FN_MULTIPLY, terms, nw_cast(graph, inverse, NW_I32));
+    nw_value *bits = nw_with_scalar(graph, NW_FN_SUBTRACT, nw_cast(graph, length, NW_I32), 1);
+    return nw_saturate(graph, nw_binary(graph, NW_FN_ROUNDING_SHIFT, shares, bits), NW_I16);
+}
+
+static nw_value *softmax(nw_tflite_call *call) {
+    nw_quantized x = nw_tflite_per_tensor(call, 0);
+    nw_dtype dtype = nw_tflite_result(call).dtype;
+    float beta = nw_tflite_float(call, "beta", 0);
+    if (x.value->type.dtype == NW_I16) {
+        nw_tflite_expect_result(call, (nw_quantization){0x1p-15F, 0});
+        return softmax_16(call->graph, x.value, x.quantization.scale * beta);
+    }
+    nw_tflite_expect_result(call, (nw_quantization){ldexpf(1, -8 * nw_dtypes[dtype].size),
+                                                    nw_integer_limits(dtype).begin});
+    byte_tables tables = tables_for(call->graph, (double)beta * x.quantization.scale);
+    return nw_integer_softmax(call->graph, x.value, tables.exponentials, dtype);
+}
+
+static nw_value *log_softmax(nw_tflite_call *call) {
+    enum { OUTPUT_BITS = 4 };
+    nw_graph *graph = call->graph;
+    nw_quantized x = nw_tflite_per_tensor(call, 0);
+    nw_quantized_type to = nw_tflite_result(call);
+    NW_SUPPORTED(call->job, nw_dtypes[x.value->type.dtype].size == 1, "this operator on int16");
+    nw_tflite_expect_result(
+        call, (nw_quantization){1.0F / (1 << OUTPUT_BITS), nw_integer_limits(to.dtype).end});
+    byte_tables tables = tables_for(graph, x.quantization.scale);
+    nw_value *steps = nw_unary(graph, NW_FN_NEGATE, from_largest(graph, x.value, NW_U8));
+    nw_value *terms =
+        nw_lookup(graph, steps, nw_scale_by_power(graph, tables.exponentials, -SUM_BITS));
+    nw_value *sum =
+        nw_saturate(graph, along_last(graph, nw_cast(graph, terms, NW_I64), NW_SUM), NW_I32);
+    nw_value *logarithm = nw_cast(graph, nw_fixed_log(graph, sum, SUM_BITS, DISTANCE_BITS), NW_I64);
+    nw_value *result = nw_lookup(graph, steps, nw_cast(graph, tables.exponents, NW_I64));
+    result = nw_binary(graph, NW_FN_SUBTRACT, result, logarithm);
+    result = nw_with_scalar(graph, NW_FN_ROUNDING_SHIFT, result, 31 - DISTANCE_BITS - OUTPUT_BITS);
+    return nw_uncentered(graph, nw_cast(graph, result, NW_I32), to);
+}
+
+static nw_value *l2_normalization(nw_tflite_call *call) {
+    enum { OUTPUT_BITS = 7 };
+    nw_graph *graph = call->graph;
+    nw_quantized_type to = nw_tflite_activated_result(call);
+    NW_SUPPORTED(call->job, nw_dtypes[to.dtype].size == 1, "this operator on %s",
+                 nw_dtypes[to.dtype].name);
+    nw_tflite_expect_result(
+        call, (nw_quantization){1.0F / (1 << OUTPUT_BITS), to.dtype == NW_U8 ? 128 : 0});
+    nw_value *x = nw_centered(graph, nw_tflite_per_tensor(call, 0));
+    nw_value *squares = along_last(graph, nw_binary(graph, NW_FN_MULTIPLY, x, x), NW_SUM);
+    nw_multipliers by = nw_inverse_root_multipliers(graph, squares);
+    if (to.dtype == NW_U8)
+        x = nw_with_scalar(graph, NW_FN_SHIFT_LEFT, x, OUTPUT_BITS);
+    else
+        by.shift = nw_with_scalar(graph, NW_FN_ADD, by.shift, OUTPUT_BITS);
+    return nw_uncentered(graph, nw_rescale_each(graph, x, by), to);
+}
+
+const nw_tflite_operator nw_tflite_quantized_normalizations[] = {
+    {"L2_NORMALIZATION", NW_TFLITE_QUANTIZED, 1, 1, l2_normalization, 0},
+    {"LOG_SOFTMAX", NW_TFLITE_QUANTIZED, 1, 1, log_softmax, 0},
+    {"SOFTMAX", NW_TFLITE_QUANTIZED, 1, 1, softmax, 0},
+    {0},
+};
