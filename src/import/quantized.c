@@ -211,7 +211,8 @@ nw_value *nw_hybrid_multiply(nw_graph *graph, const nw_quantized_product *produc
         nw_quantize_dynamically(graph, x, is_matmul ? x->type.shape.rank - 1 : 1, asymmetric);
 
     /* Old files call these weights uint8, though they are symmetric and have a sign. */
-    nw_integer_operands operands = {data.value, nw_cast(graph, product->weights.value, NW_I8)};
+    nw_integer_operands operands = {.data = data.value,
+                                    .weights = nw_cast(graph, product->weights.value, NW_I8)};
     /* Padding must count as the zero point, which varies from run to run. */
     if (asymmetric && !is_matmul) {
         nw_value *wide = nw_cast(graph, data.value, NW_I16);

@@ -10,12 +10,29 @@ extern const nw_tflite_operator nw_tflite_elementwise[], nw_tflite_indexing[], n
     nw_tflite_products[], nw_tflite_reductions[], nw_tflite_shaping[], nw_tflite_slicing[];
 extern const nw_tflite_operator nw_tflite_controls[], nw_tflite_recurrences[], nw_tflite_streams[];
 extern const nw_tflite_operator nw_tflite_detection[];
+extern const nw_tflite_operator nw_tflite_quantized_activations[], nw_tflite_quantized_arithmetic[],
+    nw_tflite_quantized_normalizations[], nw_tflite_quantized_products[],
+    nw_tflite_quantized_reductions[], nw_tflite_quantized_resizes[];
 
 /* The first entry that serves a node builds it. */
 static const nw_tflite_operator *const families[] = {
-    nw_tflite_controls, nw_tflite_recurrences, nw_tflite_streams,   nw_tflite_elementwise,
-    nw_tflite_indexing, nw_tflite_padding,     nw_tflite_products,  nw_tflite_reductions,
-    nw_tflite_shaping,  nw_tflite_slicing,     nw_tflite_detection,
+    nw_tflite_quantized_activations,
+    nw_tflite_quantized_arithmetic,
+    nw_tflite_quantized_normalizations,
+    nw_tflite_quantized_products,
+    nw_tflite_quantized_reductions,
+    nw_tflite_quantized_resizes,
+    nw_tflite_controls,
+    nw_tflite_recurrences,
+    nw_tflite_streams,
+    nw_tflite_elementwise,
+    nw_tflite_indexing,
+    nw_tflite_padding,
+    nw_tflite_products,
+    nw_tflite_reductions,
+    nw_tflite_shaping,
+    nw_tflite_slicing,
+    nw_tflite_detection,
 };
 
 static bool any_quantized(nw_tflite_tensors tensors) {
