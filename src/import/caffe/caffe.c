@@ -43,6 +43,15 @@ static bool *needed_layers(const nw_caffe_net *net, nw_names outputs, bool whole
     return needed;
 }
 
+static bool is_for_training(nw_names types) {
+    static const char *const marks[] = {"Data", "DATA", "Loss", "LOSS"};
+    NW_FOR_EACH (type, types)
+        for (int i = 0; i < NW_COUNT_OF(marks); i++)
+            if (strstr(*type, marks[i]))
+                return true;
+    return false;
+}
+
 static void refuse_unsupported(const nw_caffe_net *net, const bool *needed) {
     nw_missing missing = {0};
     for (int i = 0; i < net->layers.count; i++) {
@@ -50,6 +59,10 @@ static void refuse_unsupported(const nw_caffe_net *net, const bool *needed) {
         if (needed[i] && !nw_caffe_find_kind(layer))
             nw_note_missing(net->job, &missing, layer->type, layer->name);
     }
+    if (is_for_training(missing.operators))
+        nw_notice(net->job,
+                  "data and loss layers are for training; a prototxt for inference, often "
+                  "called deploy.prototxt, has an Input layer and no loss");
     nw_refuse_missing(net->job, &missing);
 }
 
