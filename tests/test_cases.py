@@ -20,10 +20,14 @@ from support import (
 from support.program import STRICT_FLAGS
 
 MODELS = [
+    "micro_kws_qdq",
+    "micro_kws_qoperator",
     "mnist_cntk",
     "mnist_external_data",
     "ppocr_v3_det",
+    "squeezenet_caffe2",
     "super_resolution_espcn",
+    "transistor_mlp_caffe2",
     "ultraface_rfb_320",
     "unitree_g1_policy",
 ]
@@ -39,6 +43,7 @@ EDGE_CASES = [
     "nonfinite_constants",
     "outputs_without_a_producer",
     "pool_ceil_mode_last_window",
+    "qdq_scalar_constant_nodes",
     "resize_coordinate_below_zero",
     "shape_chain_symbolic_batch",
     "slice_after_broadcast_add",

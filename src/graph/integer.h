@@ -37,6 +37,16 @@ nw_value *nw_integer_matmul(nw_graph *graph, nw_integer_operands operands,
 
 /* Elementwise. */
 
+extern const nw_op nw_op_quantize, nw_op_dequantize;
+
+enum { NW_SCALES = 1, NW_ZERO_POINTS };
+
+/* With nw_op_quantize, round(x / scale) + zero point, saturated, where ties go to even. With
+ * nw_op_dequantize, (x - zero point) * scale. Reals are float32. The zero points have the type of
+ * the integers: 8 or 16 bits, or int32 to dequantize. They and the scales broadcast to x. */
+nw_value *nw_linear(nw_graph *graph, const nw_op *op, nw_value *x, nw_value *scales,
+                    nw_value *zero_points);
+
 extern const nw_op nw_op_lookup, nw_op_integer_binary;
 
 /* Any function of int8 or uint8. The table has 256 elements, of any type, and the byte of an

@@ -14,6 +14,8 @@
     X(SCATTER, nw_scatter_any, nw_scatter_params)                                                  \
     X(MAP, nw_map_any, nw_map_params)                                                              \
     X(CHAIN, nw_chain_any, nw_chain_params)                                                        \
+    X(QUANTIZE, nw_quantize_any, nw_linear_params)                                                 \
+    X(DEQUANTIZE, nw_dequantize_any, nw_linear_params)                                             \
     X(REDUCE, nw_reduce_any, nw_reduce_params)                                                     \
     X(SOFTMAX, nw_softmax_any, nw_softmax_params)                                                  \
     X(NORM, nw_norm_any, nw_norm_params)                                                           \

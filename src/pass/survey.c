@@ -1,5 +1,6 @@
 #include "pass/survey.h"
 
+#include "graph/integer.h"
 #include "pass/match.h"
 
 #include <math.h>
@@ -45,6 +46,8 @@ static bool is_step_function(const nw_node *map) {
 }
 
 static bool has_fragile_operands(const nw_node *node, bool marked) {
+    if (node->op == &nw_op_quantize)
+        return true;
     if (node->op == &nw_op_map)
         return marked || is_step_function(node);
     bool only_moves_elements = node->op->view || node->op == &nw_op_concat ||

@@ -4,6 +4,7 @@
 #include "import/missing.h"
 #include "import/names.h"
 #include "import/onnx/operator.h"
+#include "import/onnx/qdq/qdq.h"
 
 #include <string.h>
 
@@ -225,4 +226,5 @@ void nw_onnx_import(nw_graph *graph, nw_bytes file, nw_import_options *options) 
     NW_FOR_EACH (name, outputs)
         nw_graph_add_output(graph, *name, find(&im, *name)->value);
     check_outputs(&im);
+    nw_onnx_find_integer_ops(graph);
 }

@@ -37,8 +37,8 @@ struct nw_onnx_call {
 
 extern const nw_onnx_operator nw_onnx_activations[], nw_onnx_arithmetic[], nw_onnx_attention[],
     nw_onnx_constants[], nw_onnx_einsum[], nw_onnx_indexing[], nw_onnx_norms[], nw_onnx_products[],
-    nw_onnx_reductions[], nw_onnx_resizing[], nw_onnx_shaping[], nw_onnx_slicing[],
-    nw_onnx_windows[];
+    nw_onnx_qlinear[], nw_onnx_quantization[], nw_onnx_reductions[], nw_onnx_resizing[],
+    nw_onnx_shaping[], nw_onnx_slicing[], nw_onnx_windows[];
 
 /* Outside the default domain, the name starts with the domain and a dot. NULL if we lack it. */
 const nw_onnx_operator *nw_onnx_find_operator(const char *name);
@@ -79,6 +79,9 @@ nw_integers nw_onnx_ints(nw_onnx_call *call, const char *name);
 
 /* The place of a string attribute's value among the choices, which end in NULL. */
 int nw_onnx_choice(nw_onnx_call *call, const char *name, const char *const *choices, int otherwise);
+
+/* Of a convolution whose first two inputs are the data and the weights. */
+nw_conv_attrs nw_onnx_conv_attrs(nw_onnx_call *call);
 
 /* For an attribute that has no effect on inference. */
 void nw_onnx_ignore(nw_onnx_call *call, const char *name);

@@ -13,6 +13,7 @@
 #include "kernel/generic/pack.h"
 #include "kernel/generic/pad.h"
 #include "kernel/generic/pool.h"
+#include "kernel/generic/quantize.h"
 #include "kernel/generic/rank.h"
 #include "kernel/generic/resize.h"
 #include "kernel/generic/scatter.h"

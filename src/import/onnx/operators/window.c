@@ -88,9 +88,14 @@ static int groups_of(nw_onnx_call *call) {
     return groups;
 }
 
-static nw_value *conv(nw_onnx_call *call) {
+nw_conv_attrs nw_onnx_conv_attrs(nw_onnx_call *call) {
     nw_conv_attrs attrs = {.window = padded_window(call, call->in[1]).window};
     attrs.groups = groups_of(call);
+    return attrs;
+}
+
+static nw_value *conv(nw_onnx_call *call) {
+    nw_conv_attrs attrs = nw_onnx_conv_attrs(call);
     return nw_planar_conv(call->graph, call->in[0], call->in[1], call->in[2], attrs);
 }
 
