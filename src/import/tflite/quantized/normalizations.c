@@ -37,26 +37,24 @@ static byte_tables tables_for(nw_graph *graph, double scale) {
                                    nw_scalar(graph, NW_I32, 0))};
 }
 
-static float one_over_one_plus(float x) { return 1 / (1 + x); }
+static double one_over_one_plus(double x) { return 1 / (1 + x); }
 
-/* Its tables hold exp() on [-10, 0], and 1 / (1 + x) on [0, 1]. */
 static nw_value *softmax_16(nw_graph *graph, nw_value *x, float scale) {
-    const nw_quantized_type fractions = {.dtype = NW_I16, .quantization = {2.0F / UINT16_MAX, 0}};
+    const double reach = 10; /* Of the table of exponentials. */
     nw_value *steps =
-        nw_tflite_scaled(graph, from_largest(graph, x, NW_I32), scale / (10.0 / UINT16_MAX));
-    nw_quantized exponents = {.quantization = {10.0F / UINT16_MAX, INT16_MAX}};
-    exponents.value =
-        nw_saturate(graph, nw_with_scalar(graph, NW_FN_ADD, steps, INT16_MAX), NW_I16);
-    nw_value *terms = nw_cast(graph, nw_tflite_tabulate(graph, exponents, fractions, expf), NW_I32);
+        nw_tflite_scaled(graph, from_largest(graph, x, NW_I32), scale / (reach / UINT16_MAX));
+    steps = nw_saturate(graph, nw_with_scalar(graph, NW_FN_ADD, steps, INT16_MAX), NW_I16);
+    nw_value *terms =
+        nw_cast(graph, nw_tflite_tabulate_fraction(graph, steps, -reach, 0, exp), NW_I32);
 
     /* The sum is 2^(length - 1) times a number in [1, 2), which keeps 16 bits of fraction. */
     nw_value *sum = nw_cast(graph, along_last(graph, terms, NW_SUM), NW_I64);
     nw_value *length = nw_unary(graph, NW_FN_BIT_LENGTH, sum);
     sum = nw_binary(graph, NW_FN_ROUNDING_SHIFT, nw_with_scalar(graph, NW_FN_SHIFT_LEFT, sum, 17),
                     length);
-    nw_quantized excess = {.quantization = {1.0F / UINT16_MAX, INT16_MIN}};
-    excess.value = nw_saturate(graph, nw_with_scalar(graph, NW_FN_SUBTRACT, sum, 3 << 15), NW_I16);
-    nw_value *inverse = nw_tflite_tabulate(graph, excess, fractions, one_over_one_plus);
+    nw_value *excess =
+        nw_saturate(graph, nw_with_scalar(graph, NW_FN_SUBTRACT, sum, 3 << 15), NW_I16);
+    nw_value *inverse = nw_tflite_tabulate_fraction(graph, excess, 0, 1, one_over_one_plus);
 
     nw_value *shares = nw_binary(graph, NW_FN_MULTIPLY, terms, nw_cast(graph, inverse, NW_I32));
     nw_value *bits = nw_with_scalar(graph, NW_FN_SUBTRACT, nw_cast(graph, length, NW_I32), 1);

@@ -1,4 +1,5 @@
 /* Quantized sums and products along axes. */
+#include "import/indexing.h"
 #include "import/tflite/geometry.h"
 #include "import/tflite/quantized/operands.h"
 
@@ -108,8 +109,17 @@ static nw_value *add_n(nw_tflite_call *call) {
     return requantize_total(call, total);
 }
 
+static nw_value *cumulative_sum(nw_tflite_call *call) {
+    nw_value *x = nw_centered(call->graph, nw_tflite_per_tensor(call, 0));
+    int axis = nw_axis(call->job, nw_tflite_known_int(call, 1), x->type.shape.rank);
+    bool exclusive = nw_tflite_flag(call, "exclusive", false);
+    bool backward = nw_tflite_flag(call, "reverse", false);
+    return requantize_total(call, nw_cumulative_sum(call->graph, x, axis, exclusive, backward));
+}
+
 const nw_tflite_operator nw_tflite_quantized_reductions[] = {
     {"ADD_N", NW_TFLITE_QUANTIZED, 1, NW_TFLITE_VARIADIC, add_n, 0},
+    {"CUMSUM", NW_TFLITE_QUANTIZED, 2, 2, cumulative_sum, 0},
     {"MEAN", NW_TFLITE_QUANTIZED, 2, 2, sum, NW_MEAN},
     {"REDUCE_PROD", NW_TFLITE_QUANTIZED, 2, 2, product, 0},
     {"SUM", NW_TFLITE_QUANTIZED, 2, 2, sum, NW_SUM},

@@ -7,8 +7,8 @@
 
 enum { SEGMENTS = 512, SEGMENT_BITS = 7, LOGISTIC_ENTRIES = 256, LOGISTIC_STEPS_IN_ONE = 24 };
 
-static int32_t within(float number, nw_range limits) {
-    return (int32_t)fminf(fmaxf(number, (float)limits.begin), (float)limits.end);
+static int32_t within(double number, nw_range limits) {
+    return (int32_t)fmin(fmax(number, limits.begin), limits.end);
 }
 
 static nw_value *int32_table(nw_graph *graph, const int32_t *entries, int count) {
@@ -39,51 +39,46 @@ static float finite_at(float (*function)(float), float x, nw_quantization to) {
     return isinf(y) ? real_of(to, y < 0 ? INT16_MIN : INT16_MAX) : y;
 }
 
-/* Each entry takes on half of the error that interpolation has in the middle of its segment. */
-static nw_value *segment_ends(nw_graph *graph, nw_quantization from, nw_quantization to,
-                              float (*function)(float)) {
-    int32_t *entries = NW_NEW_ARRAY(graph->job, int32_t, SEGMENTS + 1);
-    nw_range limits = nw_integer_limits(NW_I16);
+/* Of a function at the start, the middle and the end of a segment, in steps of the output. The
+ * entry takes on half of the error that interpolation has in the middle. */
+static int32_t segment_entry(double start, double middle, double start_plus_end) {
+    double error = round(start_plus_end / 2) - round(middle);
+    return within(round(start) - round(error / 2), nw_integer_limits(NW_I16));
+}
+
+static const int32_t *segment_ends(nw_job *job, nw_quantization from, nw_quantization to,
+                                   float (*function)(float)) {
+    int32_t *entries = NW_NEW_ARRAY(job, int32_t, SEGMENTS + 1);
     float first = real_of(from, INT16_MIN);
     float last = real_of(from, INT16_MAX);
     float width = (last - first) / SEGMENTS;
     float inverse = 65536 / (real_of(to, INT16_MAX) - real_of(to, INT16_MIN));
     for (int i = 0; i < SEGMENTS; i++) {
-        float start = first + (float)i * width;
-        float here = roundf(finite_at(function, start, to) * inverse);
-        float line =
-            roundf((finite_at(function, first + (float)(i + 1) * width, to) * inverse + here) / 2);
-        float curve = roundf(finite_at(function, start + width / 2, to) * inverse);
-        entries[i] = within(here - roundf((line - curve) / 2), limits);
+        float x = first + (float)i * width;
+        float start = finite_at(function, x, to) * inverse;
+        float end = finite_at(function, first + (float)(i + 1) * width, to) * inverse;
+        entries[i] = segment_entry(start, finite_at(function, x + width / 2, to) * inverse,
+                                   roundf(start) + end);
     }
-    entries[SEGMENTS] = within(roundf(finite_at(function, last, to) * inverse), limits);
-    return int32_table(graph, entries, SEGMENTS + 1);
+    entries[SEGMENTS] =
+        within(roundf(finite_at(function, last, to) * inverse), nw_integer_limits(NW_I16));
+    return entries;
 }
 
-/* A table's entries, and how much each is below the next. The last has no next. */
-typedef struct {
-    nw_value *entries, *rises;
-} lines;
-
-static lines lines_through(nw_graph *graph, nw_value *table) {
-    int count = nw_channels(table);
-    const int32_t *entries = table->data;
+/* The position and the result both have `bits` of fraction. A rise has 16 bits, and the last entry
+ * has none. */
+static nw_value *interpolate(nw_graph *graph, const int32_t *entries, int count, nw_value *position,
+                             int bits) {
     int32_t *rises = NW_NEW_ARRAY(graph->job, int32_t, count);
     for (int i = 0; i + 1 < count; i++)
-        rises[i] = entries[i + 1] - entries[i];
-    return (lines){
-        table, nw_cast(graph, nw_cast(graph, int32_table(graph, rises, count), NW_I16), NW_I32)};
-}
-
-/* The position and the result both have `bits` of fraction. */
-static nw_value *interpolate(nw_graph *graph, nw_value *table, nw_value *position, int bits) {
-    lines all = lines_through(graph, table);
+        rises[i] = (int16_t)(entries[i + 1] - entries[i]);
+    nw_value *bases =
+        nw_with_scalar(graph, NW_FN_SHIFT_LEFT, int32_table(graph, entries, count), bits);
     nw_value *index = nw_with_scalar(graph, NW_FN_SHIFT_RIGHT, position, bits);
     nw_value *operands[3];
-    operands[0] = nw_gather(graph, all.rises, index, 0);
+    operands[0] = nw_gather(graph, int32_table(graph, rises, count), index, 0);
     operands[1] = nw_with_scalar(graph, NW_FN_AND, position, (1 << bits) - 1);
-    operands[2] =
-        nw_gather(graph, nw_with_scalar(graph, NW_FN_SHIFT_LEFT, all.entries, bits), index, 0);
+    operands[2] = nw_gather(graph, bases, index, 0);
     return nw_map(graph, (nw_operation){.function = NW_FN_MULTIPLY_ADD}, operands);
 }
 
@@ -92,27 +87,45 @@ static nw_value *shift_with_ties_up(nw_graph *graph, nw_value *x, int bits) {
     return nw_with_scalar(graph, NW_FN_SHIFT_RIGHT, x, bits);
 }
 
+static nw_value *follow_segments(nw_graph *graph, nw_value *x, const int32_t *ends) {
+    nw_value *position =
+        nw_with_scalar(graph, NW_FN_SUBTRACT, nw_cast(graph, x, NW_I32), INT16_MIN);
+    nw_value *fine = interpolate(graph, ends, SEGMENTS + 1, position, SEGMENT_BITS);
+    return nw_cast(graph, shift_with_ties_up(graph, fine, SEGMENT_BITS), NW_I16);
+}
+
 nw_value *nw_tflite_tabulate(nw_graph *graph, nw_quantized x, nw_quantized_type to,
                              float (*function)(float)) {
     if (x.value->type.dtype != NW_I16)
         return tabulate_bytes(graph, x, to, function);
-    nw_value *table = segment_ends(graph, x.quantization, to.quantization, function);
-    nw_value *position =
-        nw_with_scalar(graph, NW_FN_SUBTRACT, nw_cast(graph, x.value, NW_I32), INT16_MIN);
-    nw_value *fine = interpolate(graph, table, position, SEGMENT_BITS);
-    return nw_cast(graph, shift_with_ties_up(graph, fine, SEGMENT_BITS), NW_I16);
+    return follow_segments(graph, x.value,
+                           segment_ends(graph->job, x.quantization, to.quantization, function));
+}
+
+nw_value *nw_tflite_tabulate_fraction(nw_graph *graph, nw_value *x, double first, double last,
+                                      double (*function)(double)) {
+    const double one = 32768;
+    int32_t *ends = NW_NEW_ARRAY(graph->job, int32_t, SEGMENTS + 1);
+    double width = (last - first) / SEGMENTS;
+    for (int i = 0; i < SEGMENTS; i++) {
+        double start = function(first + i * width) * one;
+        ends[i] = segment_entry(start, function(first + (i + 0.5) * width) * one,
+                                round(start) + function(first + (i + 1) * width) * one);
+    }
+    ends[SEGMENTS] = within(round(function(last) * one), nw_integer_limits(NW_I16));
+    return follow_segments(graph, x, ends);
 }
 
 static double logistic_at(double step) { return 65536 / (1 + exp(-step / LOGISTIC_STEPS_IN_ONE)); }
 
-static nw_value *logistic_table(nw_graph *graph) {
-    int32_t *entries = NW_NEW_ARRAY(graph->job, int32_t, LOGISTIC_ENTRIES);
+static const int32_t *logistic_table(nw_job *job) {
+    int32_t *entries = NW_NEW_ARRAY(job, int32_t, LOGISTIC_ENTRIES);
     for (int i = 0; i < LOGISTIC_ENTRIES - 1; i++) {
         double error = logistic_at(i + 0.5) - (logistic_at(i) + logistic_at(i + 1)) / 2;
         entries[i] = (int32_t)lround(logistic_at(i) + error / 2);
     }
     entries[LOGISTIC_ENTRIES - 1] = UINT16_MAX;
-    return int32_table(graph, entries, LOGISTIC_ENTRIES);
+    return entries;
 }
 
 /* x in steps of 1 / (3 * 4096). Scales near 2^-12, up to 2^highest_power, count as exactly that. */
@@ -137,7 +150,7 @@ static nw_value *in_table_steps(nw_graph *graph, nw_quantized x, int highest_pow
 static nw_value *logistic_offset(nw_graph *graph, nw_value *steps, int bits, int top) {
     int end = (LOGISTIC_ENTRIES - 1) << bits;
     nw_value *size = nw_with_scalar(graph, NW_FN_MIN, nw_unary(graph, NW_FN_ABS, steps), end);
-    nw_value *upper = interpolate(graph, logistic_table(graph), size, bits);
+    nw_value *upper = interpolate(graph, logistic_table(graph->job), LOGISTIC_ENTRIES, size, bits);
     upper = nw_select(graph, nw_with_scalar(graph, NW_FN_LESS, size, end), upper,
                       nw_scalar(graph, NW_I32, top << bits));
     upper = nw_with_scalar(graph, NW_FN_SUBTRACT, upper, 1 << (15 + bits));
