@@ -20,16 +20,27 @@ from support import (
 from support.program import STRICT_FLAGS
 
 MODELS = [
+    "ad01_int8",
+    "coco_ssd_uint8",
+    "ds_cnn_int16x8",
+    "hello_world_int8",
+    "kws_dynamic_range",
+    "kws_int8",
     "micro_kws_qdq",
     "micro_kws_qoperator",
+    "micro_speech_int8",
     "mnist_cntk",
     "mnist_external_data",
+    "mobilenet_v1_025_uint8",
+    "person_detect_int8",
     "ppocr_v3_det",
+    "resnet8_int8",
     "squeezenet_caffe2",
     "super_resolution_espcn",
     "transistor_mlp_caffe2",
     "ultraface_rfb_320",
     "unitree_g1_policy",
+    "vww_int8",
 ]
 
 EDGE_CASES = [
@@ -48,6 +59,8 @@ EDGE_CASES = [
     "shape_chain_symbolic_batch",
     "slice_after_broadcast_add",
     "softmax_before_opset_13",
+    "tflite_concat_different_scales",
+    "tflite_fully_connected_per_channel",
 ]
 
 # The emulator is thousands of times slower than a processor.

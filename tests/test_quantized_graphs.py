@@ -59,7 +59,7 @@ def test_integer_models_need_no_floating_point(dtype: type, tmp_path: Path) -> N
     y = m.FULLY_CONNECTED(y, m.weights(5, 8), None, out=m.result(), keep_num_dims=False)
     fields = {"scale": 2.0**-8, "zero_point": -128} if dtype == I8 else {"scale": 2.0**-15}
     m.output(m.SOFTMAX(y, out=m.tensor(dtype, **fields), beta=1.0))
-    nnweld("compile", m.save(tmp_path / "net.tflite"), "-o", tmp_path, "--target", "generic")
+    nnweld("compile", m.save(tmp_path / "net.tflite"), "-o", tmp_path, "--target", "portable")
     # The compiler refuses any floating point with this flag.
     built = tmp_path / "net.o"
     execute(require_tool("gcc"), "-mgeneral-regs-only", "-c", tmp_path / "net.c", "-o", built)
@@ -103,8 +103,14 @@ def test_without_a_reference_kernel(
         (lambda m: m.ADD(m.data(4), m.input([4], I8)), "has no scale"),
         (lambda m: m.ADD(m.data(4), m.input([4], I8, scale=1, zero_point=200)), "zero point"),
         (lambda m: m.MUL(m.data(4), m.data(4), out=m.tensor(I8, scale=1e-30)), "multiplier"),
-        (lambda m: m.ADD(m.data(4), m.data(4), fused_activation_function=TANH), "cannot apply tanh"),
-        (lambda m: m.RELU(m.input([2], I8, scale=[1, 2])), "a scale for each channel"),
+        (
+            lambda m: m.ADD(m.data(4), m.data(4), fused_activation_function=TANH),
+            "cannot apply tanh",
+        ),
+        (
+            lambda m: m.RELU(m.input([2], I8, scale=[1, 2]), out=m.result()),
+            "a scale for each channel",
+        ),
         (lambda m: m.SOFTMAX(m.data(4), out=m.result(), beta=1.0), "must have 0.00390625 and -128"),
         (lambda m: m.FULLY_CONNECTED(m.data(1, 4), m.weights(3, 4, axis=1), None), "on axis 1"),
     ],
