@@ -149,7 +149,10 @@ bool is_usable_name(const char *name) {
 }
 
 const char *name_from_path(nw_job *job, const char *path) {
-    char *stem = nw_format(job, "%s", nw_os_name_of(path));
+    int length = (int)strlen(path);
+    while (length > 0 && path[length - 1] == '/') /* A package is a folder. */
+        length--;
+    char *stem = nw_format(job, "%s", nw_os_name_of(nw_format(job, "%.*s", length, path)));
     char *dot = strrchr(stem, '.');
     if (dot)
         *dot = '\0';

@@ -1,4 +1,4 @@
-"""Real models and known traps, through `run` and through generated C on every target."""
+"""Real models and known traps, through `run` and through generated C."""
 
 import os
 import platform
@@ -11,6 +11,7 @@ from support import (
     Case,
     build_generated,
     inspect,
+    refusal,
     require_tool,
     run,
     run_generated,
@@ -19,69 +20,59 @@ from support import (
 )
 from support.program import STRICT_FLAGS
 
-MODELS = [
-    "ad01_int8",
-    "coco_ssd_uint8",
-    "ds_cnn_int16x8",
-    "hello_world_int8",
-    "kws_dynamic_range",
-    "kws_int8",
-    "micro_kws_qdq",
-    "micro_kws_qoperator",
-    "micro_speech_int8",
-    "mnist_cntk",
-    "mnist_external_data",
-    "mobilenet_v1_025_uint8",
-    "person_detect_int8",
-    "ppocr_v3_det",
-    "resnet8_int8",
-    "squeezenet_caffe2",
-    "super_resolution_espcn",
-    "transistor_mlp_caffe2",
-    "ultraface_rfb_320",
-    "unitree_g1_policy",
-    "vww_int8",
-]
+# They need ONNX's recurrent, control-flow or classical operators.
+NOT_YET = {
+    "digits_knn_tsne",
+    "dtln_keras2onnx",
+    "gru_bidirectional_reset_after",
+    "iris_random_forest",
+    "magika",
+    "silero_vad",
+}
 
-EDGE_CASES = [
-    "broadcast_both_ways_constant_first",
-    "concat_zero_size_operands",
+# Small cases that between them use most kernels. NNWELD_ALL_TARGETS takes every case everywhere.
+ON_EVERY_TARGET = {
     "conv_auto_pad_odd_total",
-    "external_data_implicit_kernel",
-    "fusion_intermediate_is_output",
-    "initializers_listed_as_inputs",
-    "names_collide_in_c",
+    "kws_int8",
+    "mnist_cntk",
+    "mnist_lstm_float",
     "nonfinite_constants",
-    "outputs_without_a_producer",
-    "pool_ceil_mode_last_window",
-    "qdq_scalar_constant_nodes",
-    "resize_coordinate_below_zero",
-    "shape_chain_symbolic_batch",
-    "slice_after_broadcast_add",
-    "softmax_before_opset_13",
-    "tflite_concat_different_scales",
-    "tflite_fully_connected_per_channel",
-]
+    "unitree_g1_policy",
+}
 
 # The emulator is thousands of times slower than a processor.
 MOST_EMULATED_MACS = 150_000_000
 
 
+def folders_under(variable: str, *patterns: str) -> list[Path]:
+    root = os.environ.get(variable)
+    found = [path.parent for p in patterns for path in Path(root or "").resolve().glob(p) if root]
+    assert found or not root, f"{root} holds no case"
+    return sorted(found)
+
+
 def case_parameters() -> list[object]:
-    """Paths under NNWELD_SHARED, and the networks that `make test-networks` points at."""
-    shared = [f"models/{name}" for name in MODELS] + [f"edge-cases/{name}" for name in EDGE_CASES]
-    parameters: list[object] = [pytest.param(path, id=Path(path).name) for path in shared]
-    if networks := os.environ.get("NNWELD_NETWORKS"):
-        folders = [path.parent for path in sorted(Path(networks).resolve().glob("*/case.json"))]
-        assert folders, f"{networks} holds no case"
-        parameters += [pytest.param(folder, id=f"network-{folder.name}") for folder in folders]
-    return parameters
+    """The cases under NNWELD_SHARED, and the networks that `make test-networks` points at."""
+    shared = folders_under("NNWELD_SHARED", "models/*/case.json", "edge-cases/*/case.json")
+    networks = folders_under("NNWELD_NETWORKS", "*/case.json")
+    unset = pytest.mark.skip(reason="NNWELD_SHARED is not set")
+    return [
+        *(pytest.param(path, id=path.name) for path in shared if path.name not in NOT_YET),
+        *(pytest.param(path, id=f"network-{path.name}") for path in networks),
+        *([] if shared else [pytest.param(None, id="shared", marks=unset)]),
+    ]
 
 
 @pytest.fixture(params=case_parameters())
 def case(request: pytest.FixtureRequest) -> Case:
-    place = request.param
-    return Case(place if isinstance(place, Path) else shared_folder(place))
+    return Case(request.param)
+
+
+@pytest.mark.parametrize("name", sorted(NOT_YET))
+def test_cases_that_are_left_out_are_refused(name: str) -> None:
+    (folder,) = shared_folder().glob(f"*/{name}")
+    case = Case(folder)
+    assert "not supported" in refusal(case.model, *case.options)
 
 
 @pytest.mark.parametrize("backend", ["cpu", "ref"])
@@ -92,6 +83,9 @@ def test_run(case: Case, backend: str) -> None:
 @pytest.mark.parametrize("target", TARGETS)
 def test_generated_c(case: Case, target: str, tmp_path: Path) -> None:
     options = [*case.options, "--target", target]
+    everywhere = os.environ.get("NNWELD_ALL_TARGETS") or os.environ.get("NNWELD_NETWORKS")
+    if target != "native" and case.folder.name not in ON_EVERY_TARGET and not everywhere:
+        pytest.skip("NNWELD_ALL_TARGETS is not set")
     if runs_here(target):
         case.check(run_generated(case.model, *options, inputs=case.inputs))
     elif platform.machine() != "x86_64":

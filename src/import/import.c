@@ -41,7 +41,7 @@ static const format *format_of(nw_job *job, nw_bytes file) {
 
 nw_graph *nw_import(nw_job *job, nw_import_options *options) {
     const char *outer_file = job->file;
-    nw_bytes file = nw_open_source(job, options->path);
+    nw_bytes file = nw_open_source(job, nw_nnpackage_model(job, options->path));
     const format *found = format_of(job, file);
     if (options->params_path && !found->has_params_file)
         nw_fail(job, "%s models name their own weights; leave out --params", found->name);

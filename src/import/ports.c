@@ -1,7 +1,9 @@
 #include "import/ports.h"
 
 #include "import/names.h"
+#include "import/quantized.h"
 
+#include <math.h>
 #include <string.h>
 
 typedef struct {
@@ -114,6 +116,26 @@ static void apply_shapes(settlement *s, const nw_import_options *options) {
     }
 }
 
+static void quantize_feed(nw_job *job, const nw_declared *declared, nw_feed *feed) {
+    nw_graph *scratch = nw_graph_new(job);
+    nw_quantized_type to = {declared->dtype, .quantization = declared->quantization};
+    nw_value *reals = nw_constant(scratch, feed->tensor.type, feed->tensor.data);
+    nw_tensor integers =
+        nw_constant_tensor(nw_quantize(scratch, nw_cast(scratch, reals, NW_F32), to));
+    double scale = to.quantization.scale;
+    int count = nw_shape_count(&integers.type.shape), beyond = 0;
+    for (int i = 0; i < count; i++) {
+        double kept = (nw_tensor_real(&integers, i) - to.quantization.zero_point) * scale;
+        beyond += !(fabs(kept - nw_tensor_real(&feed->tensor, i)) <= scale);
+    }
+    nw_notice(
+        job, "%s holds %s, and is quantized for input %s: %s, scale %.9g, zero point %d%s",
+        nw_quote(job, feed->file), nw_dtypes[feed->tensor.type.dtype].name,
+        nw_quote(job, declared->name), nw_dtypes[to.dtype].name, scale, to.quantization.zero_point,
+        beyond > 0 ? nw_format(job, "; %d of its %d numbers are out of range", beyond, count) : "");
+    feed->tensor = integers;
+}
+
 static void apply_tensor(nw_job *job, input *in, nw_feed *feed) {
     nw_declared *declared = &in->declared;
     const nw_type *type = &feed->tensor.type;
@@ -122,6 +144,8 @@ static void apply_tensor(nw_job *job, input *in, nw_feed *feed) {
         nw_fail(job, "input %s is given twice, as %s and as %s; give it once", name,
                 nw_quote(job, (in->constant ? in->constant : in->feed)->file), file);
     bool fits = admits(&declared->shape, &type->shape);
+    if (fits && declared->quantization.scale != 0 && nw_dtypes[type->dtype].kind == NW_REAL)
+        quantize_feed(job, declared, feed);
     if (!fits || type->dtype != declared->dtype)
         nw_fail(job, "input %s is %s, but %s holds %s; %s %s", name, declared_text(job, declared),
                 file, nw_type_text(job, type),
@@ -215,8 +239,12 @@ nw_value **nw_add_declared_inputs(nw_graph *graph, nw_declared_list inputs,
     nw_job *job = graph->job;
     settlement s = {.job = job};
     NW_FOR_EACH (declared, inputs) {
-        NW_PUSH(job, s.inputs, (input){.declared = *declared});
-        NW_PUSH(job, s.names, declared->name);
+        input in = {.declared = *declared};
+        /* Files are matched to inputs by name, and some formats let names repeat. */
+        for (int copy = 2; nw_names_find(s.names, in.declared.name) >= 0; copy++)
+            in.declared.name = nw_format(job, "%s_%d", declared->name, copy);
+        NW_PUSH(job, s.inputs, in);
+        NW_PUSH(job, s.names, in.declared.name);
     }
     apply_dims(&s, options);
     apply_shapes(&s, options);

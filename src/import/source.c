@@ -33,6 +33,12 @@ void nw_refuse_lookalike(nw_job *job, nw_bytes file) {
     }
 }
 
+bool nw_is_inside(nw_job *job, const char *real_path, const char *folder) {
+    const char *start = nw_os_real_path(job, folder);
+    size_t size = start ? strlen(start) : 0;
+    return start && strncmp(real_path, start, size) == 0 && (size == 1 || real_path[size] == '/');
+}
+
 nw_tensor nw_tensor_from_bytes(nw_job *job, nw_type type, nw_bytes bytes) {
     nw_shape_check(job, &type.shape);
     if (bytes.size != nw_type_bytes(&type))

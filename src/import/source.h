@@ -11,6 +11,9 @@ nw_bytes nw_open_source(nw_job *job, const char *path);
 /* Fails if the file is of a kind that people mistake for a model, and says which. */
 void nw_refuse_lookalike(nw_job *job, nw_bytes file);
 
+/* Whether a path with no links or dots in it lies somewhere under a folder. */
+bool nw_is_inside(nw_job *job, const char *real_path, const char *folder);
+
 /* From little-endian elements, whose size must fit the type. They stay in place if they can. */
 nw_tensor nw_tensor_from_bytes(nw_job *job, nw_type type, nw_bytes bytes);
 

@@ -11,6 +11,8 @@ import pytest
 from .compare import TOLERANCE, Array, assert_outputs
 from .program import load_numbered
 
+MODEL_FILES = {"caffe": "model.prototxt", "caffe2": "predict_net.pb"}
+
 
 def shared_folder(*parts: str) -> Path:
     """A path among the models of others, which the repository does not hold."""
@@ -24,7 +26,7 @@ class Case:
     def __init__(self, folder: Path) -> None:
         facts = json.loads((folder / "case.json").read_text())
         self.folder = folder
-        self.model = folder / f"model.{facts['format']}"
+        self.model = folder / MODEL_FILES.get(facts["format"], f"model.{facts['format']}")
         self.inputs = load_numbered(folder, "input")
         self.outputs = load_numbered(folder, "output")
         self.tolerance: float = facts.get("tolerance", TOLERANCE)

@@ -7,6 +7,7 @@ m.output(m.CONV_2D(x, w, None, out=m.tensor(np.int8, scale=2), stride_w=1, strid
 check(m)
 """
 
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -32,6 +33,11 @@ OPTION_TABLES = {
     "UNIDIRECTIONAL_SEQUENCE_RNN": "SequenceRNN",
 }
 CIRCLE_SPELLINGS = {"adj_x": "adjoint_lhs", "adj_y": "adjoint_rhs"}
+FIRST_VERSIONS = {"BROADCAST_TO": 2}
+
+# The reference set lacks the first four. In the last, its window leaves out the last channel,
+# unlike TensorFlow's and the default kernel's. A model with one runs on the default kernels.
+NOT_IN_REFERENCE = ["CEIL", "CUMSUM", "ELU", "ROUND", "LOCAL_RESPONSE_NORMALIZATION"]
 
 
 def schema(name: str) -> Any:  # noqa: ANN401 - generated code.
@@ -162,13 +168,14 @@ class Subgraph:
     ) -> Any:  # noqa: ANN401 - a tensor, or a list where `out` is a list or a count.
         inputs = [x if x is None or isinstance(x, Tensor) else self.constant(x) for x in operands]
         if isinstance(out, int):
-            out = [self._like(inputs[0]) for _ in range(out)]
+            out = [self.like(inputs[0]) for _ in range(out)]
         elif not isinstance(out, Tensor | list):
-            out = self._like(inputs[0]) if out is None else self.tensor(out)
+            out = self.like(inputs[0]) if out is None else self.tensor(out)
         code = getattr(schema("BuiltinOperator"), op)
         self.root.operatorCodes.append(
             table("OperatorCode", deprecated_builtin_code=min(code, 127), builtin_code=code)
         )
+        self.root.operatorCodes[-1].version = FIRST_VERSIONS.get(op, 1)
         node = table(
             "Operator",
             opcode_index=len(self.root.operatorCodes) - 1,
@@ -204,7 +211,8 @@ class Subgraph:
     def output(self, *tensors: Tensor) -> None:
         self.fields.outputs += [tensor.index for tensor in tensors]
 
-    def _like(self, other: Tensor | None) -> Tensor:
+    def like(self, other: Tensor | None) -> Tensor:
+        """A new tensor of the same type and quantization."""
         assert other
         tensor = self.tensor(quantization=other.fields.quantization)
         tensor.fields.type = other.fields.type
@@ -239,16 +247,21 @@ class Reference:
 
     def __init__(self, model: TfliteModel | Path) -> None:
         self.content = model.read_bytes() if isinstance(model, Path) else model.encode()
+        codes = [] if isinstance(model, Path) else model.root.operatorCodes
+        lacking = {getattr(schema("BuiltinOperator"), op) for op in NOT_IN_REFERENCE}
+        complete = all(code.builtinCode not in lacking for code in codes)
+        self.kernels = "BUILTIN_REF" if complete else "BUILTIN_WITHOUT_DEFAULT_DELEGATES"
         self.reset()
 
     def reset(self) -> None:
         """Starts anew, since the interpreter's own reset leaves resource variables as they are."""
         lite = import_module("tensorflow.lite.python.interpreter")  # It takes seconds.
-        self.interpreter = lite.Interpreter(
-            model_content=self.content,
-            experimental_op_resolver_type=lite.OpResolverType.BUILTIN_REF,
-            num_threads=1,
-        )
+        with warnings.catch_warnings(action="ignore"):  # That the class is deprecated.
+            self.interpreter = lite.Interpreter(
+                model_content=self.content,
+                experimental_op_resolver_type=lite.OpResolverType[self.kernels],
+                num_threads=1,
+            )
         self.interpreter.allocate_tensors()
 
     def run(self, inputs: Sequence[Array]) -> list[Array]:

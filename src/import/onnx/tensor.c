@@ -96,9 +96,7 @@ static void read_entry(nw_pb_message message, reference *external) {
 }
 
 static bool is_beside(nw_job *job, const char *real_path, const char *owner) {
-    const char *folder = owner ? nw_os_real_path(job, nw_os_folder_of(job, owner)) : NULL;
-    size_t size = folder ? strlen(folder) : 0;
-    return folder && strncmp(real_path, folder, size) == 0 && (size == 1 || real_path[size] == '/');
+    return owner && nw_is_inside(job, real_path, nw_os_folder_of(job, owner));
 }
 
 static nw_bytes map_location(nw_job *job, nw_onnx_storage *storage, const char *location) {

@@ -1,0 +1,28 @@
+/* ONE's nnpackage: a folder whose metadata/MANIFEST names the models in it. */
+#include "import/tflite/tflite.h"
+
+#include "format/json.h"
+#include "import/names.h"
+#include "import/source.h"
+
+const char *nw_nnpackage_model(nw_job *job, const char *path) {
+    const char *manifest_path = nw_format(job, "%s/metadata/MANIFEST", path);
+    if (!nw_os_real_path(job, manifest_path))
+        return path;
+    nw_json manifest = nw_json_parse(job, nw_open_source(job, manifest_path));
+    const nw_json *models = nw_json_member(&manifest, "models");
+    const nw_json *links = nw_json_member(&manifest, "model-connect");
+    if (!models || models->items.count == 0 || !models->items.items[0].string)
+        nw_fail(job, "it lists no \"models\"; name the model's own file");
+    if (links && links->items.count > 0)
+        nw_fail(job, "a pipeline of several models is not supported; name one model's own file");
+    const char *name = models->items.items[0].string;
+    if (models->items.count > 1)
+        nw_notice(job, "of its %d models, the first is read: %s", models->items.count,
+                  nw_quote(job, name));
+    const char *model = nw_format(job, "%s/%s", path, name);
+    const char *real_path = nw_os_real_path(job, model);
+    if (!real_path || !nw_is_inside(job, real_path, path))
+        nw_fail(job, "its model %s is not in the package; put the file there", nw_quote(job, name));
+    return model;
+}
