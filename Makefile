@@ -18,7 +18,7 @@ C_FILES = $(shell find bench cli examples src tests -name '*.[ch]')
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: all install demo tools test test-sanitized test-networks bench lint format clean
+.PHONY: all install demo tools test test-sanitized test-networks bench lint format docs clean
 
 all:
 	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
@@ -70,6 +70,9 @@ format: tools
 	clang-format -i $(C_FILES)
 	$(VENV)/bin/ruff check --fix-only
 	$(VENV)/bin/ruff format
+
+docs: tools all
+	NNWELD=$(BUILD)/nnweld $(VENV)/bin/python tests/test_operator_lists.py
 
 # The Python environments and the exported networks stay, as they are slow to make.
 clean:

@@ -8,6 +8,7 @@ void compile_command(request *asked);
 void run_command(request *asked);
 void bench_command(request *asked);
 void inspect_command(request *asked);
+void operators_command(request *asked);
 
 /* On the request's command, or on them all if it names none. */
 void print_help(request *asked);

@@ -2,7 +2,7 @@
 #include "emit/report/columns.h"
 
 static const char *synopsis(nw_job *job, const command_info *command) {
-    return nw_format(job, "%s MODEL%s%s", command->name, command->inputs ? " " : "",
+    return nw_format(job, "%s %s%s%s", command->name, command->subject, command->inputs ? " " : "",
                      command->inputs ? command->inputs : "");
 }
 
@@ -44,8 +44,8 @@ static void print_overview(nw_text *out) {
     for (int i = 0; i < COMMAND_COUNT; i++)
         NW_ROW(&table, synopsis(out->job, &commands[i]), commands[i].help);
     nw_columns_print(out, &table);
-    nw_text_print(out, "\nOptions of every command:\n");
-    print_options(out, EVERY_COMMAND);
+    nw_text_print(out, "\nOptions of every command that takes a model:\n");
+    print_options(out, MODEL_COMMANDS);
     nw_text_print(out, "\n'nnweld COMMAND --help' adds the options of one command.\n");
 }
 

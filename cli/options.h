@@ -6,13 +6,17 @@
 
 typedef struct request request;
 
-typedef enum { COMPILE, RUN, BENCH, INSPECT, COMMAND_COUNT } command_id;
+typedef enum { COMPILE, RUN, BENCH, INSPECT, OPERATORS, COMMAND_COUNT } command_id;
 
-enum { EVERY_COMMAND = (1 << COMMAND_COUNT) - 1 };
+enum {
+    EVERY_COMMAND = (1 << COMMAND_COUNT) - 1,
+    MODEL_COMMANDS = EVERY_COMMAND & ~(1 << OPERATORS)
+};
 
 typedef struct {
     const char *name;
-    const char *inputs; /* How its operands after MODEL are written. NULL if it takes none. */
+    const char *subject; /* How its first operand is written. In brackets, it may be left out. */
+    const char *inputs;  /* How its later operands are written. NULL if it takes none. */
     const char *help;
     void (*perform)(request *asked);
 } command_info;

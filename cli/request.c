@@ -91,8 +91,8 @@ static void take_operand(request *asked, const char *word) {
     else if (asked->command->inputs)
         NW_PUSH(asked->job, asked->inputs, word);
     else
-        FAIL_USAGE(asked, "%s takes one model and no inputs, so '%s' is one too many",
-                   asked->command->name, nw_printable(asked->job, word));
+        FAIL_USAGE(asked, "%s takes only %s, so '%s' is one too many", asked->command->name,
+                   asked->command->subject, nw_printable(asked->job, word));
 }
 
 static void take_option(request *asked, option_id id, const char *value) {
@@ -137,7 +137,7 @@ void parse_request(request *asked, int argc, char **argv) {
         return;
     if (!asked->command)
         FAIL_USAGE(asked, "name a command, as in 'nnweld compile model.onnx'");
-    if (!asked->model)
+    if (!asked->model && *asked->command->subject != '[')
         FAIL_USAGE(asked, "name a model, as in 'nnweld %s model.onnx'", asked->command->name);
     for (option_id id = 0; id < OPTION_COUNT; id++)
         if (is_given(asked, id) && !(options[id].commands & 1 << (asked->command - commands)))

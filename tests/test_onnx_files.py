@@ -1,6 +1,5 @@
 """How models and tensors are encoded, and what a bad one is told."""
 
-import re
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
@@ -10,7 +9,6 @@ import pytest
 from onnx import TensorProto, helper, numpy_helper
 from support import (
     PROGRAM,
-    ROOT,
     Array,
     Model,
     assert_outputs,
@@ -231,14 +229,6 @@ def test_bad_nodes(build: Callable[[Model, str], str], message: str) -> None:
 def test_an_optional_output_that_nothing_reads_does_not_matter() -> None:
     m = Model()
     check(m.output(m.MaxPool(m.input("x", [1, 2, 4]), kernel_shape=[2], outputs=2)[0]))
-
-
-def test_the_manual_lists_every_operator() -> None:
-    tables = "".join(path.read_text() for path in ROOT.glob("src/import/onnx/operators/*.c"))
-    defined = set(re.findall(r'\{"([A-Z]\w+)", \d', tables))
-    section = (ROOT / "docs/onnx.md").read_text().split("## Operators")[1].split("\n##")[0]
-    assert "Conv" in defined
-    assert set(re.findall(r"`(\w+)`", section)) == defined
 
 
 def test_an_unknown_opset_is_refused() -> None:

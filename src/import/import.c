@@ -8,19 +8,23 @@
 #include "import/source.h"
 #include "import/tflite/tflite.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 typedef struct {
     const char *name;
     bool has_params_file;
     bool (*recognizes)(nw_job *job, nw_bytes file);
     void (*import)(nw_graph *graph, nw_bytes file, nw_import_options *options);
+    void (*list_operators)(nw_job *job, nw_catalog *catalog);
 } format;
 
 static const format formats[] = {
-    {"TFLite", false, nw_tflite_recognizes, nw_tflite_import},
-    {"Circle", false, nw_circle_recognizes, nw_tflite_import},
-    {"ONNX", false, nw_onnx_recognizes, nw_onnx_import},
-    {"Caffe", true, nw_caffe_recognizes, nw_caffe_import},
-    {"Caffe2", true, nw_caffe2_recognizes, nw_caffe2_import},
+    {"TFLite", false, nw_tflite_recognizes, nw_tflite_import, nw_tflite_list},
+    {"Circle", false, nw_circle_recognizes, nw_tflite_import, nw_tflite_list},
+    {"ONNX", false, nw_onnx_recognizes, nw_onnx_import, nw_onnx_list},
+    {"Caffe", true, nw_caffe_recognizes, nw_caffe_import, nw_caffe_list},
+    {"Caffe2", true, nw_caffe2_recognizes, nw_caffe2_import, nw_caffe2_list},
 };
 
 static _Noreturn void refuse_foreign(nw_job *job, nw_bytes file) {
@@ -51,4 +55,22 @@ nw_graph *nw_import(nw_job *job, nw_import_options *options) {
     nw_remove_dead_nodes(graph); /* Some were read only for their shapes. */
     job->file = outer_file;
     return graph;
+}
+
+nw_names nw_format_names(nw_job *job) {
+    nw_names names = {0};
+    for (int i = 0; i < NW_COUNT_OF(formats); i++)
+        NW_PUSH(job, names, formats[i].name);
+    return names;
+}
+
+static int compare_entries(const void *a, const void *b) {
+    return strcmp(((const nw_catalog_entry *)a)->name, ((const nw_catalog_entry *)b)->name);
+}
+
+nw_catalog nw_catalog_of(nw_job *job, int place) {
+    nw_catalog catalog = {0};
+    formats[place].list_operators(job, &catalog);
+    qsort(catalog.items, (size_t)catalog.count, sizeof *catalog.items, compare_entries);
+    return catalog;
 }

@@ -1,6 +1,7 @@
 #include "import/caffe/layer.h"
 
 #include "import/arrange.h"
+#include "import/caffe/caffe.h"
 #include "import/names.h"
 
 #include <string.h>
@@ -20,6 +21,12 @@ static bool is_v1_spelling(const char *old, const char *name) {
             return false;
     }
     return *old == '\0';
+}
+
+void nw_caffe_list(nw_job *job, nw_catalog *catalog) {
+    for (int i = 0; i < NW_COUNT_OF(tables); i++)
+        for (const nw_caffe_kind *kind = tables[i]; kind->name; kind++)
+            NW_PUSH(job, *catalog, (nw_catalog_entry){kind->name, ""});
 }
 
 const nw_caffe_kind *nw_caffe_find_kind(const nw_caffe_layer *layer) {

@@ -95,6 +95,12 @@ const nw_onnx_operator *nw_caffe2_find_operator(nw_onnx_node *node) {
     return nw_onnx_find_among(families, NW_COUNT_OF(families), node->op_type);
 }
 
+void nw_caffe2_list(nw_job *job, nw_catalog *catalog) {
+    for (int i = 0; i < NW_COUNT_OF(inherited); i++)
+        NW_PUSH(job, *catalog, (nw_catalog_entry){inherited[i].name, ""});
+    nw_onnx_list_among(job, families, NW_COUNT_OF(families), catalog);
+}
+
 void nw_caffe2_build(nw_onnx_call *call) {
     for (int i = 0; i < NW_COUNT_OF(hints); i++)
         nw_onnx_ignore(call, hints[i]);

@@ -1,6 +1,7 @@
 #include "import/onnx/operator.h"
 
 #include "import/names.h"
+#include "import/onnx/onnx.h"
 
 #include <string.h>
 
@@ -17,6 +18,17 @@ const nw_onnx_operator *nw_onnx_find_among(const nw_onnx_operator *const *tables
             if (strcmp(definition->name, name) == 0)
                 return definition;
     return NULL;
+}
+
+void nw_onnx_list_among(nw_job *job, const nw_onnx_operator *const *tables, int count,
+                        nw_catalog *catalog) {
+    for (int i = 0; i < count; i++)
+        for (const nw_onnx_operator *definition = tables[i]; definition->name; definition++)
+            NW_PUSH(job, *catalog, (nw_catalog_entry){definition->name, ""});
+}
+
+void nw_onnx_list(nw_job *job, nw_catalog *catalog) {
+    nw_onnx_list_among(job, families, NW_COUNT_OF(families), catalog);
 }
 
 const nw_onnx_operator *nw_onnx_find_operator(const char *name) {

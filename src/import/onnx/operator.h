@@ -5,6 +5,7 @@
 
 #include "graph/ops.h"
 #include "import/arrange.h"
+#include "import/catalog.h"
 #include "import/indexing.h"
 #include "import/onnx/model.h"
 #include "import/onnx/tensor.h"
@@ -42,6 +43,10 @@ extern const nw_onnx_operator nw_onnx_activations[], nw_onnx_arithmetic[], nw_on
 
 /* Outside the default domain, the name starts with the domain and a dot. NULL if we lack it. */
 const nw_onnx_operator *nw_onnx_find_operator(const char *name);
+
+/* For any set of tables. */
+void nw_onnx_list_among(nw_job *job, const nw_onnx_operator *const *tables, int count,
+                        nw_catalog *catalog);
 const nw_onnx_operator *nw_onnx_find_among(const nw_onnx_operator *const *tables, int count,
                                            const char *name);
 

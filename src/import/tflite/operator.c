@@ -2,6 +2,8 @@
 
 #include "format/flexbuffer.h"
 #include "import/names.h"
+#include "import/tflite/schema.h"
+#include "import/tflite/tflite.h"
 
 #include <math.h>
 #include <string.h>
@@ -54,6 +56,26 @@ const nw_tflite_operator *nw_tflite_find_operator(const nw_tflite_node *node) {
             if (definition->serves & kind && strcmp(definition->name, node->op_type) == 0)
                 return definition;
     return NULL;
+}
+
+void nw_tflite_list(nw_job *job, nw_catalog *catalog) {
+    static const char *const notes[][NW_TFLITE_ANY + 1] = {
+        {NULL, "not quantized", "only quantized", ""},
+        {NULL, "Circle's, not quantized", "Circle's, only quantized", "Circle's"}};
+    nw_names names = {0};
+    NW_LIST(int) served = {0};
+    for (int i = 0; i < NW_COUNT_OF(families); i++)
+        for (const nw_tflite_operator *definition = families[i]; definition->name; definition++) {
+            if (nw_names_find(names, definition->name) < 0) {
+                NW_PUSH(job, names, definition->name);
+                NW_PUSH(job, served, 0);
+            }
+            served.items[nw_names_find(names, definition->name)] |= (int)definition->serves;
+        }
+    for (int i = 0; i < names.count; i++) {
+        const char *note = notes[nw_circle_adds(names.items[i])][served.items[i]];
+        NW_PUSH(job, *catalog, (nw_catalog_entry){names.items[i], note});
+    }
 }
 
 static const nw_tflite_tensor **with_room(nw_job *job, nw_tflite_tensors tensors, int room) {

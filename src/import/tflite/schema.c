@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <string.h>
+
 #define ACTIVATION "b:fused_activation_function "
 #define ASYMMETRIC "b:asymmetric_quantize_inputs "
 #define CLIPS "f:cell_clip f:proj_clip "
@@ -213,6 +215,13 @@ static const struct {
     {16, NW_U16, NULL},          {NW_TFLITE_INT4, NW_I8, NULL},
     {18, NW_BF16, NULL},
 };
+
+bool nw_circle_adds(const char *name) {
+    for (int i = 0; i < NW_COUNT_OF(builtins); i++)
+        if (strcmp(builtins[i].name, name) == 0)
+            return builtins[i].code < 0;
+    return false;
+}
 
 const char *nw_tflite_find_dtype(nw_job *job, int64_t code, nw_dtype *dtype) {
     for (int i = 0; i < NW_COUNT_OF(types); i++)

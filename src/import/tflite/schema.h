@@ -19,6 +19,9 @@ typedef struct {
 /* NULL for a code that is unknown. */
 const nw_tflite_builtin *nw_tflite_find_builtin(int64_t code);
 
+/* Whether it names a builtin that only Circle has. */
+bool nw_circle_adds(const char *name);
+
 /* From a TensorType. Returns NULL, or else the name of a type that we lack. */
 const char *nw_tflite_find_dtype(nw_job *job, int64_t code, nw_dtype *dtype);
 

@@ -3,6 +3,7 @@
 #define NW_IMPORT_TFLITE_TFLITE_H
 
 #include "base/os.h"
+#include "import/catalog.h"
 #include "import/import.h"
 
 bool nw_tflite_recognizes(nw_job *job, nw_bytes file);
@@ -12,5 +13,6 @@ bool nw_circle_recognizes(nw_job *job, nw_bytes file);
 const char *nw_nnpackage_model(nw_job *job, const char *path);
 
 void nw_tflite_import(nw_graph *graph, nw_bytes file, nw_import_options *options);
+void nw_tflite_list(nw_job *job, nw_catalog *catalog);
 
 #endif
