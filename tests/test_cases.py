@@ -26,7 +26,6 @@ NOT_YET = {
     "dtln_keras2onnx",
     "gru_bidirectional_reset_after",
     "iris_random_forest",
-    "magika",
     "silero_vad",
 }
 

@@ -218,6 +218,9 @@ FAULTS: dict[str, Callable[[TfliteModel], object]] = {
     "option 'field 0'": lambda m: give_options(m, 21, "MulOptions", fused_activation_function=RELU),
     "3 scales do not fit": lambda m: m.tensor(np.int8, [2, 2], scale=[1, 2, 3]),
     "zero point, 200, is beyond int8": lambda m: m.tensor(np.int8, scale=1, zero_point=200),
+    "a change of scale": lambda m: m.output(
+        m.REDUCE_MAX(m.input([3], np.int8, scale=1), 0, out=m.tensor(np.int8, scale=2))
+    ),
     "its scale is nan": lambda m: m.tensor(np.int8, scale=np.nan),
     "option 'extra'": lambda m: m.output(
         m.custom("BatchMatMulV2", [[1.0]], [[1.0]], options={"extra": 1})

@@ -210,6 +210,12 @@ int nw_tflite_known_int(const nw_tflite_call *call, int input) {
     return nw_narrow(call->job, integers.items[0]);
 }
 
+void nw_tflite_check_not_rescaled(const nw_tflite_call *call, int input) {
+    nw_quantization from = call->inputs[input]->quantization, to = call->outputs[0]->quantization;
+    NW_SUPPORTED(call->job, from.scale == to.scale && from.zero_point == to.zero_point,
+                 "a change of scale or zero point from input %d to the output", input);
+}
+
 nw_value *nw_tflite_ranked(const nw_tflite_call *call, int input, int rank) {
     const nw_type *type = &call->in[input]->type;
     NW_VALID(call->job, type->shape.rank == rank, "input %d is %s, but needs %d axes", input,

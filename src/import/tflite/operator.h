@@ -79,6 +79,9 @@ nw_tensor nw_tflite_known(const nw_tflite_call *call, int input);
 nw_integers nw_tflite_known_ints(const nw_tflite_call *call, int input);
 int nw_tflite_known_int(const nw_tflite_call *call, int input);
 
+/* Fails unless the input has the quantization of the first output. */
+void nw_tflite_check_not_rescaled(const nw_tflite_call *call, int input);
+
 /* Returns the input, and fails unless it has this many axes. */
 nw_value *nw_tflite_ranked(const nw_tflite_call *call, int input, int rank);
 

@@ -21,6 +21,8 @@ static nw_value *zero_of(const nw_tflite_call *call) {
 }
 
 static nw_value *pad(nw_tflite_call *call) {
+    if (call->in[2])
+        nw_tflite_check_not_rescaled(call, 2);
     nw_pad_attrs margins = margins_of(call, 1, 0, call->in[0]->type.shape.rank);
     return nw_pad(call->graph, call->in[0], call->in[2] ? call->in[2] : zero_of(call), margins);
 }

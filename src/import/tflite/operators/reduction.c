@@ -5,6 +5,7 @@
 #include "import/tflite/geometry.h"
 
 static nw_value *reduce(nw_tflite_call *call) {
+    nw_tflite_check_not_rescaled(call, 0);
     unsigned mask = nw_tflite_reduced_axes(call);
     nw_reduction reduction = (nw_reduction)call->definition->variant;
     return nw_tflite_apply_keep_dims(call, nw_reduce(call->graph, call->in[0], reduction, mask),
@@ -45,14 +46,6 @@ static nw_value *cumulative_sum(nw_tflite_call *call) {
 
 static int last_axis(const nw_tflite_call *call) {
     return nw_rank_from(call->job, call->in[0], 1) - 1;
-}
-
-static nw_value *top_k(nw_tflite_call *call) {
-    nw_top_k_attrs attrs = {.axis = last_axis(call), .count = nw_tflite_known_int(call, 1)};
-    NW_VALID(call->job, call->output_count == 2, "it has %d outputs, not 2", call->output_count);
-    nw_value *positions = nw_top_k(call->graph, call->in[0], attrs);
-    call->out[1] = nw_cast(call->graph, positions, call->outputs[1]->type.dtype);
-    return nw_gather_along(call->graph, call->in[0], positions, attrs.axis);
 }
 
 static nw_value *softmax(nw_tflite_call *call) {
@@ -156,6 +149,5 @@ const nw_tflite_operator nw_tflite_reductions[] = {
     {"ROPE", NW_TFLITE_PLAIN, 3, 3, rope, 0},
     {"SOFTMAX", NW_TFLITE_PLAIN, 1, 1, softmax, false},
     {"SUM", NW_TFLITE_PLAIN, 2, 2, reduce, NW_SUM},
-    {"TOPK_V2", NW_TFLITE_ANY, 2, 2, top_k, 0},
     {0},
 };

@@ -4,12 +4,8 @@
 #include "import/tflite/operator.h"
 
 static nw_value *join(const nw_tflite_call *call, nw_value *const *parts, int axis) {
-    nw_quantization wanted = call->outputs[0]->quantization;
-    for (int i = 0; i < call->input_count; i++) {
-        nw_quantization own = call->inputs[i]->quantization;
-        NW_SUPPORTED(call->job, own.scale == wanted.scale && own.zero_point == wanted.zero_point,
-                     "joining tensors of different quantizations");
-    }
+    for (int i = 0; i < call->input_count; i++)
+        nw_tflite_check_not_rescaled(call, i);
     return nw_concat(call->graph, parts, call->input_count, axis);
 }
 
