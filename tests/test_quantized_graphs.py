@@ -113,6 +113,10 @@ def test_without_a_reference_kernel(
         ),
         (lambda m: m.SOFTMAX(m.data(4), out=m.result(), beta=1.0), "must have 0.00390625 and -128"),
         (lambda m: m.FULLY_CONNECTED(m.data(1, 4), m.weights(3, 4, axis=1), None), "on axis 1"),
+        (
+            lambda m: m.CONV_2D(m.data(1, 2, 2, 1), m.data(1, 1, 1, 1), None, **UNIT_STRIDES),
+            "int8 weights have a zero point",
+        ),
     ],
 )
 def test_refusal(build: Callable[[Dice], Tensor], message: str) -> None:

@@ -28,6 +28,8 @@ def conv(m: Dice, bias: Any = None) -> Any:
     depth, filters = m.size(1, 20), groups * m.size(2, 20)
     x = m.operand(m.size(1, 2), m.size(5, 12), m.size(5, 12), depth * groups)
     w = m.weights(filters, m.size(1, 3), m.size(1, 3), depth, per_channel=m.pick(True, False))
+    if m.pick(False, False, True):
+        w.fields.quantization.scale[:] = w.fields.quantization.scale[0]
     options = m.window(dilates=True) | m.fused() | bias_type(bias)
     return m.CONV_2D(x, w, m.bias(x, w, filters, bias), out=m.product(), **options)
 
@@ -72,6 +74,10 @@ def batch_matmul(m: Dice) -> Any:
     y = m.weights(*shape, per_channel=False) if m.dtype == np.float32 else m.data(*shape, reach=1)
     options = {"adj_x": adj_x, "adj_y": adj_y, "asymmetric_quantize_inputs": m.pick(True, False)}
     return m.BATCH_MATMUL(x, y, out=m.product(), **options)
+
+
+def unscaled_matmul(m: Dice) -> Any:
+    return m.BATCH_MATMUL(m.data(2, 5, 9), m.data(2, 9, 7), out=np.int32, adj_x=False)
 
 
 def pool(op: str, m: Dice) -> Any:
@@ -217,6 +223,7 @@ OPERATORS: dict[str, tuple[Builder, tuple[Any, ...]]] = {
     "dense": (dense, ALL),
     "dense_narrow_bias": (partial(dense, bias=np.int32), (I16,)),
     "batch_matmul": (batch_matmul, SIGNED),
+    "unscaled_matmul": (unscaled_matmul, (I8,)),
     **each(pool, "AVERAGE_POOL_2D MAX_POOL_2D", ALL),
     **each(binary, "ADD SUB MUL", ALL),
     **each(binary, "PRELU", BYTES),

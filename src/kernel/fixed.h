@@ -5,8 +5,7 @@
 
 #include "kernel/contract.h"
 
-/* The real number fraction * 2^(shift - 31), with a shift from -31 to 30. The fraction is zero, or
- * at least 2^30 in size. */
+/* The real number fraction * 2^(shift - 31), with a shift from -31 to 30. */
 typedef struct {
     int32_t fraction, shift;
 } nw_multiplier;

@@ -35,6 +35,13 @@ static nw_value *multiply(nw_tflite_call *call, nw_quantized_product *product, i
                                  rounding_of(call, product), narrows_scale);
 }
 
+static bool has_differing_scales(const nw_quantized *weights) {
+    bool differ = false;
+    for (int i = 1; weights->channels && i < weights->value->type.shape.dims[0]; i++)
+        differ |= weights->channels[i].scale != weights->channels[0].scale;
+    return differ;
+}
+
 enum { CONV, DEPTHWISE, TRANSPOSED };
 
 static nw_value *convolve(nw_tflite_call *call) {
@@ -54,8 +61,12 @@ static nw_value *convolve(nw_tflite_call *call) {
         .bias = conv.bias,
         .window = conv.attrs.window,
         .groups = conv.attrs.groups};
-    return multiply(call, &product, forms[form].data, conv.x->type.dtype == NW_U8,
-                    form != CONV || product.weights.channels);
+    /* TensorFlow Lite would drop these, where other runtimes honour them. */
+    NW_FOR_EACH (channel, call->inputs[1]->channels)
+        NW_SUPPORTED(call->job, conv.weights->type.dtype != NW_I8 || channel->zero_point == 0,
+                     "a convolution whose int8 weights have a zero point");
+    bool asymmetric = form != CONV || has_differing_scales(&product.weights);
+    return multiply(call, &product, forms[form].data, conv.x->type.dtype == NW_U8, asymmetric);
 }
 
 static nw_value *fully_connected(nw_tflite_call *call) {
