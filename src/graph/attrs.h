@@ -138,6 +138,11 @@ typedef struct {
     nw_requantization output;
 } nw_integer_sum_attrs;
 
+typedef struct {
+    nw_function function;
+    int whole_bits;
+} nw_squash_attrs;
+
 typedef union {
     nw_shape shape; /* reshape, expand */
     int axis;       /* concat, gather */
@@ -160,6 +165,7 @@ typedef union {
     nw_integer_product_attrs integer_product; /* integer_conv, its transpose, integer_matmul */
     nw_integer_binary_attrs integer_binary;
     nw_integer_sum_attrs integer_sum;
+    nw_squash_attrs squash;
     nw_dtype dtype;          /* integer_softmax */
     nw_operation activation; /* matmul */
     float scale;             /* attention */

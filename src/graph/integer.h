@@ -47,11 +47,15 @@ enum { NW_SCALES = 1, NW_ZERO_POINTS };
 nw_value *nw_linear(nw_graph *graph, const nw_op *op, nw_value *x, nw_value *scales,
                     nw_value *zero_points);
 
-extern const nw_op nw_op_lookup, nw_op_integer_binary;
+extern const nw_op nw_op_lookup, nw_op_squash, nw_op_integer_binary;
 
 /* Any function of int8 or uint8. The table has 256 elements, of any type, and the byte of an
  * element of x is the index: so an int8 of -1 picks the last. */
 nw_value *nw_lookup(nw_graph *graph, nw_value *x, nw_value *table);
+
+/* NW_FN_SIGMOID or NW_FN_TANH of int16 with 0 to 6 bits between the sign and the point. The result
+ * is all fraction. */
+nw_value *nw_squash(nw_graph *graph, nw_value *x, nw_function function, int whole_bits);
 
 /* Of int8, uint8 or int16 operands of one type, which broadcast. */
 nw_value *nw_integer_binary(nw_graph *graph, nw_value *a, nw_value *b,

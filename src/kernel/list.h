@@ -30,6 +30,7 @@
     X(REDUCE_INTEGER, nw_reduce_integer, nw_reduce_params)                                         \
     X(POOL_INTEGER, nw_pool_integer, nw_pool_params)                                               \
     X(LOOKUP, nw_lookup_any, nw_lookup_params)                                                     \
+    X(SQUASH, nw_squash_i16, nw_squash_params)                                                     \
     X(INTEGER_BINARY, nw_integer_binary_any, nw_integer_binary_params)                             \
     X(INTEGER_SUM, nw_integer_sum_any, nw_integer_sum_params)                                      \
     X(INTEGER_SOFTMAX, nw_integer_softmax_any, nw_integer_softmax_params)                          \

@@ -149,8 +149,8 @@ static nw_value *sigmoids(const layer *self, int first, int end, nw_value *sums,
     nw_value *parts[NW_GATE_COUNT];
     for (int place = first; place < end; place++)
         parts[place - first] = gate_sum(self, place, sums, cell);
-    return nw_fixed_logistic(self->graph, nw_concat(self->graph, parts, end - first, 1),
-                             GATE_WHOLE_BITS);
+    return nw_squash(self->graph, nw_concat(self->graph, parts, end - first, 1), NW_FN_SIGMOID,
+                     GATE_WHOLE_BITS);
 }
 
 static nw_value *clip(nw_graph *graph, nw_value *x, float real_bound, float scale) {
@@ -177,7 +177,7 @@ static nw_value *next_hidden(const layer *self, nw_value *cell, nw_value *output
     if (lstm->projection.value) /* TensorFlow Lite turns the sign, on both sides. */
         unprojected.zero_point = -unprojected.zero_point;
 
-    nw_value *x = nw_fixed_tanh(graph, cell, FRACTION_BITS + self->cell_exponent);
+    nw_value *x = nw_squash(graph, cell, NW_FN_TANH, FRACTION_BITS + self->cell_exponent);
     float scale = (float)(ldexp(1, -2 * FRACTION_BITS) / unprojected.scale);
     x = nw_rescale(graph, wide(graph, NW_FN_MULTIPLY, output_gate, x),
                    nw_multiplier_of(graph->job, scale));
@@ -210,7 +210,7 @@ static nw_value *step(nw_graph *graph, nw_value *item, nw_value **states, void *
             ? places(self, gates, INPUT_PLACE - first, 1)
             : nw_binary(graph, NW_FN_SUBTRACT, nw_scalar(graph, NW_I16, INT16_MAX), forget);
     nw_value *candidate =
-        nw_fixed_tanh(graph, gate_sum(self, CELL_PLACE, sums, NULL), GATE_WHOLE_BITS);
+        nw_squash(graph, gate_sum(self, CELL_PLACE, sums, NULL), NW_FN_TANH, GATE_WHOLE_BITS);
     states[CELL] = next_cell(self, states[CELL], forget, input, candidate);
 
     nw_value *output = waits ? sigmoids(self, OUTPUT_PLACE, FORGET_PLACE, sums, states[CELL])

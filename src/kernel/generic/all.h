@@ -17,5 +17,6 @@
 #include "kernel/generic/rank.h"
 #include "kernel/generic/resize.h"
 #include "kernel/generic/scatter.h"
+#include "kernel/generic/squash.h"
 
 #endif
