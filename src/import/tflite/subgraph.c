@@ -108,6 +108,10 @@ void nw_tflite_add_variable_tensors(nw_tflite_importer *importer) {
         NW_FOR_EACH (tensor, subgraph->tensors) {
             if (!tensor->is_variable)
                 continue;
+            /* TensorFlow Lite clears it for each call, while TFLite Micro keeps it. */
+            NW_SUPPORTED(job, subgraph == importer->model.subgraphs.items,
+                         "a variable tensor in a branch or a loop, such as %s,",
+                         nw_quote(job, tensor->name));
             check_usable(job, tensor);
             NW_SUPPORTED(job, tensor->data.size == 0, "a variable with data, such as %s,",
                          nw_quote(job, tensor->name));

@@ -31,7 +31,7 @@ typedef NW_LIST(nw_value *) nw_tflite_values;
 /* Fails with every operator that these tensors of the first subgraph need, and that we lack. */
 void nw_tflite_check_operators(const nw_tflite_importer *importer, nw_tflite_tensors outputs);
 
-/* Makes state of the variable tensors of all subgraphs. */
+/* Makes state of the variable tensors. */
 void nw_tflite_add_variable_tensors(nw_tflite_importer *importer);
 
 /* Builds what `outputs` need, and all that changes a variable. Returns their values. */

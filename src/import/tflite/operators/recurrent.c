@@ -219,9 +219,9 @@ static nw_value *lstm_direction(direction *way) {
     return outputs;
 }
 
-static nw_value *three_axes(const nw_tflite_call *call, int input) {
+static nw_value *sequence_of(const nw_tflite_call *call) {
     bool is_step = call->definition->variant == ONE_STEP;
-    nw_value *x = nw_tflite_ranked(call, input, is_step ? 2 : 3);
+    nw_value *x = nw_tflite_ranked(call, 0, is_step ? 2 : 3);
     NW_SUPPORTED(call->job, nw_shape_count(&x->type.shape) > 0, "an empty sequence");
     return nw_raise(call->graph, x, 3);
 }
@@ -230,7 +230,7 @@ static nw_value *layer(nw_tflite_call *call, nw_value *(*run)(direction *), bool
                        int auxiliary) {
     form kind = (form)call->definition->variant;
     direction way = {.call = call,
-                     .sequence = three_axes(call, 0),
+                     .sequence = sequence_of(call),
                      .axis = kind != ONE_STEP && !nw_tflite_flag(call, "time_major", time_major),
                      .asymmetric = nw_tflite_flag(call, "asymmetric_quantize_inputs", false),
                      .activation = nw_tflite_activation(call)};
@@ -241,11 +241,8 @@ static nw_value *layer(nw_tflite_call *call, nw_value *(*run)(direction *), bool
     if (kind == SEQUENCE)
         return outputs[0];
 
-    /* Without weights of its own, the auxiliary input is the backward layer's input. */
-    for (int i = auxiliary + 1; i < call->input_count; i++)
-        NW_SUPPORTED(call->job, !call->in[i], "an auxiliary input with weights");
-    if (call->in[auxiliary])
-        way.sequence = three_axes(call, auxiliary);
+    for (int i = auxiliary; i < call->input_count; i++)
+        NW_SUPPORTED(call->job, !call->in[i], "an auxiliary input");
     way.backward = true;
     outputs[1] = run(&way);
     if (nw_tflite_flag(call, "merge_outputs", false))
@@ -270,7 +267,7 @@ static nw_value *lstm(nw_tflite_call *call) {
  * is only read, and the output is the last step's. */
 static nw_value *gru(nw_tflite_call *call) {
     enum { WEIGHTS = 1, BIAS, STATE_WEIGHTS, STATE_BIAS, STATE };
-    nw_value *x = three_axes(call, 0);
+    nw_value *x = sequence_of(call);
     nw_function activation = nw_tflite_activation(call).function;
     nw_tflite_ignore(call, "time_major");
     NW_SUPPORTED(call->job,
