@@ -78,7 +78,7 @@ def qlinear_operators(dtype: DTypeLike) -> Model:
     m.output(m.QLinearConv(*x, *w, *to, bias, group=2, pads=[1, 0, 2, 1], strides=[2, 1]))
     add("QLinearConv", *x, *weights(m, dtype, 3, 4, 1, 1))
     add("QLinearMatMul", *x, *weights(m, dtype, 6, 5, channels=5))
-    add("QGemm", *rows, *weights(m, dtype, 6, 9, channels=6), bias, transB=1, alpha=0.5)
+    add("QGemm", *rows, *weights(m, dtype, 6, 9, channels=6), bias, transB=1)
     add("QLinearAdd", *x, *other)
     add("QLinearMul", *x, *other, scale=0.1)
     add("QLinearSigmoid", *x, scale=0.005)
@@ -111,7 +111,7 @@ def test_qlinear_operators_that_keep_floats() -> None:
         m.output(m.QLinearSoftmax(*x, scale, np.uint8(0), opset=opset, axis=2, domain=MS))
     m.output(m.QLinearAveragePool(*x, *to, kernel_shape=[3, 3], pads=[1] * 4, domain=MS))
     w, bias = weights(m, np.int8, 9, 3), np.array([500, -70, 3], np.int32)
-    m.output(m.QGemm(*data(m, np.uint8, 9, 5), *w, bias, transA=1, domain=MS))
+    m.output(m.QGemm(*data(m, np.uint8, 9, 5), *w, bias, transA=1, alpha=0.3, domain=MS))
     check_both(m)
 
 

@@ -85,10 +85,16 @@ static void add_steps(importer *im, const nw_caffe2_net *net) {
     }
 }
 
-static bool only_fills(const nw_caffe2_net *net) {
-    NW_FOR_EACH (node, net->nodes)
-        if (node->inputs.count > 0 && !strstr(node->op_type, "Fill"))
-            return false;
+/* Such a net reads nothing but what it has made. */
+static bool is_init_net(nw_job *job, const nw_caffe2_net *net) {
+    nw_table written = {0};
+    NW_FOR_EACH (node, net->nodes) {
+        NW_FOR_EACH (name, node->inputs)
+            if (!nw_table_get(&written, *name, strlen(*name)))
+                return false;
+        NW_FOR_EACH (name, node->outputs)
+            *nw_table_slot(job, &written, *name, strlen(*name)) = node;
+    }
     return true;
 }
 
@@ -254,7 +260,7 @@ static void build_step(nw_graph *graph, const step *at, int position) {
 void nw_caffe2_import(nw_graph *graph, nw_bytes file, nw_import_options *options) {
     nw_job *job = graph->job;
     importer im = {job, options, .predict = nw_caffe2_decode(job, options->path, file)};
-    if (only_fills(&im.predict))
+    if (is_init_net(job, &im.predict))
         nw_fail(job, "this is a Caffe2 init_net, which holds only weights; name the predict_net, "
                      "and this file with --params");
     read_init_net(&im);

@@ -49,33 +49,32 @@ bool nw_tflite_is_quantized(const nw_tflite_node *node) {
     return any_quantized(node->inputs) || any_quantized(node->outputs);
 }
 
-const nw_tflite_operator *nw_tflite_find_operator(const nw_tflite_node *node) {
-    nw_tflite_nodes kind = nw_tflite_is_quantized(node) ? NW_TFLITE_QUANTIZED : NW_TFLITE_PLAIN;
+static const nw_tflite_operator *find_serving(const char *name, nw_tflite_nodes kind) {
     for (int i = 0; i < NW_COUNT_OF(families); i++)
         for (const nw_tflite_operator *definition = families[i]; definition->name; definition++)
-            if (definition->serves & kind && strcmp(definition->name, node->op_type) == 0)
+            if (definition->serves & kind && strcmp(definition->name, name) == 0)
                 return definition;
     return NULL;
+}
+
+const nw_tflite_operator *nw_tflite_find_operator(const nw_tflite_node *node) {
+    return find_serving(node->op_type,
+                        nw_tflite_is_quantized(node) ? NW_TFLITE_QUANTIZED : NW_TFLITE_PLAIN);
 }
 
 void nw_tflite_list(nw_job *job, nw_catalog *catalog) {
     static const char *const notes[][NW_TFLITE_ANY + 1] = {
         {NULL, "not quantized", "only quantized", ""},
         {NULL, "Circle's, not quantized", "Circle's, only quantized", "Circle's"}};
-    nw_names names = {0};
-    NW_LIST(int) served = {0};
     for (int i = 0; i < NW_COUNT_OF(families); i++)
-        for (const nw_tflite_operator *definition = families[i]; definition->name; definition++) {
-            if (nw_names_find(names, definition->name) < 0) {
-                NW_PUSH(job, names, definition->name);
-                NW_PUSH(job, served, 0);
-            }
-            served.items[nw_names_find(names, definition->name)] |= (int)definition->serves;
+        for (const nw_tflite_operator *entry = families[i]; entry->name; entry++) {
+            const char *name = entry->name;
+            if (entry != find_serving(name, NW_TFLITE_ANY))
+                continue;
+            int served = (find_serving(name, NW_TFLITE_PLAIN) ? NW_TFLITE_PLAIN : 0) |
+                         (find_serving(name, NW_TFLITE_QUANTIZED) ? NW_TFLITE_QUANTIZED : 0);
+            NW_PUSH(job, *catalog, (nw_catalog_entry){name, notes[nw_circle_adds(name)][served]});
         }
-    for (int i = 0; i < names.count; i++) {
-        const char *note = notes[nw_circle_adds(names.items[i])][served.items[i]];
-        NW_PUSH(job, *catalog, (nw_catalog_entry){names.items[i], note});
-    }
 }
 
 static const nw_tflite_tensor **with_room(nw_job *job, nw_tflite_tensors tensors, int room) {

@@ -4,6 +4,7 @@
 #include "import/onnx/qdq/qdq.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { PER_TENSOR = -1 };
 
@@ -71,11 +72,13 @@ static nw_value *matmul(nw_onnx_call *call) {
     return quantized(call, nw_matmul(call->graph, a, b), 6, call->in[0]);
 }
 
-/* Here alpha scales the bias too, so it joins the scale of the data. */
+static nw_value *times(const nw_onnx_call *call, nw_value *x, float factor) {
+    return factor == 1 ? x : nw_with_scalar(call->graph, NW_FN_MULTIPLY, x, factor);
+}
+
+/* Unlike Gemm's, its alpha scales the bias too. */
 static nw_value *gemm(nw_onnx_call *call) {
     nw_graph *graph = call->graph;
-    call->in[1] = nw_with_scalar(graph, NW_FN_MULTIPLY, scale_at(call, 1, call->in[0], PER_TENSOR),
-                                 nw_onnx_float(call, "alpha", 1));
     bool transposed[] = {nw_onnx_flag(call, "transA", false), nw_onnx_flag(call, "transB", false)};
     nw_value *in[] = {real_input(call, 0, PER_TENSOR), real_input(call, 3, !transposed[1])};
     for (int i = 0; i < 2; i++) {
@@ -85,6 +88,7 @@ static nw_value *gemm(nw_onnx_call *call) {
     nw_value *y = nw_matmul(graph, in[0], in[1]), *bias = real_bias(call, 6);
     if (bias)
         y = nw_binary(graph, NW_FN_ADD, y, nw_onnx_fitting(call, bias, &y->type.shape));
+    y = times(call, y, nw_onnx_float(call, "alpha", 1));
     return call->in[7] ? quantized(call, y, 7, call->in[0]) : y;
 }
 
@@ -94,13 +98,10 @@ static nw_value *binary(nw_onnx_call *call) {
     return quantized(call, y, 6, call->in[0]);
 }
 
-static const char *float_name(const nw_onnx_call *call) {
-    return call->node->op_type + sizeof "QLinear" - 1;
-}
-
 static nw_value *unary(nw_onnx_call *call) {
+    const char *float_name = call->node->op_type + strlen("QLinear");
     nw_value *x = real_input(call, 0, PER_TENSOR);
-    return quantized(call, nw_onnx_apply(call, float_name(call), &x, 1), 3, call->in[0]);
+    return quantized(call, nw_onnx_apply(call, float_name, &x, 1), 3, call->in[0]);
 }
 
 static nw_value *pool(nw_onnx_call *call) {
@@ -115,9 +116,9 @@ static nw_value *pool(nw_onnx_call *call) {
 static nw_value *softmax(nw_onnx_call *call) {
     call->opset = nw_narrow(call->job, nw_onnx_required_int(call, "opset"));
     given(call, 3);
-    float steps = floorf(1 / (float)nw_onnx_known_number(call, 3));
-    call->in[3] = nw_scalar(call->graph, NW_F32, 1 / steps);
-    return unary(call);
+    float scale = (float)nw_onnx_known_number(call, 3);
+    nw_value *x = real_input(call, 0, PER_TENSOR), *y = nw_onnx_apply(call, "Softmax", &x, 1);
+    return quantized(call, times(call, y, floorf(1 / scale) * scale), 3, call->in[0]);
 }
 
 static nw_value *concat(nw_onnx_call *call) {
