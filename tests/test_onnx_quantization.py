@@ -9,7 +9,17 @@ import onnx
 import pytest
 from numpy.typing import DTypeLike
 from onnxruntime import quantization
-from support import Model, ModelLike, check, check_generated, inspect, oracle, refusal
+from support import (
+    Model,
+    ModelLike,
+    check,
+    check_generated,
+    inspect,
+    nnweld,
+    oracle,
+    refusal,
+    save_inputs,
+)
 
 MS = "com.microsoft"
 
@@ -186,6 +196,16 @@ def test_ports_show_their_quantization() -> None:
     report = inspect(m)
     ports = [(p.get("scale"), p.get("zero_point")) for p in report["inputs"] + report["outputs"]]
     assert ports == [(0.5, -3), (None, None), (0.25, 9), (None, None)]
+
+
+def test_floats_are_quantized_only_for_a_quantized_input(tmp_path: Path) -> None:
+    m = Model()
+    x = m.DequantizeLinear(m.input("x", [3], np.int8), 0.5, np.int8(-3))
+    model = m.output(x, m.input("plain", [3], np.int8)).save(tmp_path / "model.onnx")
+    reals, whole = save_inputs([np.array([1.1, -0.4, 3], np.float32), m.feeds[1]], tmp_path)
+    assert "is quantized for input 'x'" in nnweld("run", model, reals, whole, "-o", tmp_path).stderr
+    assert np.load(tmp_path / "output_0.npy").tolist() == [1, -0.5, 3]
+    assert "convert it to int8" in nnweld("run", model, whole, reals, status=1).stderr
 
 
 def test_what_cannot_be_quantized_so_is_refused() -> None:

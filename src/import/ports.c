@@ -144,9 +144,10 @@ static void apply_tensor(nw_job *job, input *in, nw_feed *feed) {
         nw_fail(job, "input %s is given twice, as %s and as %s; give it once", name,
                 nw_quote(job, (in->constant ? in->constant : in->feed)->file), file);
     bool fits = admits(&declared->shape, &type->shape);
-    if (fits && declared->quantization.scale != 0 && nw_dtypes[type->dtype].kind == NW_REAL)
+    bool is_real = nw_dtypes[type->dtype].kind == NW_REAL;
+    if (fits && is_real && declared->quantization.scale != 0)
         quantize_feed(job, declared, feed);
-    if (!fits || type->dtype != declared->dtype)
+    if (!fits || (type->dtype != declared->dtype && !(is_real && declared->may_be_quantized)))
         nw_fail(job, "input %s is %s, but %s holds %s; %s %s", name, declared_text(job, declared),
                 file, nw_type_text(job, type),
                 fits ? "convert it to" : "give a tensor of the shape",
@@ -250,6 +251,7 @@ nw_value **nw_add_declared_inputs(nw_graph *graph, nw_declared_list inputs,
     apply_shapes(&s, options);
     NW_FOR_EACH (constant, options->constants) {
         input *in = input_named(&s, constant->input, "--const");
+        in->declared.may_be_quantized = false; /* Its value is needed at once. */
         apply_tensor(job, in, constant);
         in->constant = constant;
     }
@@ -273,6 +275,17 @@ nw_value **nw_add_declared_inputs(nw_graph *graph, nw_declared_list inputs,
             graph->inputs.items[graph->inputs.count - 1].quantization = in->declared.quantization;
     }
     return values;
+}
+
+void nw_quantize_late_feeds(const nw_graph *graph, nw_import_options *options) {
+    NW_FOR_EACH (feed, options->feeds)
+        NW_FOR_EACH (port, graph->inputs) {
+            const nw_type *type = &port->value->type;
+            input in = {.declared = {port->name, type->dtype, type->shape,
+                                     .quantization = port->quantization}};
+            if (strcmp(port->name, feed->input) == 0)
+                apply_tensor(graph->job, &in, feed);
+        }
 }
 
 void nw_check_declared_output(nw_job *job, const nw_declared *declared, const nw_type *type) {

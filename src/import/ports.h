@@ -13,6 +13,7 @@ typedef struct {
     nw_shape shape;                     /* The rank, or any size, may be NW_OPEN. */
     const char *dim_names[NW_MAX_RANK]; /* Of open sizes, else NULL. */
     nw_quantization quantization;
+    bool may_be_quantized; /* Only its readers tell. See nw_quantize_late_feeds(). */
 } nw_declared;
 
 typedef NW_LIST(nw_declared) nw_declared_list;
@@ -23,6 +24,10 @@ void nw_declare_axis(nw_job *job, nw_declared *declared, int64_t size, const cha
 /* Settles every shape, and returns a value for each input: one of the graph, or a constant. */
 nw_value **nw_add_declared_inputs(nw_graph *graph, nw_declared_list inputs,
                                   nw_import_options *options);
+
+/* Once the inputs that may be quantized have their quantization: quantizes or refuses the floats
+ * that were given for them. */
+void nw_quantize_late_feeds(const nw_graph *graph, nw_import_options *options);
 
 /* Gives a notice if the output is not what the file declares. */
 void nw_check_declared_output(nw_job *job, const nw_declared *declared, const nw_type *type);

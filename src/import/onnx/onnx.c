@@ -153,6 +153,7 @@ static void add_inputs(importer *im, nw_import_options *options) {
             nw_fail(job,
                     "it is not declared as a tensor; export the model with tensors for inputs");
         declared.dtype = nw_onnx_dtype(job, code);
+        declared.may_be_quantized = nw_dtypes[declared.dtype].kind != NW_REAL;
         NW_PUSH(job, inputs, declared);
     }
     job->node = NULL;
@@ -227,4 +228,5 @@ void nw_onnx_import(nw_graph *graph, nw_bytes file, nw_import_options *options) 
         nw_graph_add_output(graph, *name, find(&im, *name)->value);
     check_outputs(&im);
     nw_onnx_find_integer_ops(graph);
+    nw_quantize_late_feeds(graph, options);
 }
