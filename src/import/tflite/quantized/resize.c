@@ -41,7 +41,7 @@ static neighbours neighbours_along(nw_graph *graph, const stretch *along, int ax
             float past = position - fmaxf(floorf(position), 0);
             float nearest = side ? ceilf(position) : floorf(position);
             indices[place] = nw_min(nw_max((int32_t)nearest, 0), along->in - 1);
-            weights[place] = (side ? past : 1 - past) * (along->is_fixed ? ONE : 1);
+            weights[place] = (side ? past : 1 - past) * (along->is_fixed ? (float)ONE : 1);
         }
         result.indices[side] = nw_constant(graph, (nw_type){NW_I32, NW_SHAPE(along->out)}, indices);
         result.weights[side] = nw_constant(graph, (nw_type){NW_F32, shape}, weights);
