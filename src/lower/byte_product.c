@@ -112,6 +112,15 @@ static int extent_of(const nw_layout *layout) {
     return extent;
 }
 
+static nw_range whole_windows(const nw_byte_windows *windows, int channels) {
+    const nw_slide *x = &windows->x;
+    int pixel = windows->data.pixel;
+    int room = x->in + x->pad - (x->taps - 1) * x->dilation;
+    if (pixel < 0 || room <= 0 || (x->taps > 1 && (int64_t)x->dilation * pixel != channels))
+        return (nw_range){0, 0};
+    return (nw_range){nw_divide_up(nw_max(x->pad, 0), x->stride), nw_divide_up(room, x->stride)};
+}
+
 static void lower_gemm(nw_lowering *lowering, const nw_node *node, nw_operands operands) {
     filter_bank bank = bank_of(node, nw_max(node->attrs.integer_product.groups, 1));
     const nw_layout *data = &operands.inputs[NW_DATA].layout;
@@ -130,6 +139,7 @@ static void lower_gemm(nw_lowering *lowering, const nw_node *node, nw_operands o
         windows->y = nw_pointwise_slide(1);
         windows->x = nw_pointwise_slide(params.pixels);
     }
+    params.whole = whole_windows(windows, params.channels);
     for (int i = 0; i < nw_channels(node->output); i++)
         params.has_zero_points |= filters_of(node)[i].zero_point + weight_offset(node) != 0;
     int most_rows = nw_min(STAGED_BYTES / 3 / bank.depth, NW_I8_BLOCK_ROWS);

@@ -114,6 +114,11 @@ static const nw_token *read_directive(nw_source *source, const nw_token *begin) 
     const nw_token *operand = begin + 2;
     if (nw_token_is(begin + 1, "define")) {
         declare(source, (nw_symbol){operand, define(source, begin, end), .is_enumerator = false});
+    } else if (nw_token_is(begin + 1, "ifdef") && nw_token_is(end + 1, "define")) {
+        const nw_token *name = end + 2;
+        while (end->length > 0 && !nw_token_is(end - 1, "endif"))
+            end++;
+        declare(source, (nw_symbol){name, define(source, begin, end), .is_enumerator = false});
     } else if (nw_token_is(begin + 1, "include")) {
         const char *name = operand->text + 1;
         name = nw_format(source->job, "%.*s", (int)strcspn(name, "\">"), name);

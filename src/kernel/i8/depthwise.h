@@ -136,8 +136,10 @@ static inline int nw_depthwise_i8(const nw_depthwise_i8_params *p, const nw_call
                                  nw_output_at(&p->finish, call->out[0], out + c),
                                  w->out_pitch,
                                  block.rows * w->x.out,
-                                 block.count};
-            nw_finish_columns(&p->finish, sums, call->in[2], (size_t)c);
+                                 block.count,
+                                 call->in[2],
+                                 (size_t)c};
+            nw_finish_block(&p->finish, &sums);
         }
     }
     return NW_DONE;

@@ -43,7 +43,8 @@ static inline void nw_widen_operand(const nw_binary_i8_params *p, int operand, c
 }
 
 static inline int nw_binary_i8(const nw_binary_i8_params *p, const nw_call *call) {
-    const nw_multipliers by = nw_splat_multiplier(p->multiplier);
+    nw_panel_terms terms;
+    nw_spread_multiplier(&terms, p->multiplier);
     const nw_function function = p->function;
     uint32_t *sums = call->scratch, *others = sums + NW_I8_STRIP;
     for (int32_t item = call->begin; item < call->end; item++) {
@@ -59,13 +60,11 @@ static inline int nw_binary_i8(const nw_binary_i8_params *p, const nw_call *call
         }
         uint8_t *out = (uint8_t *)call->out[0] + strip.at[2];
         int32_t rest = strip.length % NW_INT_LANES, whole = strip.length - rest;
-        nw_finish_block(&p->finish,
-                        &(nw_sum_block){sums, NW_INT_LANES, out, NW_INT_LANES, whole / NW_INT_LANES,
-                                        NW_INT_LANES},
-                        &by);
+        nw_finish_block(&p->finish, &(nw_sum_block){sums, NW_INT_LANES, out, NW_INT_LANES,
+                                                    whole / NW_INT_LANES, NW_INT_LANES, &terms, 0});
         if (rest > 0)
-            nw_finish_block(&p->finish, &(nw_sum_block){sums + whole, 0, out + whole, 0, 1, rest},
-                            &by);
+            nw_finish_block(&p->finish,
+                            &(nw_sum_block){sums + whole, 0, out + whole, 0, 1, rest, &terms, 0});
     }
     return NW_DONE;
 }

@@ -30,31 +30,27 @@ typedef struct {
     int32_t y, x, count;
 } nw_window_run;
 
-/* One row of taps, from the pixels of `line`, for each window. */
-static NW_INLINE void nw_gather_taps(const nw_byte_windows *w, ptrdiff_t channels,
-                                     const nw_window_run *run, const uint8_t *line, uint8_t *to,
-                                     ptrdiff_t pitch) {
-    const nw_slide x = w->x;
-    const ptrdiff_t pixel = w->data.pixel, length = x.taps * channels;
-    const uint8_t *end = run->end;
-    const int32_t padding = w->padding;
-    /* Where taps lie side by side, the windows that start below this are one run of bytes. */
-    const uint32_t whole = x.taps == 1 || x.dilation * pixel == channels
-                               ? (uint32_t)nw_max(x.in - (x.taps - 1) * x.dilation, 0)
-                               : 0;
-    int32_t left = nw_tap_position(&x, run->x, 0);
-    for (int32_t i = run->count; i > 0; i--, left += x.stride, to += pitch) {
-        if ((uint32_t)left < whole) {
-            nw_copy_run(to, line + left * pixel, length, end);
-            continue;
-        }
-        for (ptrdiff_t at = 0, position = left; at < length;
-             at += channels, position += x.dilation) {
-            if (position >= 0 && position < x.in)
-                nw_copy_run(to + at, line + position * pixel, channels, end);
-            else
-                nw_fill_run(to + at, padding, channels);
-        }
+/* One row of taps of one window, which may meet the padding. */
+static inline void nw_gather_taps(const nw_gemm_i8_params *p, const uint8_t *line,
+                                  const uint8_t *end, int32_t out_x, uint8_t *to) {
+    const nw_slide x = p->windows.x;
+    const ptrdiff_t channels = p->channels, pixel = p->windows.data.pixel;
+    ptrdiff_t position = nw_tap_position(&x, out_x, 0);
+    for (int32_t tap = 0; tap < x.taps; tap++, position += x.dilation, to += channels) {
+        if (position >= 0 && position < x.in)
+            nw_copy_run(to, line + position * pixel, channels, end);
+        else
+            nw_fill_run(to, p->windows.padding, channels);
+    }
+}
+
+/* The same for several windows, in each of which it is one run. */
+static inline void nw_gather_runs(uint8_t *to, ptrdiff_t pitch, const uint8_t *from,
+                                  ptrdiff_t stride, ptrdiff_t count, ptrdiff_t length) {
+    for (ptrdiff_t at = 0; at < length; at += NW_RUN_STEP) {
+        NW_UNROLL_THRICE
+        for (ptrdiff_t i = 0; i < count; i++)
+            memcpy(to + at + i * pitch, from + at + i * stride, NW_RUN_STEP);
     }
 }
 
@@ -62,13 +58,25 @@ static inline void nw_gather_windows(const nw_gemm_i8_params *p, const nw_window
                                      uint8_t *to, ptrdiff_t pitch) {
     const nw_byte_windows *w = &p->windows;
     const ptrdiff_t length = (ptrdiff_t)w->x.taps * p->channels;
+    const ptrdiff_t stride = (ptrdiff_t)w->x.stride * w->data.pixel;
+    const ptrdiff_t left = (ptrdiff_t)nw_tap_position(&w->x, run->x, 0) * w->data.pixel;
     for (int32_t tap = 0; tap < w->y.taps; tap++, to += length) {
         ptrdiff_t y = nw_tap_position(&w->y, run->y, tap);
-        if (y >= 0 && y < w->y.in)
-            nw_gather_taps(w, p->channels, run, run->image + y * w->data.row, to, pitch);
-        else
+        if (y < 0 || y >= w->y.in) {
             for (ptrdiff_t i = 0; i < run->count; i++)
                 nw_fill_run(to + i * pitch, w->padding, length);
+            continue;
+        }
+        const uint8_t *line = run->image + y * w->data.row;
+        int32_t begin = nw_min(nw_max(p->whole.begin - run->x, 0), run->count);
+        int32_t end = nw_max(nw_min(p->whole.end - run->x, run->count), begin);
+        while (end > begin && run->end - line < left + (end - 1) * stride + length + NW_RUN_STEP)
+            end--;
+        if (end > begin)
+            nw_gather_runs(to + begin * pitch, pitch, line + (left + begin * stride), stride,
+                           end - begin, length);
+        for (int32_t i = begin > 0 ? 0 : end; i < run->count; i = i + 1 == begin ? end : i + 1)
+            nw_gather_taps(p, line, run->end, run->x + i, to + i * pitch);
     }
 }
 
@@ -169,17 +177,12 @@ static inline void nw_multiply_staged(const nw_gemm_i8_params *p, nw_dot_tile ti
         tile.weights = weights + first * tile.depth;
         tile.terms = terms + first / NW_I8_PANEL;
         nw_dot_block(&tile, rows, columns);
-        for (int32_t c = 0; c < columns; c += NW_INT_LANES) {
-            if (p->has_zero_points)
-                nw_apply_zero_points(&tile, rows, (size_t)c, totals);
-            nw_sum_block block = {tile.sums + c,
-                                  tile.sums_pitch,
-                                  nw_output_at(&p->finish, out, first + c),
-                                  p->windows.out_pitch,
-                                  rows,
-                                  nw_min(columns - c, NW_INT_LANES)};
-            nw_finish_columns(&p->finish, block, tile.terms, (size_t)c);
-        }
+        for (int32_t c = 0; p->has_zero_points && c < columns; c += NW_INT_LANES)
+            nw_apply_zero_points(&tile, rows, (size_t)c, totals);
+        nw_finish_block(&p->finish,
+                        &(nw_sum_block){tile.sums, tile.sums_pitch,
+                                        nw_output_at(&p->finish, out, first), p->windows.out_pitch,
+                                        rows, columns, tile.terms, 0});
     }
 }
 

@@ -61,6 +61,7 @@ typedef struct {
     int32_t groups, channels, columns; /* The last two are those of a group. */
     int32_t pixels, block_rows;
     int32_t extent;    /* From the data's first element to the end of its highest. */
+    nw_range whole;    /* The columns of the output where a row of taps is one run of the data. */
     int32_t is_matrix; /* Whether each pixel is its own window, all in one line. */
     int32_t has_zero_points;
     nw_finish finish;

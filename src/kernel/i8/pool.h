@@ -83,7 +83,8 @@ static inline int nw_pool_i8(const nw_pool_i8_params *p, const nw_call *call) {
 
 /* An item is an index of the outer axis. */
 static inline int nw_sum_i8(const nw_sum_i8_params *p, const nw_call *call) {
-    const nw_multipliers by = nw_splat_multiplier(p->multiplier);
+    nw_panel_terms terms;
+    nw_spread_multiplier(&terms, p->multiplier);
     const ptrdiff_t inner = p->lanes.inner;
     for (ptrdiff_t item = call->begin; item < call->end; item++) {
         nw_byte_patch patch = {(const uint8_t *)call->in[0] + item * p->lanes.length * inner,
@@ -94,11 +95,13 @@ static inline int nw_sum_i8(const nw_sum_i8_params *p, const nw_call *call) {
                                (uint32_t)p->flip};
         for (int32_t c = 0; c < inner; c += NW_INT_LANES) {
             uint32_t sums[NW_INT_LANES];
-            nw_sum_block block = {sums, 0, nw_output_at(&p->finish, call->out[0], item * inner + c),
-                                  0,    1, nw_min(p->lanes.inner - c, NW_INT_LANES)};
-            ivec_store(sums, nw_reduce_patch(&patch, c, block.count, 1) -
+            nw_sum_block block = {
+                sums,   0, nw_output_at(&p->finish, call->out[0], item * inner + c),
+                0,      1, nw_min(p->lanes.inner - c, NW_INT_LANES),
+                &terms, 0};
+            ivec_store(sums, nw_reduce_patch(&patch, c, block.columns, 1) -
                                  (uint32_t)p->zero_point * (uint32_t)p->lanes.length);
-            nw_finish_block(&p->finish, &block, &by);
+            nw_finish_block(&p->finish, &block);
         }
     }
     return NW_DONE;

@@ -19,11 +19,8 @@ typedef struct {
 static NW_INLINE nw_quads nw_splat_quad(const uint8_t *staged, ptrdiff_t pitch) {
     nw_quads data;
     NW_UNROLL
-    for (int part = 0; part < NW_QUAD_PARTS; part++) {
-        uint32_t word;
-        memcpy(&word, staged + part * pitch, sizeof word);
-        data.part[part] = ivec_splat(word);
-    }
+    for (int part = 0; part < NW_QUAD_PARTS; part++)
+        data.part[part] = ivec_load_splat(staged + part * pitch);
     return data;
 }
 
@@ -40,7 +37,7 @@ static NW_INLINE void nw_dot_tile_of(const nw_dot_tile *tile, ptrdiff_t row, siz
             ivec_load(&terms[at / NW_I8_PANEL].biases[NW_QUAD_PARTS - 1][at % NW_I8_PANEL]);
         NW_UNROLL
         for (int r = 0; r < rows; r++)
-            sums[r][v] = NW_QUAD_PARTS > 1 ? bias + tile->starts[row + r] : bias;
+            sums[r][v] = NW_QUAD_PARTS > 1 ? bias + ivec_load_splat(tile->starts + row + r) : bias;
     }
 
     const ptrdiff_t panel_bytes = depth * NW_I8_PANEL;
@@ -60,7 +57,7 @@ static NW_INLINE void nw_dot_tile_of(const nw_dot_tile *tile, ptrdiff_t row, siz
             nw_quads x = nw_splat_quad(data + r * NW_QUAD_PARTS * pitch, pitch);
             NW_UNROLL
             for (int v = 0; v < vectors; v++)
-                sums[r][v] = ivec_keep(ivec_dot4(sums[r][v], x, w[v]));
+                sums[r][v] = ivec_dot4(sums[r][v], x, w[v]);
         }
         weights += NW_I8_CHUNK;
         data += 4;

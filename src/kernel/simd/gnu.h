@@ -6,7 +6,13 @@
 
 #define NW_INLINE inline __attribute__((always_inline))
 
+/* Given a count, Clang unrolls before it inlines, and leaves a short loop as the remainder. */
+#ifdef __clang__
+#define NW_UNROLL _Pragma("clang loop unroll(full)")
+#else
 #define NW_UNROLL _Pragma("GCC unroll 32")
+#endif
+
 #define NW_UNROLL_THRICE _Pragma("GCC unroll 3")
 
 static inline void nw_prefetch(uintptr_t address) {

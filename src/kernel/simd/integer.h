@@ -7,7 +7,7 @@
  * from two places, into the low and the high half of each lane.
  * ivec_store_bytes narrows up to four vectors as an nw_byte_range says, and stores `count` bytes of
  * each, a pitch apart.
- * ivec_total is the sum of the lanes. ivec_keep gives its operand, and holds it in a register.
+ * ivec_total is the sum of the lanes. ivec_load_splat fills them with one word from memory.
  * nw_wide holds as many lanes of 64 bits. wide_multiply_add(a, b, c) is a * b + c, and
  * ivec_narrow(x, bits) is x >> bits, for 31 or 32 bits.
  * ivec_rescale_as_float is nw_rescale_as_float(), as far as 2^30 in size.

@@ -66,6 +66,10 @@ static inline nw_ivec ivec_dot2(nw_ivec sum, nw_ivec a, nw_ivec b) {
     return sum + (nw_ivec)_mm256_madd_epi16((__m256i)a, (__m256i)b);
 }
 
+static inline nw_ivec ivec_raise_bytes(nw_ivec x) {
+    return (nw_ivec)_mm256_bslli_epi128((__m256i)x, 1);
+}
+
 #include "kernel/simd/integer/paired.h"
 
 #endif

@@ -20,14 +20,15 @@ typedef struct {
 
 static inline nw_ivec ivec_splat(uint32_t x) { return (nw_ivec){0} + x; }
 
-static inline nw_ivec ivec_shift_right(nw_ivec x, nw_ivec bits) {
-    return (nw_ivec)((nw_signed_lanes)x >> (nw_signed_lanes)bits);
+/* As a float, which Zen 2 spreads in the load unit alone. */
+static inline nw_ivec ivec_load_splat(const void *from) {
+    float word;
+    memcpy(&word, from, sizeof word);
+    return (nw_ivec)vec_splat(word);
 }
 
-/* GCC otherwise copies a loop's sums from register to register, and spills them. */
-static NW_INLINE nw_ivec ivec_keep(nw_ivec x) {
-    __asm__("" : "+v"(x));
-    return x;
+static inline nw_ivec ivec_shift_right(nw_ivec x, nw_ivec bits) {
+    return (nw_ivec)((nw_signed_lanes)x >> (nw_signed_lanes)bits);
 }
 
 static inline nw_wide wide_zero(void) { return (nw_wide){{0}, {0}}; }

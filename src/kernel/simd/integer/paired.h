@@ -3,7 +3,8 @@
  *     (x0 + w1) * (x1 + w0) = x0 * w0 + x1 * w1 + x0 * x1 + w0 * w1
  *
  * It takes as many instructions as the plain way, but half as many need the multiplier. The
- * including layer has defined ivec_dot2(). */
+ * including layer has defined ivec_dot2(), and ivec_raise_bytes(), which moves each even byte up by
+ * one without the shifter, since Zen 2 has only one. */
 #ifndef NW_KERNEL_SIMD_INTEGER_PAIRED_H
 #define NW_KERNEL_SIMD_INTEGER_PAIRED_H
 
@@ -24,7 +25,7 @@ static inline nw_quads quads_of_data(nw_ivec bytes) {
 }
 
 static inline nw_quads quads_of_weights(nw_ivec bytes) {
-    nw_half_lanes raised = (nw_half_lanes)((nw_unsigned_half_lanes)bytes << 8);
+    nw_half_lanes raised = (nw_half_lanes)ivec_raise_bytes(bytes);
     return (nw_quads){{(nw_ivec)(raised >> 8), (nw_ivec)((nw_half_lanes)bytes >> 8)}};
 }
 

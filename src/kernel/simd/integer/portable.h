@@ -21,13 +21,17 @@ typedef struct {
 
 static inline nw_ivec ivec_splat(uint32_t x) { return x; }
 
+static inline nw_ivec ivec_load_splat(const void *from) {
+    nw_ivec word;
+    memcpy(&word, from, sizeof word);
+    return word;
+}
+
 static inline uint32_t ivec_total(nw_ivec x) { return x; }
 
 static inline nw_ivec ivec_shift_right(nw_ivec x, nw_ivec bits) {
     return (nw_ivec)nw_shift_right((int32_t)x, (int32_t)bits);
 }
-
-static inline nw_ivec ivec_keep(nw_ivec x) { return x; }
 
 static inline nw_wide wide_zero(void) { return 0; }
 

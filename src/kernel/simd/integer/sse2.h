@@ -60,6 +60,10 @@ static inline nw_ivec ivec_dot2(nw_ivec sum, nw_ivec a, nw_ivec b) {
     return sum + (nw_ivec)_mm_madd_epi16((__m128i)a, (__m128i)b);
 }
 
+static inline nw_ivec ivec_raise_bytes(nw_ivec x) {
+    return (nw_ivec)_mm_bslli_si128((__m128i)x, 1);
+}
+
 #include "kernel/simd/integer/paired.h"
 
 #endif
