@@ -19,8 +19,8 @@ from support import (
 )
 from support.program import STRICT_FLAGS
 
-# They need ONNX's recurrent, control-flow or classical operators. Only magika runs, and one of its
-# numbers is off by 1.8e-4.
+# They need ONNX's recurrent, control-flow or classical operators. Only magika runs, but its
+# recorded output is 1.5e-4 from the result in float64, which is beyond the tolerance.
 NOT_YET = {
     "digits_knn_tsne",
     "dtln_keras2onnx",

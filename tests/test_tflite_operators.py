@@ -297,7 +297,7 @@ def test_strided_slice(data: st.DataObject) -> None:
 
 @pytest.mark.parametrize("op", ["RESIZE_BILINEAR", "RESIZE_NEAREST_NEIGHBOR"])
 @pytest.mark.parametrize("mode", [{}, {"align_corners": True}, {"half_pixel_centers": True}])
-def test_resize(op: str, mode: dict[str, bool]) -> None:
+def test_resize(op: str, mode: dict[str, Any]) -> None:
     m = TfliteModel()
     x = m.input([2, 3, 7, 2])
     for size in ([1, 1], [6, 14], [2, 5], [5, 13], [123, 3], [3, 21]):

@@ -65,7 +65,7 @@ def type_code(dtype: DTypeLike) -> int:
 def _options_name(op: str) -> str:
     stem = next((name for ops, name in OPTION_TABLES.items() if op in ops.split()), op)
     wanted = stem.replace("_", "").lower() + "options"
-    return next(name for name in vars(schema("BuiltinOptions")) if name.lower() == wanted)
+    return next(str(name) for name in vars(schema("BuiltinOptions")) if name.lower() == wanted)
 
 
 @dataclass(frozen=True)
