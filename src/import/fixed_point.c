@@ -146,24 +146,6 @@ static nw_value *one_over_one_plus(nw_graph *graph, nw_value *x) {
     return nw_scale_by_power(graph, two_over_one_plus(graph, x), 1);
 }
 
-static nw_value *exp_of_minus_size(nw_graph *graph, nw_value *x, int whole_bits) {
-    return nw_fixed_exp(graph, nw_unary(graph, NW_FN_NEGATE, nw_unary(graph, NW_FN_ABS, x)),
-                        whole_bits);
-}
-
-nw_value *nw_fixed_logistic(nw_graph *graph, nw_value *x, int whole_bits) {
-    nw_value *upper = one_over_one_plus(graph, exp_of_minus_size(graph, x, whole_bits));
-    nw_value *lower = constant_minus(graph, INT32_MAX, upper);
-    return at_zero(graph, x, 1 << 30,
-                   nw_select(graph, nw_with_scalar(graph, NW_FN_LESS, x, 0), lower, upper));
-}
-
-nw_value *nw_fixed_tanh(nw_graph *graph, nw_value *x, int whole_bits) {
-    nw_value *ratio = two_over_one_plus(graph, exp_of_minus_size(graph, x, whole_bits + 1));
-    nw_value *size = nw_scale_by_power(graph, plus_constant(graph, ratio, -(1 << 29)), 2);
-    return nw_binary(graph, NW_FN_MULTIPLY, size, nw_unary(graph, NW_FN_SIGN, x));
-}
-
 /* How far a positive int32 can move to the left and stay positive. */
 static nw_value *headroom(nw_graph *graph, nw_value *x) {
     return constant_minus(graph, 31, nw_unary(graph, NW_FN_BIT_LENGTH, x));

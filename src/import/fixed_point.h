@@ -18,11 +18,9 @@ nw_value *nw_saturate(nw_graph *graph, nw_value *x, nw_dtype dtype);
 /* x * 2^bits in the type of x, int16 or int32. Upward it saturates, and downward it rounds. */
 nw_value *nw_scale_by_power(nw_graph *graph, nw_value *x, int bits);
 
-/* gemmlowp's functions of int16 or int32 with `whole_bits` bits between the sign and the point. The
- * result has the same type, and is all fraction. The exponential takes nothing above zero. */
+/* gemmlowp's exponential of int16 or int32 with `whole_bits` bits between the sign and the point.
+ * The result has the same type, and is all fraction. It takes nothing above zero. */
 nw_value *nw_fixed_exp(nw_graph *graph, nw_value *x, int whole_bits);
-nw_value *nw_fixed_logistic(nw_graph *graph, nw_value *x, int whole_bits);
-nw_value *nw_fixed_tanh(nw_graph *graph, nw_value *x, int whole_bits);
 
 /* A multiplier for each element, as two int32 values. */
 typedef struct {

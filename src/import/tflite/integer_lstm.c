@@ -132,6 +132,7 @@ static nw_value *places(const layer *self, nw_value *x, int first, int count) {
 /* A gate before its activation. */
 static nw_value *gate_sum(const layer *self, int place, nw_value *sums, nw_value *cell) {
     nw_graph *graph = self->graph;
+    // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.ArraySubscript): there are four places.
     const nw_tflite_gate *gate = &self->lstm->gates[ORDER[place]];
     nw_value *x = places(self, sums, place, 1);
     if (gate->peephole.value) {
