@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import PROGRAM, assert_outputs, inspect, refusal, run
+from support import PROGRAM, assert_outputs, inspect, nnweld, refusal, run, save_inputs
 from support.caffe import blob, field, save_caffe, stored_layer, stored_v1_layer
 
 X = np.array([[[[1, -2, 3]]]], np.float32)
@@ -135,6 +135,12 @@ def test_rules_choose_the_layers(tmp_path: Path) -> None:
     text = INPUT + "state { level: 2 stage: 'deploy' }"
     text += "".join(layer("ReLU", "x", name, rule) for name, rule in rules.items())
     assert output_names(save_caffe(tmp_path, text)) == [name for name in rules if "yes" in name]
+
+
+def test_a_negative_position_is_out_of_range(tmp_path: Path) -> None:
+    embed = layer("Embed", "x", "e", "embed_param { input_dim: 4 num_output: 1 bias_term: false }")
+    model = save_caffe(tmp_path, INPUT + embed, stored_layer("e", blob(np.ones((4, 1)))))
+    assert "out of range" in nnweld("run", model, *save_inputs([X], tmp_path), status=1).stderr
 
 
 def test_shape_resizes_an_input(tmp_path: Path) -> None:

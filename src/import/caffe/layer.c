@@ -142,10 +142,10 @@ unsigned nw_caffe_axes_from(const nw_caffe_call *call, int axis) {
 
 nw_value *nw_caffe_take(const nw_caffe_call *call, nw_value *x, nw_value *positions) {
     nw_graph *graph = call->graph;
-    positions = nw_cast(graph, positions, NW_I64);
-    nw_value *negative = nw_with_scalar(graph, NW_FN_LESS, positions, 0);
-    positions = nw_select(graph, negative, nw_scalar(graph, NW_I64, INT_MAX), positions);
-    return nw_gather(graph, x, positions, 0);
+    nw_value *whole = nw_cast(graph, positions, NW_I64),
+             *beyond = nw_scalar(graph, NW_I64, INT_MAX);
+    whole = nw_select(graph, nw_with_scalar(graph, NW_FN_LESS, whole, 0), beyond, whole);
+    return nw_gather(graph, x, whole, 0);
 }
 
 void nw_caffe_size_by_data(const nw_caffe_call *call, int top, int axis, nw_value *size) {
