@@ -70,8 +70,7 @@ typedef struct {
     int candidates; /* Only so many of the best are looked at. */
     int capacity;
     float least_score;
-    float most_overlap; /* Intersection over union. */
-    float decay;        /* Each box that is kept multiplies most_overlap, while that is over 0.5. */
+    float decay; /* Each box that is kept multiplies the overlap, while that is over 0.5. */
 } nw_suppress_attrs;
 
 typedef struct {

@@ -1,6 +1,7 @@
 #include "graph/graph.h"
 
 #include "graph/fold.h"
+#include "graph/lengths.h"
 #include "graph/op.h"
 #include "kernel/generic/element.h"
 
@@ -27,6 +28,10 @@ nw_value *nw_graph_add_input(nw_graph *graph, const char *name, nw_type type) {
 }
 
 void nw_graph_add_output(nw_graph *graph, const char *name, nw_value *value) {
+    if (value->lengths) {
+        nw_add_output_with_lengths(graph, name, value);
+        return;
+    }
     value->readers++;
     NW_PUSH(graph->job, graph->outputs, (nw_port){.name = name, .value = value});
 }
@@ -40,6 +45,8 @@ nw_value *nw_graph_add_state(nw_graph *graph, const char *name, nw_tensor initia
 
 void nw_graph_set_next_state(nw_graph *graph, const nw_value *state, nw_value *next) {
     nw_job *job = graph->job;
+    if (next->lengths)
+        nw_fail(job, "the size of a state depends on the data; feed it back yourself");
     if (!nw_type_equal(&state->type, &next->type))
         nw_fail(job, "a state is %s, but its next value is %s", nw_type_text(job, &state->type),
                 nw_type_text(job, &next->type));
@@ -81,6 +88,12 @@ static void count_reads(const nw_node *node, int change) {
 nw_value *nw_graph_add_node(nw_graph *graph, const nw_op *op, nw_value *const *inputs,
                             int input_count, const void *attrs) {
     nw_job *job = graph->job;
+    bool follows_lengths = false;
+    for (int i = 0; i < input_count; i++) {
+        if (inputs[i] && inputs[i]->lengths)
+            return nw_add_node_with_lengths(graph, op, inputs, input_count, attrs);
+        follows_lengths |= inputs[i] && inputs[i]->follows_lengths;
+    }
     nw_node *node = NW_NEW(job, nw_node);
     node->op = op;
     memcpy(&node->attrs, attrs, op->attrs_size);
@@ -92,6 +105,7 @@ nw_value *nw_graph_add_node(nw_graph *graph, const nw_op *op, nw_value *const *i
         return node->output;
 
     node->output->producer = node;
+    node->output->follows_lengths = follows_lengths;
     node->origin = graph->origin;
     node->region = graph->region;
     node->next = graph->cursor;

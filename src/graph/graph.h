@@ -6,6 +6,7 @@
 #include "graph/attrs.h"
 #include "graph/origin.h"
 
+typedef struct nw_lengths nw_lengths;
 typedef struct nw_op nw_op;
 typedef struct nw_node nw_node;
 typedef struct nw_value nw_value;
@@ -18,6 +19,10 @@ struct nw_value {
     int id;                /* Below graph->value_count, for side tables. */
     int readers;           /* Operands of nodes, and graph outputs. */
     nw_value *replacement; /* Only nw_rewrite() looks here. */
+
+    /* Only while importing. See graph/lengths.h. */
+    const nw_lengths *lengths; /* Then no node reads or computes this value. */
+    bool follows_lengths;      /* Whether it is computed from any. */
 };
 
 struct nw_node {

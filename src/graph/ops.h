@@ -34,6 +34,9 @@ nw_value *nw_pad(nw_graph *graph, nw_value *x, nw_value *fill, nw_pad_attrs attr
  * and the two broadcast on the other axes. An index out of range is an error when it is met. */
 nw_value *nw_gather_along(nw_graph *graph, nw_value *x, nw_value *indices, int axis);
 
+/* The int64 constant 0, 1, 2... along one axis of a shape, with size one on the others. */
+nw_value *nw_positions(nw_graph *graph, const nw_shape *shape, int axis);
+
 /* NumPy's take: the shape of the indices stands in for the axis. */
 nw_value *nw_gather(nw_graph *graph, nw_value *x, nw_value *indices, int axis);
 
@@ -70,10 +73,16 @@ nw_value *nw_chain(nw_graph *graph, const nw_expression *expression, nw_value *c
 
 /* Along axes. The output keeps the rank. */
 
-extern const nw_op nw_op_reduce, nw_op_softmax, nw_op_norm, nw_op_resize;
+extern const nw_op nw_op_reduce, nw_op_accumulate, nw_op_softmax, nw_op_norm, nw_op_resize;
 
 /* Bit i of `axis_mask` reduces axis i to size one. Each run of neighbouring axes is one node. */
 nw_value *nw_reduce(nw_graph *graph, nw_value *x, nw_reduction reduction, unsigned axis_mask);
+
+/* A scalar that leaves the reduction as it is. */
+nw_value *nw_reduction_of_nothing(nw_graph *graph, nw_dtype dtype, nw_reduction reduction);
+
+/* The reduction of each element and those before it along the axis. Not for the mean. */
+nw_value *nw_accumulate(nw_graph *graph, nw_value *x, nw_reduction reduction, int axis);
 
 nw_value *nw_softmax(nw_graph *graph, nw_value *x, nw_softmax_attrs attrs);
 
@@ -98,8 +107,10 @@ nw_value *nw_top_k(nw_graph *graph, nw_value *x, nw_top_k_attrs attrs);
 
 /* Non-maximum suppression in float32. The scores are [images, classes, N], and the boxes [images,
  * classes or 1, N, 4]: the low corner, then the high one. The result is [images, classes,
- * capacity]: the boxes that overlap no better one that is kept, and then -1. */
-nw_value *nw_suppress(nw_graph *graph, nw_value *boxes, nw_value *scores, nw_suppress_attrs attrs);
+ * capacity]: the boxes that overlap no better one that is kept, and then -1. `most_overlap` is
+ * a scalar: an intersection over union. */
+nw_value *nw_suppress(nw_graph *graph, nw_value *boxes, nw_value *scores, nw_value *most_overlap,
+                      nw_suppress_attrs attrs);
 
 /* Products and windows. The first three compute activation(product + bias + residual), where the
  * bias has shape [output channels] and the residual that of the output. Either may be NULL. */

@@ -24,11 +24,12 @@ nw_value *nw_is_kept(nw_graph *graph, nw_value *positions) {
 }
 
 /* A position of -1 gathers the last element, which is harmless. */
-nw_detections nw_detect(nw_graph *graph, nw_value *boxes, nw_value *scores, nw_suppress_attrs attrs,
-                        int most) {
+nw_detections nw_detect(nw_graph *graph, nw_value *boxes, nw_value *scores, float most_overlap,
+                        nw_suppress_attrs attrs, int most) {
     int images = scores->type.shape.dims[0], count = nw_channels(scores);
     attrs.capacity = nw_min(nw_min(attrs.capacity, most), nw_min(attrs.candidates, count));
-    nw_value *kept = nw_suppress(graph, boxes, scores, attrs);
+    nw_value *kept =
+        nw_suppress(graph, boxes, scores, nw_scalar(graph, NW_F32, most_overlap), attrs);
     scores = nw_select(graph, nw_is_kept(graph, kept), nw_gather_along(graph, scores, kept, 2),
                        nw_scalar(graph, NW_F32, -INFINITY));
 

@@ -25,7 +25,7 @@ typedef struct {
 /* Suppresses within each class, as nw_suppress() does with these operands, and then takes the best
  * of all the classes. Of equal scores the lower class comes first. There are `most` rows, or fewer
  * if no more can ever be found. */
-nw_detections nw_detect(nw_graph *graph, nw_value *boxes, nw_value *scores, nw_suppress_attrs attrs,
-                        int most);
+nw_detections nw_detect(nw_graph *graph, nw_value *boxes, nw_value *scores, float most_overlap,
+                        nw_suppress_attrs attrs, int most);
 
 #endif

@@ -3,15 +3,6 @@
 #include "graph/ops.h"
 #include "import/arrange.h"
 
-nw_value *nw_positions(nw_graph *graph, const nw_shape *shape, int axis) {
-    int count = shape->dims[axis];
-    int64_t *positions = NW_NEW_ARRAY(graph->job, int64_t, count);
-    for (int i = 0; i < count; i++)
-        positions[i] = i;
-    nw_value *list = nw_constant(graph, (nw_type){NW_I64, NW_SHAPE(count)}, positions);
-    return nw_align(graph, list, axis, shape->rank);
-}
-
 nw_addressing nw_address(nw_graph *graph, const nw_shape *data, nw_value *indices,
                          int64_t batch_axes) {
     const nw_shape *tuples = &indices->type.shape;

@@ -4,9 +4,6 @@
 
 #include "import/operands.h"
 
-/* The int64 constant 0, 1, 2... along one axis of a shape, with size one on the others. */
-nw_value *nw_positions(nw_graph *graph, const nw_shape *shape, int axis);
-
 /* Tuples of indices, each of which addresses some neighbouring axes of the data. */
 typedef struct {
     nw_value *flat; /* [batch, tuples, 1]: one index over those axes together. */

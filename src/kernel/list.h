@@ -17,6 +17,7 @@
     X(QUANTIZE, nw_quantize_any, nw_linear_params)                                                 \
     X(DEQUANTIZE, nw_dequantize_any, nw_linear_params)                                             \
     X(REDUCE, nw_reduce_any, nw_reduce_params)                                                     \
+    X(ACCUMULATE, nw_accumulate_any, nw_reduce_params)                                             \
     X(SOFTMAX, nw_softmax_any, nw_softmax_params)                                                  \
     X(NORM, nw_norm_any, nw_norm_params)                                                           \
     X(TOP_K, nw_top_k_any, nw_top_k_params)                                                        \

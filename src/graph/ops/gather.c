@@ -1,4 +1,5 @@
 /* The ops that follow indices: gather and scatter. */
+#include "graph/lengths.h"
 #include "graph/ops/common.h"
 #include "kernel/generic/scatter.h"
 
@@ -57,7 +58,8 @@ const nw_op nw_op_gather = {
 static bool is_slice(const nw_value *x, const nw_value *indices, nw_slice_attrs *slice) {
     int length = x->type.shape.dims[slice->axis];
     nw_tensor tensor = nw_constant_tensor(indices);
-    if (!indices->data || nw_dtypes[indices->type.dtype].kind != NW_SIGNED)
+    if (!indices->data || nw_length(x, slice->axis) ||
+        nw_dtypes[indices->type.dtype].kind != NW_SIGNED)
         return false;
     slice->count = nw_shape_count(&indices->type.shape);
     for (int i = 0; i < slice->count; i++) {
@@ -73,6 +75,15 @@ static bool is_slice(const nw_value *x, const nw_value *indices, nw_slice_attrs 
             return false;
     }
     return true;
+}
+
+nw_value *nw_positions(nw_graph *graph, const nw_shape *shape, int axis) {
+    nw_type type = {NW_I64, nw_shape_raise(&(nw_shape){0}, shape->rank)};
+    int count = type.shape.dims[axis] = shape->dims[axis];
+    int64_t *positions = NW_NEW_ARRAY(graph->job, int64_t, count);
+    for (int i = 0; i < count; i++)
+        positions[i] = i;
+    return nw_constant(graph, type, positions);
 }
 
 nw_value *nw_gather_along(nw_graph *graph, nw_value *x, nw_value *indices, int axis) {

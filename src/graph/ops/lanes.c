@@ -1,5 +1,6 @@
 /* The ops that work along neighbouring axes: reduce, softmax and norm. */
 #include "kernel/generic/lanes.h"
+#include "graph/lengths.h"
 #include "graph/ops/common.h"
 
 #include <math.h>
@@ -52,9 +53,9 @@ static nw_launch reference_reduce(nw_job *job, const nw_node *node) {
                                {.function = reductions[attrs->reduction].combine},
                                attrs->reduction == NW_MEAN ? lanes.length : 1,
                                lanes};
-    return nw_launch_new(job,
-                         nw_is_real(params.dtype) ? NW_KERNEL_REDUCE : NW_KERNEL_REDUCE_INTEGER,
-                         &params, lanes.outer * lanes.inner);
+    nw_kernel_id total = nw_is_real(params.dtype) ? NW_KERNEL_REDUCE : NW_KERNEL_REDUCE_INTEGER;
+    return nw_launch_new(job, node->op == &nw_op_reduce ? total : NW_KERNEL_ACCUMULATE, &params,
+                         lanes.outer * lanes.inner);
 }
 
 const nw_op nw_op_reduce = {
@@ -66,8 +67,28 @@ const nw_op nw_op_reduce = {
     .reference = reference_reduce,
 };
 
+static nw_type infer_accumulate(nw_job *job, const nw_node *node) {
+    nw_check_axes(job, &node->inputs[0]->type.shape, node->attrs.reduce.axes);
+    return node->inputs[0]->type;
+}
+
+const nw_op nw_op_accumulate = {
+    .name = "accumulate",
+    .attrs_size = sizeof(nw_reduce_attrs),
+    .infer = infer_accumulate,
+    .describe = describe_reduce,
+    .permute = permute_reduce,
+    .reference = reference_reduce,
+    .in_place = 1,
+};
+
+nw_value *nw_accumulate(nw_graph *graph, nw_value *x, nw_reduction reduction, int axis) {
+    return nw_graph_add_node(graph, &nw_op_accumulate, &x, 1,
+                             &(nw_reduce_attrs){{axis, 1}, reduction});
+}
+
 /* For a type without infinities, the end of its range stands in. */
-static nw_value *reduction_of_nothing(nw_graph *graph, nw_dtype dtype, nw_reduction reduction) {
+nw_value *nw_reduction_of_nothing(nw_graph *graph, nw_dtype dtype, nw_reduction reduction) {
     const nw_dtype_info *info = &nw_dtypes[dtype];
     double number = reductions[reduction].of_nothing;
     if (info->kind == NW_REAL || !isinf(number))
@@ -85,12 +106,15 @@ nw_value *nw_reduce(nw_graph *graph, nw_value *x, nw_reduction reduction, unsign
     }
     int count = nw_shape_count(&x->type.shape);
     if (count == 0)
-        return nw_expand(graph, reduction_of_nothing(graph, x->type.dtype, reduction), shape);
+        return nw_expand(graph, nw_reduction_of_nothing(graph, x->type.dtype, reduction), shape);
     /* An integer mean of means would round twice. */
     if (reduction == NW_MEAN && nw_dtypes[x->type.dtype].kind != NW_REAL) {
         nw_value *sum = nw_reduce(graph, nw_cast(graph, x, NW_I64), NW_SUM, axis_mask);
-        int divisor = count / nw_shape_count(&shape);
-        return nw_cast(graph, nw_with_scalar(graph, NW_FN_DIVIDE, sum, divisor), x->type.dtype);
+        nw_value *divisor = nw_scalar(graph, NW_I64, 1);
+        for (int axis = 0; axis < shape.rank; axis++)
+            if (axis_mask >> axis & 1)
+                divisor = nw_binary(graph, NW_FN_MULTIPLY, divisor, nw_size_along(graph, x, axis));
+        return nw_cast(graph, nw_binary(graph, NW_FN_DIVIDE, sum, divisor), x->type.dtype);
     }
     for (int end = shape.rank; end > 0; end--) {
         nw_reduce_attrs attrs = {{end, 0}, reduction};

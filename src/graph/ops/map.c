@@ -71,7 +71,9 @@ static nw_shape broadcast_shape(nw_job *job, nw_value *const *operands, int coun
 
 nw_value *nw_add_elementwise(nw_graph *graph, const nw_op *op, nw_value *const *operands, int count,
                              const void *attrs) {
-    int rank = broadcast_shape(graph->job, operands, count).rank;
+    int rank = 0;
+    for (int i = 0; i < count; i++)
+        rank = nw_max(rank, operands[i]->type.shape.rank);
     nw_value *raised[NW_MAX_INPUTS];
     for (int i = 0; i < count; i++)
         raised[i] = nw_raise(graph, operands[i], rank);

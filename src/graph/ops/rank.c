@@ -47,6 +47,7 @@ static nw_type infer_suppress(nw_job *job, const nw_node *node) {
     int sets = boxes->type.shape.dims[1] == 1 ? 1 : dims[1];
     nw_check_type(job, scores, &(nw_type){NW_F32, NW_SHAPE(dims[0], dims[1], dims[2])}, "score");
     nw_check_type(job, boxes, &(nw_type){NW_F32, NW_SHAPE(dims[0], sets, dims[2], 4)}, "box");
+    nw_check_type(job, node->inputs[2], &(nw_type){.dtype = NW_F32}, "overlap");
     nw_type type = {NW_I32, NW_SHAPE(dims[0], dims[1])};
     nw_shape_append(job, &type.shape, node->attrs.suppress.capacity);
     return type;
@@ -54,8 +55,8 @@ static nw_type infer_suppress(nw_job *job, const nw_node *node) {
 
 static void describe_suppress(nw_text *text, const nw_node *node) {
     const nw_suppress_attrs *attrs = &node->attrs.suppress;
-    nw_text_print(text, " candidates=%d least_score=%g most_overlap=%g decay=%g", attrs->candidates,
-                  attrs->least_score, attrs->most_overlap, attrs->decay);
+    nw_text_print(text, " candidates=%d least_score=%g decay=%g", attrs->candidates,
+                  attrs->least_score, attrs->decay);
 }
 
 static nw_launch reference_suppress(nw_job *job, const nw_node *node) {
@@ -66,7 +67,6 @@ static nw_launch reference_suppress(nw_job *job, const nw_node *node) {
                                  .candidates = attrs->candidates,
                                  .capacity = attrs->capacity,
                                  .least_score = attrs->least_score,
-                                 .most_overlap = attrs->most_overlap,
                                  .decay = attrs->decay};
     nw_launch launch = nw_launch_new(job, NW_KERNEL_SUPPRESS, &params, dims[0] * dims[1]);
     launch.scratch_bytes = (size_t)params.boxes * sizeof(int32_t);
@@ -81,6 +81,8 @@ const nw_op nw_op_suppress = {
     .reference = reference_suppress,
 };
 
-nw_value *nw_suppress(nw_graph *graph, nw_value *boxes, nw_value *scores, nw_suppress_attrs attrs) {
-    return nw_graph_add_node(graph, &nw_op_suppress, (nw_value *[]){boxes, scores}, 2, &attrs);
+nw_value *nw_suppress(nw_graph *graph, nw_value *boxes, nw_value *scores, nw_value *most_overlap,
+                      nw_suppress_attrs attrs) {
+    return nw_graph_add_node(graph, &nw_op_suppress, (nw_value *[]){boxes, scores, most_overlap}, 3,
+                             &attrs);
 }

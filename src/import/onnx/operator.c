@@ -2,6 +2,7 @@
 
 #include "import/names.h"
 #include "import/onnx/onnx.h"
+#include "import/onnx/sized.h"
 
 #include <string.h>
 
@@ -9,7 +10,7 @@ static const nw_onnx_operator *const families[] = {
     nw_onnx_activations, nw_onnx_arithmetic,   nw_onnx_attention,  nw_onnx_constants,
     nw_onnx_einsum,      nw_onnx_indexing,     nw_onnx_norms,      nw_onnx_products,
     nw_onnx_qlinear,     nw_onnx_quantization, nw_onnx_reductions, nw_onnx_resizing,
-    nw_onnx_shaping,     nw_onnx_slicing,      nw_onnx_windows};
+    nw_onnx_selection, nw_onnx_shaping,     nw_onnx_slicing,      nw_onnx_windows};
 
 const nw_onnx_operator *nw_onnx_find_among(const nw_onnx_operator *const *tables, int count,
                                            const char *name) {
@@ -61,7 +62,7 @@ void nw_onnx_build(nw_onnx_call *call) {
         nw_fail(call->job, "the model names no opset for it; download or export it again");
     if (call->opset < 6)
         nw_onnx_ignore(call, "consumed_inputs");
-    call->out[0] = call->definition->build(call);
+    call->out[0] = nw_onnx_build_sized(call);
     NW_FOR_EACH (attribute, call->node->attributes)
         NW_ONNX_SUPPORTED(call, attribute->understood, "the attribute %s",
                           nw_quote(call->job, attribute->name));

@@ -39,7 +39,7 @@ struct nw_onnx_call {
 extern const nw_onnx_operator nw_onnx_activations[], nw_onnx_arithmetic[], nw_onnx_attention[],
     nw_onnx_constants[], nw_onnx_einsum[], nw_onnx_indexing[], nw_onnx_norms[], nw_onnx_products[],
     nw_onnx_qlinear[], nw_onnx_quantization[], nw_onnx_reductions[], nw_onnx_resizing[],
-    nw_onnx_shaping[], nw_onnx_slicing[], nw_onnx_windows[];
+    nw_onnx_selection[], nw_onnx_shaping[], nw_onnx_slicing[], nw_onnx_windows[];
 
 /* Outside the default domain, the name starts with the domain and a dot. NULL if we lack it. */
 const nw_onnx_operator *nw_onnx_find_operator(const char *name);
@@ -96,6 +96,9 @@ void nw_onnx_ignore(nw_onnx_call *call, const char *name);
 
 nw_tensor nw_onnx_known(const nw_onnx_call *call, int input);
 double nw_onnx_known_number(const nw_onnx_call *call, int input);
+
+/* One int64, which is a constant or follows from a size that depends on the data. */
+nw_value *nw_onnx_size(const nw_onnx_call *call, int input);
 
 /* Empty if the input is left out. */
 nw_integers nw_onnx_known_ints(const nw_onnx_call *call, int input);

@@ -42,6 +42,28 @@ static inline int nw_reduce_integer(const nw_reduce_params *p, const nw_call *ca
     return NW_DONE;
 }
 
+/* The output may be the input. */
+static inline int nw_accumulate_any(const nw_reduce_params *p, const nw_call *call) {
+    ptrdiff_t stride = p->lanes.inner;
+    for (int32_t lane = call->begin; lane < call->end; lane++) {
+        ptrdiff_t start = nw_lane_start(&p->lanes, lane);
+        double real = 0;
+        int64_t integer = 0;
+        for (ptrdiff_t at = start; at < start + p->lanes.length * stride; at += stride) {
+            if (nw_is_real(p->dtype)) {
+                double x = nw_load_real(p->dtype, call->in[0], at);
+                real = at == start ? x : nw_apply_real(&p->combine, real, x, 0);
+                nw_store_real(p->dtype, call->out[0], at, real);
+            } else {
+                int64_t x = nw_load_integer(p->dtype, call->in[0], at);
+                integer = at == start ? x : nw_apply_integer(&p->combine, p->dtype, integer, x, 0);
+                nw_store_integer(p->dtype, call->out[0], at, integer);
+            }
+        }
+    }
+    return NW_DONE;
+}
+
 typedef struct {
     nw_dtype dtype;
     int32_t logarithm;

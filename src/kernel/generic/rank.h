@@ -128,7 +128,7 @@ static inline float nw_overlap(const float *a, const float *b) {
 typedef struct {
     int32_t boxes, lanes_per_box_set;
     int32_t candidates, capacity;
-    float least_score, most_overlap, decay;
+    float least_score, decay;
 } nw_suppress_params;
 
 /* An item is a class of an image. The scratch holds an int32_t for each box: a heap, so that only
@@ -150,7 +150,7 @@ static inline int nw_suppress_any(const nw_suppress_params *p, const nw_call *ca
         nw_heap_arrange(&heap);
 
         int32_t count = 0;
-        float limit = p->most_overlap;
+        float limit = *(const float *)call->in[2];
         for (int32_t left = nw_min(heap.count, p->candidates); left > 0 && count < p->capacity;
              left--) {
             int32_t box = nw_heap_pop(&heap), rival = 0;

@@ -155,15 +155,15 @@ static int limit(const nw_caffe_call *call, nw_prototxt *message, const char *na
     return count < 0 ? INT_MAX : count;
 }
 
-static nw_suppress_attrs read_suppression(const nw_caffe_call *call) {
+static nw_suppress_attrs read_suppression(const nw_caffe_call *call, float *most_overlap) {
     nw_prototxt *nms = nw_prototxt_message(call->param, "nms_param");
     float threshold = nw_prototxt_float(call->param, "confidence_threshold", -FLT_MAX);
     nw_suppress_attrs attrs = {.candidates = limit(call, nms, "top_k"),
                                .capacity = limit(call, call->param, "keep_top_k"),
                                .least_score = nextafterf(threshold, INFINITY),
-                               .most_overlap = nw_prototxt_float(nms, "nms_threshold", 0.3F),
                                .decay = nw_prototxt_float(nms, "eta", 1)};
-    NW_CAFFE_VALID(call, attrs.most_overlap >= 0 && attrs.decay > 0 && attrs.decay <= 1,
+    *most_overlap = nw_prototxt_float(nms, "nms_threshold", 0.3F);
+    NW_CAFFE_VALID(call, *most_overlap >= 0 && attrs.decay > 0 && attrs.decay <= 1,
                    "'nms_threshold' must be at least 0, and 'eta' above 0 and at most 1");
     return attrs;
 }
@@ -231,9 +231,10 @@ static nw_value *detection_output(nw_caffe_call *call) {
     nw_value *labels = counting(graph, classes - (background < classes), background);
     NW_CAFFE_VALID(call, nw_channels(labels) > 0, "its only class is the background");
     nw_value *boxes = decode(call, shared ? codes : nw_gather(graph, codes, labels, 1), priors);
-    nw_suppress_attrs attrs = read_suppression(call);
+    float most_overlap = 0;
+    nw_suppress_attrs attrs = read_suppression(call, &most_overlap);
     scores = nw_gather(graph, scores, labels, 1);
-    return list_detections(call, nw_detect(graph, boxes, scores, attrs, attrs.capacity), labels);
+    return list_detections(call, nw_detect(graph, boxes, scores, most_overlap, attrs, attrs.capacity), labels);
 }
 
 const nw_caffe_kind nw_caffe_detection[] = {
