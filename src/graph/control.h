@@ -12,6 +12,9 @@ extern const nw_op nw_op_if, nw_op_else, nw_op_while, nw_op_end, nw_op_result;
 void nw_begin_if(nw_graph *graph, nw_value *condition);
 void nw_begin_else(nw_graph *graph, nw_value *const *values, int count);
 
+/* Gives the values of the first branch to an else that was begun with none. */
+void nw_hand_on_late(nw_graph *graph, nw_node *turn, nw_value *const *values, int count);
+
 /* Loops while the first carried value holds. Each is replaced by what the body sees of it. */
 void nw_begin_while(nw_graph *graph, nw_value **carried, int count);
 

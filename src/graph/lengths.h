@@ -50,6 +50,11 @@ nw_value *nw_indices_into(nw_graph *graph, const nw_value *x, int axis, nw_value
 /* The same elements, with these sizes, each an int64 scalar whose bounds are known. */
 nw_value *nw_reshape_to_sizes(nw_graph *graph, nw_value *x, nw_value *const *sizes, int rank);
 
+/* Ends an if whose else was begun with no values. Each pair of values has one element type and one
+ * rank, and may differ in size. Those of the else are replaced by the results. */
+void nw_end_if_with_lengths(nw_graph *graph, nw_value *const *then, nw_value **otherwise,
+                            int count);
+
 /* What an element of a small tensor can be, going by how it is computed. */
 typedef struct {
     double low, high;

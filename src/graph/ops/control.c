@@ -103,6 +103,18 @@ void nw_begin_else(nw_graph *graph, nw_value *const *values, int count) {
     graph->region = close_region(graph, &nw_op_else, values, count)->producer;
 }
 
+void nw_hand_on_late(nw_graph *graph, nw_node *turn, nw_value *const *values, int count) {
+    nw_value *token = turn->inputs[0];
+    turn->inputs = NW_NEW_ARRAY(graph->job, nw_value *, count + 1);
+    turn->inputs[0] = token;
+    for (int i = 0; i < count; i++) {
+        turn->inputs[1 + i] = values[i];
+        values[i]->readers++;
+    }
+    turn->input_count = count + 1;
+    turn->attrs.count = count;
+}
+
 void nw_end_region(nw_graph *graph, nw_value **values, int count) {
     take_results(graph, close_region(graph, &nw_op_end, values, count), values, count);
 }

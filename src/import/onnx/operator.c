@@ -10,7 +10,7 @@ static const nw_onnx_operator *const families[] = {
     nw_onnx_activations, nw_onnx_arithmetic,   nw_onnx_attention,  nw_onnx_constants,
     nw_onnx_einsum,      nw_onnx_indexing,     nw_onnx_norms,      nw_onnx_products,
     nw_onnx_qlinear,     nw_onnx_quantization, nw_onnx_reductions, nw_onnx_resizing,
-    nw_onnx_selection, nw_onnx_shaping,     nw_onnx_slicing,      nw_onnx_windows};
+    nw_onnx_selection,   nw_onnx_shaping,      nw_onnx_slicing,    nw_onnx_windows};
 
 const nw_onnx_operator *nw_onnx_find_among(const nw_onnx_operator *const *tables, int count,
                                            const char *name) {

@@ -234,7 +234,8 @@ static nw_value *detection_output(nw_caffe_call *call) {
     float most_overlap = 0;
     nw_suppress_attrs attrs = read_suppression(call, &most_overlap);
     scores = nw_gather(graph, scores, labels, 1);
-    return list_detections(call, nw_detect(graph, boxes, scores, most_overlap, attrs, attrs.capacity), labels);
+    return list_detections(
+        call, nw_detect(graph, boxes, scores, most_overlap, attrs, attrs.capacity), labels);
 }
 
 const nw_caffe_kind nw_caffe_detection[] = {

@@ -71,8 +71,8 @@ static nw_detections detect_once(nw_graph *graph, nw_value *boxes, nw_value *sco
                                  float most_overlap, nw_suppress_attrs attrs, int classes_per_box) {
     int count = boxes->type.shape.dims[2];
     nw_value *highest = nw_reduce(graph, scores, NW_MAXIMUM, 1U << 2);
-    nw_value *kept =
-        nw_suppress(graph, boxes, nw_reshape(graph, highest, NW_SHAPE(1, 1, count)), nw_scalar(graph, NW_F32, most_overlap), attrs);
+    nw_value *kept = nw_suppress(graph, boxes, nw_reshape(graph, highest, NW_SHAPE(1, 1, count)),
+                                 nw_scalar(graph, NW_F32, most_overlap), attrs);
     kept = nw_reshape(graph, kept, NW_SHAPE(1, attrs.capacity, 1));
     scores = nw_gather_along(graph, scores, kept, 1);
     nw_top_k_attrs best = {.axis = 2, .count = nw_min(classes_per_box, nw_channels(scores))};
@@ -118,15 +118,16 @@ static nw_value *post_process(nw_tflite_call *call) {
                                .least_score = nw_tflite_float(call, "nms_score_threshold", 0),
                                .decay = 1};
     NW_VALID(call->job, attrs.capacity > 0, "its detections_per_class is %d", per_class);
-    NW_VALID(call->job, most_overlap > 0 && most_overlap <= 1,
-             "its nms_iou_threshold is %g", most_overlap);
+    NW_VALID(call->job, most_overlap > 0 && most_overlap <= 1, "its nms_iou_threshold is %g",
+             most_overlap);
     nw_shape room = NW_SHAPE(1, most, classes_per_box, 4);
     nw_shape_check(call->job, &room);
 
     nw_value *boxes = decoded_boxes(call), *scores = class_scores(call, boxes->type.shape.dims[2]);
     nw_detections best;
     if (regular) {
-        best = nw_detect(graph, boxes, nw_transpose(graph, scores, (int[]){0, 2, 1}), most_overlap, attrs, most);
+        best = nw_detect(graph, boxes, nw_transpose(graph, scores, (int[]){0, 2, 1}), most_overlap,
+                         attrs, most);
         room = NW_SHAPE(1, most * classes_per_box, 1, 4);
     } else {
         best = detect_once(graph, boxes, scores, most_overlap, attrs, classes_per_box);
