@@ -7,16 +7,16 @@
 
 enum { HIDDEN, CELL, MAX_STATES };
 
-/* Replaces the states, given the two shares of the gates. All are [batch, channels]. */
-typedef void cell_step(nw_graph *graph, const void *spec, nw_value *of_input, nw_value *of_state,
-                       nw_value **states);
+typedef struct layer layer;
 
-typedef struct {
+struct layer {
     nw_recurrence *recurrence;
-    cell_step *step;
+
+    /* Replaces the states, given the input's share of the gates. All are [batch, channels]. */
+    void (*step)(nw_graph *graph, const layer *self, nw_value *of_input, nw_value **states);
     const void *spec;
     int state_count, gate_channels;
-} layer;
+};
 
 nw_value *nw_times_transposed(nw_graph *graph, nw_value *x, nw_value *weights) {
     return nw_matmul(graph, x, nw_transpose(graph, weights, (int[]){1, 0}));
@@ -44,12 +44,19 @@ static nw_value *times(nw_graph *graph, nw_value *a, nw_value *b) {
     return nw_binary(graph, NW_FN_MULTIPLY, a, b);
 }
 
-static nw_value *activate(nw_graph *graph, nw_operation activation, nw_value *x) {
-    return activation.function == NW_FN_IDENTITY ? x : nw_map(graph, activation, &x);
+static nw_value *activate(nw_graph *graph, const nw_recurrence *recurrence, nw_activation_role role,
+                          nw_operation usual, nw_value *x) {
+    if (recurrence->activate)
+        return recurrence->activate(graph, role, x, recurrence->context);
+    return usual.function == NW_FN_IDENTITY ? x : nw_map(graph, usual, &x);
 }
 
 static nw_value *clip(nw_graph *graph, nw_value *x, float bound) {
-    return bound > 0 ? activate(graph, (nw_operation){NW_FN_CLAMP, -bound, bound}, x) : x;
+    return bound > 0 ? nw_map(graph, (nw_operation){NW_FN_CLAMP, -bound, bound}, &x) : x;
+}
+
+static nw_value *share_of_state(nw_graph *graph, const layer *self, nw_value *const *states) {
+    return multiply(graph, self->recurrence, states[HIDDEN], self->recurrence->recurrent_weights);
 }
 
 static nw_value *channels(nw_graph *graph, nw_value *x, int start, int count) {
@@ -67,9 +74,7 @@ static nw_value *scan_step(nw_graph *graph, nw_value *item, nw_value **states, v
     memcpy(before, states, (size_t)self->state_count * sizeof(nw_value *));
     for (int i = 0; recurrence->continues && i < self->state_count; i++)
         states[i] = times(graph, states[i], channels(graph, item, self->gate_channels, 1));
-    nw_value *of_input = channels(graph, item, 0, self->gate_channels);
-    nw_value *of_state = multiply(graph, recurrence, states[HIDDEN], recurrence->recurrent_weights);
-    self->step(graph, self->spec, of_input, of_state, states);
+    self->step(graph, self, channels(graph, item, 0, self->gate_channels), states);
 
     nw_value *output = states[HIDDEN];
     if (recurrence->lengths) {
@@ -142,10 +147,10 @@ static nw_value *run_layer(nw_graph *graph, layer self, nw_value **states) {
     return outputs;
 }
 
-static void rnn_step(nw_graph *graph, const void *activation, nw_value *of_input,
-                     nw_value *of_state, nw_value **states) {
+static void rnn_step(nw_graph *graph, const layer *self, nw_value *of_input, nw_value **states) {
+    nw_value *x = plus(graph, share_of_state(graph, self, states), of_input);
     states[HIDDEN] =
-        activate(graph, *(const nw_operation *)activation, plus(graph, of_state, of_input));
+        activate(graph, self->recurrence, NW_OF_GATES, *(const nw_operation *)self->spec, x);
 }
 
 nw_value *nw_rnn(nw_graph *graph, nw_recurrence *recurrence, nw_operation activation) {
@@ -156,28 +161,54 @@ nw_value *nw_rnn(nw_graph *graph, nw_recurrence *recurrence, nw_operation activa
 
 enum { UPDATE, RESET, CANDIDATE, GRU_GATES };
 
-static void gru_step(nw_graph *graph, const void *recurrent_bias, nw_value *of_input,
-                     nw_value *of_state, nw_value **states) {
-    int units = nw_channels(of_state) / GRU_GATES;
-    of_state = plus(graph, of_state, *(nw_value *const *)recurrent_bias);
-    nw_value *gates = channels(graph, of_state, 0, CANDIDATE * units);
-    gates = plus(graph, gates, channels(graph, of_input, 0, CANDIDATE * units));
-    gates = nw_unary(graph, NW_FN_SIGMOID, gates);
+typedef struct {
+    bool resets_first;
+    nw_value *recurrent_bias;
+} gru_spec;
 
-    nw_value *candidate = channels(graph, of_state, CANDIDATE * units, units);
-    candidate = times(graph, candidate, channels(graph, gates, RESET * units, units));
-    candidate = plus(graph, candidate, channels(graph, of_input, CANDIDATE * units, units));
-    candidate = nw_unary(graph, NW_FN_TANH, candidate);
+static nw_value *times_rows(nw_graph *graph, const nw_recurrence *recurrence, nw_value *x,
+                            int start, int count) {
+    nw_slice_attrs rows = {0, start, count, 1};
+    return multiply(graph, recurrence, x, nw_slice(graph, recurrence->recurrent_weights, rows));
+}
+
+static void gru_step(nw_graph *graph, const layer *self, nw_value *of_input, nw_value **states) {
+    const gru_spec *spec = self->spec;
+    const nw_recurrence *recurrence = self->recurrence;
+    int units = nw_channels(of_input) / GRU_GATES, true_gates = CANDIDATE * units;
+    nw_value *of_state =
+        spec->resets_first ? times_rows(graph, recurrence, states[HIDDEN], 0, true_gates)
+                           : plus(graph, share_of_state(graph, self, states), spec->recurrent_bias);
+    nw_value *gates = channels(graph, of_state, 0, true_gates);
+    gates = plus(graph, gates, channels(graph, of_input, 0, true_gates));
+    gates =
+        activate(graph, recurrence, NW_OF_GATES, (nw_operation){.function = NW_FN_SIGMOID}, gates);
+
+    nw_value *reset = channels(graph, gates, RESET * units, units);
+    nw_value *candidate =
+        spec->resets_first
+            ? times_rows(graph, recurrence, times(graph, states[HIDDEN], reset), true_gates, units)
+            : times(graph, channels(graph, of_state, true_gates, units), reset);
+    candidate = plus(graph, candidate, channels(graph, of_input, true_gates, units));
+    candidate = activate(graph, recurrence, NW_OF_CANDIDATE, (nw_operation){.function = NW_FN_TANH},
+                         candidate);
     nw_value *kept = nw_binary(graph, NW_FN_SUBTRACT, states[HIDDEN], candidate);
     kept = times(graph, kept, channels(graph, gates, UPDATE * units, units));
     states[HIDDEN] = plus(graph, candidate, kept);
 }
 
-nw_value *nw_gru(nw_graph *graph, nw_recurrence *recurrence, nw_value *recurrent_bias) {
+static nw_value *run_gru(nw_graph *graph, nw_recurrence *recurrence, gru_spec spec) {
     checked_units(graph, recurrence, GRU_GATES);
     nw_value *hidden = NULL;
-    return run_layer(graph, (layer){recurrence, gru_step, &recurrent_bias, .state_count = 1},
-                     &hidden);
+    return run_layer(graph, (layer){recurrence, gru_step, &spec, .state_count = 1}, &hidden);
+}
+
+nw_value *nw_gru(nw_graph *graph, nw_recurrence *recurrence, nw_value *recurrent_bias) {
+    return run_gru(graph, recurrence, (gru_spec){.recurrent_bias = recurrent_bias});
+}
+
+nw_value *nw_gru_resetting_first(nw_graph *graph, nw_recurrence *recurrence) {
+    return run_gru(graph, recurrence, (gru_spec){.resets_first = true});
 }
 
 static nw_value *lstm_gate(nw_graph *graph, const nw_lstm_spec *spec, nw_gate which,
@@ -191,25 +222,31 @@ static nw_value *lstm_gate(nw_graph *graph, const nw_lstm_spec *spec, nw_gate wh
         x = nw_norm(graph, x, nw_reshape(graph, gate->norm_scale, NW_SHAPE(1, units)),
                     gate->norm_bias ? nw_reshape(graph, gate->norm_bias, NW_SHAPE(1, units)) : NULL,
                     (nw_norm_attrs){{1, 1}, spec->norm_epsilon});
-    return activate(graph, which == NW_CELL_GATE ? spec->cell_activation : spec->gate_activation,
-                    x);
+    if (which == NW_CELL_GATE)
+        return activate(graph, &spec->recurrence, NW_OF_CANDIDATE, spec->cell_activation, x);
+    return activate(graph, &spec->recurrence, NW_OF_GATES, spec->gate_activation, x);
 }
 
-static void lstm_step(nw_graph *graph, const void *lstm, nw_value *of_input, nw_value *of_state,
-                      nw_value **states) {
-    const nw_lstm_spec *spec = lstm;
-    nw_value *gates = plus(graph, of_state, of_input);
+static nw_value *one_minus(nw_graph *graph, nw_value *gate) {
+    return nw_binary(graph, NW_FN_SUBTRACT, nw_scalar(graph, gate->type.dtype, 1), gate);
+}
+
+static void lstm_step(nw_graph *graph, const layer *self, nw_value *of_input, nw_value **states) {
+    const nw_lstm_spec *spec = self->spec;
+    nw_value *gates = plus(graph, share_of_state(graph, self, states), of_input);
     nw_value *cell = states[CELL];
     nw_value *forget = lstm_gate(graph, spec, NW_FORGET_GATE, gates, cell);
-    nw_value *input =
-        spec->gates[NW_INPUT_GATE].place >= 0
-            ? lstm_gate(graph, spec, NW_INPUT_GATE, gates, cell)
-            : nw_binary(graph, NW_FN_SUBTRACT, nw_scalar(graph, cell->type.dtype, 1), forget);
+    nw_value *input = spec->gates[NW_INPUT_GATE].place >= 0
+                          ? lstm_gate(graph, spec, NW_INPUT_GATE, gates, cell)
+                          : one_minus(graph, forget);
+    if (spec->forgets_as_it_learns)
+        forget = one_minus(graph, input);
     nw_value *update = times(graph, input, lstm_gate(graph, spec, NW_CELL_GATE, gates, cell));
     cell = clip(graph, plus(graph, times(graph, forget, cell), update), spec->cell_clip);
 
     nw_value *hidden = lstm_gate(graph, spec, NW_OUTPUT_GATE, gates, cell);
-    hidden = times(graph, hidden, activate(graph, spec->output_activation, cell));
+    hidden = times(graph, hidden,
+                   activate(graph, &spec->recurrence, NW_OF_CELL, spec->output_activation, cell));
     if (spec->projection) {
         hidden = multiply(graph, &spec->recurrence, hidden, spec->projection);
         hidden = clip(graph, plus(graph, hidden, spec->projection_bias), spec->projection_clip);

@@ -5,6 +5,9 @@
 
 #include "graph/graph.h"
 
+/* What an activation is applied to. The one of an RNN counts as its gates'. */
+typedef enum { NW_OF_GATES, NW_OF_CANDIDATE, NW_OF_CELL } nw_activation_role;
+
 /* What all the layers have. Weights are [outputs, inputs], with the gates one below the other. */
 typedef struct {
     nw_value *sequence; /* [steps, batch, inputs], or [batch, steps, inputs] if `axis` is 1. */
@@ -20,6 +23,9 @@ typedef struct {
 
     /* Stands in for nw_times_transposed(), where a format has its own arithmetic. */
     nw_value *(*multiply)(nw_graph *graph, nw_value *x, nw_value *weights, void *context);
+
+    /* Stands in for the layer's activations, where a format has others than single functions. */
+    nw_value *(*activate)(nw_graph *graph, nw_activation_role role, nw_value *x, void *context);
     void *context;
 } nw_recurrence;
 
@@ -38,6 +44,7 @@ typedef struct {
     nw_recurrence recurrence;
     nw_value *cell; /* [batch, units], or NULL for zeros. Replaced by its last value. */
     nw_gate_spec gates[NW_GATE_COUNT];
+    bool forgets_as_it_learns; /* The forget gate is one minus the input gate. */
 
     /* Usually sigmoid, tanh and tanh: of the three true gates, of the cell gate, and of the cell on
      * its way out. */
@@ -57,5 +64,8 @@ nw_value *nw_lstm(nw_graph *graph, nw_lstm_spec *spec);
 /* Its gates are update, reset and candidate. The reset gate acts after the recurrent product and
  * its bias, which may be NULL. */
 nw_value *nw_gru(nw_graph *graph, nw_recurrence *recurrence, nw_value *recurrent_bias);
+
+/* Here the reset gate acts on the state, before the product. */
+nw_value *nw_gru_resetting_first(nw_graph *graph, nw_recurrence *recurrence);
 
 #endif
