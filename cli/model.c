@@ -60,6 +60,13 @@ static nw_fixed_dim read_fixed_dim(request *asked, const char *word) {
     return (nw_fixed_dim){text_before(asked->job, word, equals), size};
 }
 
+static nw_feedback read_feedback(request *asked, const char *word) {
+    const char *equals = strrchr(word, '=');
+    if (!equals || equals == word || !equals[1])
+        reject_value(asked, OPTION_STATE, word, "an output and an input, as in next_h=h");
+    return (nw_feedback){text_before(asked->job, word, equals), equals + 1};
+}
+
 /* Both a name and a path may hold '='. The path is the longest ending that exists. */
 static nw_feed read_named_feed(nw_job *job, const char *word) {
     for (const char *at = strchr(word, '='); at; at = strchr(at + 1, '='))
@@ -83,6 +90,8 @@ static nw_import_options read_import_options(request *asked) {
         NW_PUSH(job, import.shapes, read_fixed_shape(asked, *word));
     NW_FOR_EACH (word, asked->values[OPTION_DIM])
         NW_PUSH(job, import.dims, read_fixed_dim(asked, *word));
+    NW_FOR_EACH (word, asked->values[OPTION_STATE])
+        NW_PUSH(job, import.states, read_feedback(asked, *word));
     NW_FOR_EACH (word, asked->values[OPTION_CONST]) {
         if (!strchr(*word + 1, '='))
             reject_value(asked, OPTION_CONST, *word, "a name and a file, as in rate=rate.npy");

@@ -42,6 +42,8 @@ const option_info options[OPTION_COUNT] = {
                       MODEL_COMMANDS, 0},
     [OPTION_OUTPUT] = {"output", "NAME", "Output this tensor, not the model's own; repeatable",
                        MODEL_COMMANDS, 0},
+    [OPTION_STATE] = {"state", "OUTPUT=INPUT", "Feed an output back as inner state; repeatable",
+                      MODEL_COMMANDS, 0},
     [OPTION_PARAMS] = {"params", "FILE", "The weights, for a format that keeps them apart",
                        MODEL_COMMANDS, 0},
     [OPTION_THREADS] = {"threads", "N", "How many threads to use; only 1 so far", MODEL_COMMANDS,

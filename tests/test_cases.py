@@ -19,15 +19,12 @@ from support import (
 )
 from support.program import STRICT_FLAGS
 
-# They need ONNX's recurrent, control-flow or classical operators. Only magika runs, but its
+# They need ONNX's classical operators. Only magika runs, but its
 # recorded output is 1.5e-4 from the result in float64, which is beyond the tolerance.
 NOT_YET = {
     "digits_knn_tsne",
-    "dtln_keras2onnx",
-    "gru_bidirectional_reset_after",
     "iris_random_forest",
     "magika",
-    "silero_vad",
 }
 
 # Small cases that between them use most kernels. NNWELD_ALL_TARGETS takes every case everywhere.
@@ -88,13 +85,15 @@ def test_generated_c(case: Case, target: str, tmp_path: Path) -> None:
     if target != "native" and case.folder.name not in ON_EVERY_TARGET and not everywhere:
         pytest.skip("NNWELD_ALL_TARGETS is not set")
     if runs_here(target):
-        case.check(run_generated(case.model, *options, inputs=case.inputs))
+        case.check(run_generated(case.model, *options, inputs=case.free_inputs))
     elif platform.machine() != "x86_64":
         pytest.skip(f"this machine's compiler does not build for {target}")
     elif inspect(case.model, *options)["macs"] <= MOST_EMULATED_MACS:
         require_tool("bochs")
         flags, rig = [*STRICT_FLAGS, "-static"], [ROOT / "tests" / "rigs" / "run-avx512"]
-        case.check(run_generated(case.model, *options, inputs=case.inputs, flags=flags, runner=rig))
+        case.check(
+            run_generated(case.model, *options, inputs=case.free_inputs, flags=flags, runner=rig)
+        )
     else:
         build_generated(case.model, tmp_path, *options)
         pytest.skip(f"it builds for {target}, but is too large to emulate")

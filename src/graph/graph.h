@@ -62,6 +62,8 @@ typedef struct {
      */
     nw_node *cursor, *region;
     nw_origin *origin;
+
+    nw_names wanted_constants; /* After a failure: the inputs whose values were missed. */
 } nw_graph;
 
 #define NW_FOR_EACH_NODE(node, graph)                                                              \

@@ -6,6 +6,8 @@
 #include "import/caffe2/caffe2.h"
 #include "import/onnx/onnx.h"
 #include "import/source.h"
+#include "import/specialize.h"
+#include "import/state.h"
 #include "import/tflite/tflite.h"
 
 #include <stdlib.h>
@@ -43,14 +45,25 @@ static const format *format_of(nw_job *job, nw_bytes file) {
     refuse_foreign(job, file);
 }
 
+typedef struct {
+    const format *format;
+    nw_bytes file;
+    nw_import_options *options;
+} reading;
+
+static void read_model(nw_graph *graph, void *context) {
+    const reading *self = context;
+    self->format->import(graph, self->file, self->options);
+}
+
 nw_graph *nw_import(nw_job *job, nw_import_options *options) {
     const char *outer_file = job->file;
     nw_bytes file = nw_open_source(job, nw_nnpackage_model(job, options->path));
     const format *found = format_of(job, file);
     if (options->params_path && !found->has_params_file)
         nw_fail(job, "%s models name their own weights; leave out --params", found->name);
-    nw_graph *graph = nw_graph_new(job);
-    found->import(graph, file, options);
+    nw_graph *graph = nw_specialize(job, options, read_model, &(reading){found, file, options});
+    nw_tie_states(graph, options);
     graph->origin = NULL;
     nw_remove_dead_nodes(graph); /* Some were read only for their shapes. */
     job->file = outer_file;

@@ -21,6 +21,11 @@ typedef struct {
     nw_tensor tensor;
 } nw_feed;
 
+/* An output that is the value of an input in the next run. */
+typedef struct {
+    const char *output, *input;
+} nw_feedback;
+
 typedef struct {
     const char *path;
     const char *params_path;        /* --params, or NULL. */
@@ -29,9 +34,11 @@ typedef struct {
     NW_LIST(nw_feed) constants;     /* --const: these stop being inputs. */
     NW_LIST(nw_feed) feeds;         /* They settle open shapes, and must fit their inputs. */
     nw_names outputs;               /* --output */
+    NW_LIST(nw_feedback) states;    /* --state */
 } nw_import_options;
 
-/* The format is told from the content. An option that matches nothing in the model is an error. */
+/* The format is told from the content. An option that matches nothing in the model is an error.
+ * A feed whose value decides a shape is moved among the constants. */
 nw_graph *nw_import(nw_job *job, nw_import_options *options);
 
 /* Reads a .npy file or an ONNX tensor, told apart by content. */

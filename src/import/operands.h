@@ -18,8 +18,8 @@ _Noreturn void nw_invalid(nw_job *job, const char *cause);
 _Noreturn void nw_unsupported(nw_job *job, const char *feature);
 
 /* A value that decides a shape. If it is not constant, the error names the --const to add. */
-nw_tensor nw_known(const nw_graph *graph, const nw_value *value, const char *name);
-nw_integers nw_known_ints(const nw_graph *graph, const nw_value *value, const char *name);
+nw_tensor nw_known(nw_graph *graph, nw_value *value, const char *name);
+nw_integers nw_known_ints(nw_graph *graph, nw_value *value, const char *name);
 
 /* Checked. Negative axes count from the end. */
 int nw_axis(nw_job *job, int64_t axis, int rank);

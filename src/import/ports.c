@@ -9,6 +9,7 @@
 typedef struct {
     nw_declared declared; /* Its open sizes fill in as they are settled. */
     const nw_feed *constant, *feed;
+    bool is_state;
 } input;
 
 typedef struct {
@@ -136,10 +137,22 @@ static void quantize_feed(nw_job *job, const nw_declared *declared, nw_feed *fee
     feed->tensor = integers;
 }
 
+static void apply_states(settlement *s, const nw_import_options *options) {
+    NW_FOR_EACH (state, options->states) {
+        input *in = input_named(s, state->input, "--state");
+        if (in->is_state)
+            nw_fail(s->job, "--state names the input %s twice; give it once",
+                    nw_quote(s->job, state->input));
+        in->is_state = true;
+    }
+}
+
 static void apply_tensor(nw_job *job, input *in, nw_feed *feed) {
     nw_declared *declared = &in->declared;
     const nw_type *type = &feed->tensor.type;
     const char *name = nw_quote(job, declared->name), *file = nw_quote(job, feed->file);
+    if (in->is_state)
+        nw_fail(job, "input %s is state, which starts at zero; leave out %s", name, file);
     if (in->constant || in->feed)
         nw_fail(job, "input %s is given twice, as %s and as %s; give it once", name,
                 nw_quote(job, (in->constant ? in->constant : in->feed)->file), file);
@@ -159,7 +172,7 @@ static void apply_tensor(nw_job *job, input *in, nw_feed *feed) {
 static void apply_feeds(settlement *s, nw_import_options *options) {
     nw_names wanted = {0}, missing = {0};
     NW_FOR_EACH (in, s->inputs)
-        if (!in->constant)
+        if (!in->constant && !in->is_state)
             NW_PUSH(s->job, wanted, in->declared.name);
     if (options->feeds.count > wanted.count)
         nw_fail(s->job, "too many input files (%d); give one for each of the model's inputs: %s",
@@ -174,7 +187,7 @@ static void apply_feeds(settlement *s, nw_import_options *options) {
         }
     int next = 0;
     NW_FOR_EACH (in, s->inputs) {
-        if (in->constant || in->feed)
+        if (in->constant || in->feed || in->is_state)
             continue;
         while (next < options->feeds.count && options->feeds.items[next].input)
             next++;
@@ -249,6 +262,7 @@ nw_value **nw_add_declared_inputs(nw_graph *graph, nw_declared_list inputs,
     }
     apply_dims(&s, options);
     apply_shapes(&s, options);
+    apply_states(&s, options);
     NW_FOR_EACH (constant, options->constants) {
         input *in = input_named(&s, constant->input, "--const");
         in->declared.may_be_quantized = false; /* Its value is needed at once. */
@@ -295,13 +309,30 @@ void nw_check_declared_output(nw_job *job, const nw_declared *declared, const nw
                   nw_type_text(job, type));
 }
 
+static void check_tensor(nw_job *job, nw_names tensors, const char *name, const char *asker) {
+    if (nw_names_find(tensors, name) < 0)
+        nw_fail(job, "%s names %s, which is not a tensor; the model's tensors are: %s", asker,
+                nw_quote(job, name), nw_quote_all(job, tensors));
+}
+
 nw_names nw_chosen_outputs(nw_job *job, const nw_import_options *options, nw_names own,
                            nw_names tensors) {
-    NW_FOR_EACH (name, options->outputs)
-        if (nw_names_find(tensors, *name) < 0)
-            nw_fail(job, "--output names %s, which is not a tensor; the model's tensors are: %s",
-                    nw_quote(job, *name), nw_quote_all(job, tensors));
-    if (options->outputs.count + own.count == 0)
-        nw_fail(job, "the model has no outputs; name one with --output");
-    return options->outputs.count > 0 ? options->outputs : own;
+    nw_names chosen = {0}, fed_back = {0};
+    NW_FOR_EACH (state, options->states) {
+        check_tensor(job, tensors, state->output, "--state");
+        NW_PUSH(job, fed_back, state->output);
+    }
+    NW_FOR_EACH (name, options->outputs) {
+        check_tensor(job, tensors, *name, "--output");
+        NW_PUSH(job, chosen, *name);
+    }
+    NW_FOR_EACH (name, own)
+        if (options->outputs.count == 0 && nw_names_find(fed_back, *name) < 0)
+            NW_PUSH(job, chosen, *name);
+    if (chosen.count == 0)
+        nw_fail(job, "the model has no outputs%s; name one with --output",
+                own.count > 0 ? " but its state" : "");
+    NW_FOR_EACH (name, fed_back)
+        NW_PUSH(job, chosen, *name);
+    return chosen;
 }

@@ -32,7 +32,8 @@ void nw_quantize_late_feeds(const nw_graph *graph, nw_import_options *options);
 /* Gives a notice if the output is not what the file declares. */
 void nw_check_declared_output(nw_job *job, const nw_declared *declared, const nw_type *type);
 
-/* Those that --output names, or else the model's own. `tensors` are all that the model has. */
+/* Those that --output names, or else the model's own, and then those of --state. `tensors` are all
+ * that the model has. */
 nw_names nw_chosen_outputs(nw_job *job, const nw_import_options *options, nw_names own,
                            nw_names tensors);
 

@@ -37,5 +37,12 @@ class Case:
             for option, word in pairwise(["", *facts.get("options", [])])
         ]
 
+        # The inputs of generated C: those that the options leave.
+        self.free_inputs = [
+            array
+            for index, array in enumerate(self.inputs)
+            if not any(word.endswith(f"/input_{index}.npy") for word in self.options)
+        ]
+
     def check(self, outputs: Sequence[Array]) -> None:
         assert_outputs(outputs, self.outputs, self.tolerance)

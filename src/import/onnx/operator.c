@@ -10,7 +10,8 @@ static const nw_onnx_operator *const families[] = {
     nw_onnx_activations, nw_onnx_arithmetic,   nw_onnx_attention,  nw_onnx_constants,
     nw_onnx_einsum,      nw_onnx_indexing,     nw_onnx_norms,      nw_onnx_products,
     nw_onnx_qlinear,     nw_onnx_quantization, nw_onnx_reductions, nw_onnx_resizing,
-    nw_onnx_selection,   nw_onnx_shaping,      nw_onnx_slicing,    nw_onnx_windows};
+    nw_onnx_selection,   nw_onnx_shaping,      nw_onnx_slicing,    nw_onnx_windows,
+    nw_onnx_branches,    nw_onnx_loops,        nw_onnx_recurrent,  nw_onnx_sequences};
 
 const nw_onnx_operator *nw_onnx_find_among(const nw_onnx_operator *const *tables, int count,
                                            const char *name) {
@@ -42,6 +43,8 @@ nw_onnx_call nw_onnx_call_new(nw_graph *graph, nw_onnx_node *node,
     int count = node->inputs.count, least = definition->min_inputs, most = definition->max_inputs;
     if (most == NW_ONNX_VARIADIC)
         least = most = nw_max(least, count);
+    if (most == NW_ONNX_ANY)
+        most = nw_max(least, count);
     if (count > most)
         nw_fail(job, "it has %d inputs, but takes at most %d; export the model again", count, most);
     for (int i = 0; i < least; i++)
@@ -54,7 +57,9 @@ nw_onnx_call nw_onnx_call_new(nw_graph *graph, nw_onnx_node *node,
                           .in = NW_NEW_ARRAY(job, nw_value *, most),
                           .out = NW_NEW_ARRAY(job, nw_value *, node->outputs.count),
                           .input_count = count,
-                          .output_count = node->outputs.count};
+                          .output_count = node->outputs.count,
+                          .items = NW_NEW_ARRAY(job, nw_onnx_item, most),
+                          .results = NW_NEW_ARRAY(job, nw_onnx_item, node->outputs.count)};
 }
 
 void nw_onnx_build(nw_onnx_call *call) {
@@ -76,6 +81,21 @@ nw_value *nw_onnx_apply(const nw_onnx_call *call, const char *name, nw_value *co
     memcpy(inner.in, inputs, (size_t)count * sizeof(nw_value *));
     inner.input_count = count;
     return inner.definition->build(&inner);
+}
+
+nw_onnx_item nw_onnx_one(nw_job *job, nw_value *tensor) {
+    nw_onnx_item item = {.kind = NW_ONNX_ONE};
+    NW_PUSH(job, item.tensors, tensor);
+    return item;
+}
+
+nw_value *nw_onnx_tensor_of(nw_job *job, const nw_onnx_item *item, const char *what) {
+    static const char *const kinds[] = {[NW_ONNX_UNSET] = "left out",
+                                        [NW_ONNX_SEQUENCE] = "a sequence",
+                                        [NW_ONNX_NOTHING] = "an empty optional"};
+    if (item->kind != NW_ONNX_ONE)
+        nw_fail(job, "%s is %s; export the model with a tensor there", what, kinds[item->kind]);
+    return item->tensors.items[0];
 }
 
 static const nw_onnx_attribute *take(nw_onnx_call *call, const char *name) {

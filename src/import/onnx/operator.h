@@ -12,7 +12,22 @@
 
 typedef struct nw_onnx_call nw_onnx_call;
 
-enum { NW_ONNX_VARIADIC = -1 };
+/* For max_inputs: any count, of which none may be left out, or any may. */
+enum { NW_ONNX_VARIADIC = -1, NW_ONNX_ANY = -2 };
+
+/* The variant of an operator that takes sequences or optionals too. */
+enum { NW_ONNX_ON_ITEMS = 1 << 30 };
+
+typedef enum { NW_ONNX_UNSET, NW_ONNX_ONE, NW_ONNX_SEQUENCE, NW_ONNX_NOTHING } nw_onnx_kind;
+
+typedef NW_LIST(nw_value *) nw_values;
+
+/* What a name holds. Only tensors reach the graph: a sequence is a list that exists while
+ * importing, and an optional is what it holds, or nothing. */
+typedef struct {
+    nw_onnx_kind kind;
+    nw_values tensors; /* Never changed, as items share them. */
+} nw_onnx_item;
 
 typedef struct {
     const char *name; /* NULL ends a table. */
@@ -29,17 +44,23 @@ struct nw_onnx_call {
     nw_graph *graph;
     nw_onnx_node *node;
     const nw_onnx_operator *definition;
-    int opset;
+    int opset; /* Of the node's domain. */
+    const nw_onnx_scope *scope;
     nw_onnx_storage *storage;
     nw_value **in; /* At least max_inputs of them, NULL where one is left out. */
     nw_value **out;
     int input_count, output_count;
+
+    /* The same as items. An output is taken from here if `out` has none. */
+    nw_onnx_item *items, *results;
 };
 
 extern const nw_onnx_operator nw_onnx_activations[], nw_onnx_arithmetic[], nw_onnx_attention[],
     nw_onnx_constants[], nw_onnx_einsum[], nw_onnx_indexing[], nw_onnx_norms[], nw_onnx_products[],
     nw_onnx_qlinear[], nw_onnx_quantization[], nw_onnx_reductions[], nw_onnx_resizing[],
     nw_onnx_selection[], nw_onnx_shaping[], nw_onnx_slicing[], nw_onnx_windows[];
+extern const nw_onnx_operator nw_onnx_branches[], nw_onnx_loops[], nw_onnx_recurrent[],
+    nw_onnx_sequences[];
 
 /* Outside the default domain, the name starts with the domain and a dot. NULL if we lack it. */
 const nw_onnx_operator *nw_onnx_find_operator(const char *name);
@@ -65,6 +86,11 @@ nw_value *nw_onnx_apply(const nw_onnx_call *call, const char *name, nw_value *co
  */
 #define NW_ONNX_VALID(call, ...) NW_VALID((call)->job, __VA_ARGS__)
 #define NW_ONNX_SUPPORTED(call, ...) NW_SUPPORTED((call)->job, __VA_ARGS__)
+
+nw_onnx_item nw_onnx_one(nw_job *job, nw_value *tensor);
+
+/* Fails unless the item is a tensor. `what` starts the message. */
+nw_value *nw_onnx_tensor_of(nw_job *job, const nw_onnx_item *item, const char *what);
 
 /* Attributes. Reading one marks it as understood, and fails if it has another type. */
 

@@ -1,7 +1,10 @@
 /* Operators that keep every element, and change the shape or the order. */
 #include "import/onnx/operator.h"
 
-static nw_value *identity(nw_onnx_call *call) { return call->in[0]; }
+static nw_value *identity(nw_onnx_call *call) {
+    call->results[0] = call->items[0];
+    return call->in[0];
+}
 
 static nw_value *dropout(nw_onnx_call *call) {
     nw_onnx_ignore(call, "is_test");
@@ -91,7 +94,7 @@ const nw_onnx_operator nw_onnx_shaping[] = {
     {"Dropout", 1, 3, dropout, 0},
     {"Expand", 2, 2, expand, 0},
     {"Flatten", 1, 1, flatten, 0},
-    {"Identity", 1, 1, identity, 0},
+    {"Identity", 1, 1, identity, NW_ONNX_ON_ITEMS},
     {"Reshape", 1, 2, reshape, 0},
     {"SpaceToDepth", 1, 1, move_blocks, false},
     {"Squeeze", 1, 2, squeeze, 0},
