@@ -55,11 +55,12 @@ test-networks: tools all $(NETWORKS)
 bench: all $(BENCH_VENV)/installed $(NETWORKS)
 	$(BENCH_VENV)/bin/python -m bench --build $(BUILD) $(BENCH_FLAGS)
 
-# The example and the benchmark's driver include generated headers.
+# The examples and the benchmark's driver include generated headers.
 lint: tools all
 	clang-format --dry-run --Werror $(C_FILES)
 	$(BUILD)/nnweld compile $(DIGITS)/digits.onnx -o $(LINT) --name digits
 	$(BUILD)/nnweld compile $(DIGITS)/digits.onnx -o $(LINT) --name net
+	$(BUILD)/nnweld compile examples/streaming/keypad.onnx -o $(LINT)
 	printf '%s\n' $(filter %.c,$(C_FILES)) | \
 	    xargs -P $(JOBS) -n 1 clang-tidy --quiet -p $(BUILD) --extra-arg=-isystem$(abspath $(LINT))
 	$(VENV)/bin/ruff check
