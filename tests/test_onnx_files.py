@@ -204,7 +204,7 @@ BAD_NODES: list[tuple[Callable[[Model, str], str], str]] = [
     (lambda m, x: m.Add(x, "ghost"), "(Add): nothing defines tensor 'ghost'"),
     (lambda m, x: m.Add(x, "y", outputs=["y"])[0], "it depends on its own output"),
     (lambda m, x: m.Relu(x, outputs=[x])[0], "tensor 'x' is defined twice"),
-    (lambda m, x: m.MaxPool(x, kernel_shape=[2, 2], outputs=2)[1], "its output 1"),
+    (lambda m, x: m.Relu(x, outputs=2)[1], "its output 1"),
     (lambda m, x: m.MaxPool(x, kernel_shape=[2, 2], strides=[1, 0]), "an entry below 1"),
     (lambda m, x: m.Conv(x, m.weight(1, 2, 3, 3), kernel_shape=[2, 2]), "not that of the weights"),
     (lambda m, x: m.BatchNormalization(x, *[m.weight(2)] * 4, training_mode=1), "training mode"),
@@ -215,7 +215,16 @@ BAD_NODES: list[tuple[Callable[[Model, str], str], str]] = [
     (lambda m, x: m.Split(x, [2**63 - 1, 3], outputs=2)[0], "the parts do not add up to 1"),
     (lambda m, x: m.Slice(x, [0], [1], [0], [0]), "a step is zero"),
     (lambda m, x: m.Range(0, 5, 0), "the range has no end"),
-    (lambda m, x: m.Einsum(x, equation="abcc->a"), "a label twice in one term"),
+    (lambda m, x: m.Einsum(x, equation="abcd->aa"), "label a is unknown or comes twice"),
+    (lambda m, x: m.Einsum(x, equation="abbc->a"), "a diagonal's axes differ"),
+    (lambda m, x: m.BitCast(x, to=7), "float32 and int64 differ in width"),
+    (lambda m, x: m.DFT(x), "a number cannot have 4 parts"),
+    (lambda m, x: m.GridSample(x, x), "the grid float32[1x2x4x4] does not fit"),
+    (lambda m, x: m.RoiAlign(x, m.weight(2, 4), [0]), "must be int64[2]"),
+    (lambda m, x: m.Col2Im(x, [2, 2], [3, 1]), "the window does not fit the image"),
+    (lambda m, x: m.DeformConv(x, m.weight(1, 2, 1, 1), m.weight(1, 2, 3, 3)), "not 1x2x4x4"),
+    (lambda m, x: m.ScatterElements(x, [[[[0]]]], x), "the updates are not 1x1x1x1"),
+    (lambda m, x: m.SoftmaxCrossEntropyLoss(x, [0]), "the labels are not 1x4x4"),
 ]
 
 
@@ -227,8 +236,8 @@ def test_bad_nodes(build: Callable[[Model, str], str], message: str) -> None:
 
 
 def test_an_optional_output_that_nothing_reads_does_not_matter() -> None:
-    m = Model()
-    check(m.output(m.MaxPool(m.input("x", [1, 2, 4]), kernel_shape=[2], outputs=2)[0]))
+    m = Model(11)
+    check(m.output(m.Dropout(m.input("x", [1, 2, 4]), outputs=2)[0]))
 
 
 def test_an_unknown_opset_is_refused() -> None:

@@ -51,7 +51,7 @@ static const char *parse_string(parser *p) {
 static void parse_type(parser *p) {
     const char *descr = accept(p, "[") ? "records" : parse_string(p);
     const char *code = descr + strspn(descr, "<>|=");
-    if (strlen(code) != 2 || !strchr("fiub", code[0]) || !strchr("1248", code[1]))
+    if (strlen(code) != 2 || !strchr("fiubV", code[0]) || !strchr("1248", code[1]))
         nw_fail(p->job, "the array holds '%s', not plain numbers; convert it with astype()",
                 nw_printable(p->job, descr));
     p->big_endian = descr[0] == '>';

@@ -6,7 +6,7 @@
 #include "kernel/contract.h"
 
 typedef struct {
-    char kind; /* NumPy's letter: f, i, u or b. */
+    char kind; /* NumPy's letter: f, i, u, b or V. */
     int item_size;
     int rank;
     int64_t dims[NW_MAX_RANK];

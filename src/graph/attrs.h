@@ -161,11 +161,12 @@ typedef union {
     nw_conv_attrs conv; /* conv, conv_transpose */
     nw_pool_attrs pool;
     nw_resize_attrs resize;
+    nw_box_pooling box_pool;
     nw_integer_product_attrs integer_product; /* integer_conv, its transpose, integer_matmul */
     nw_integer_binary_attrs integer_binary;
     nw_integer_sum_attrs integer_sum;
     nw_squash_attrs squash;
-    nw_dtype dtype;          /* integer_softmax */
+    nw_dtype dtype;          /* integer_softmax, bitcast */
     nw_operation activation; /* matmul */
     float scale;             /* attention */
 } nw_attrs;

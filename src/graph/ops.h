@@ -46,7 +46,7 @@ nw_value *nw_scatter_along(nw_graph *graph, nw_value *x, nw_value *indices, nw_v
 
 /* Elementwise. Operands broadcast by NumPy's rule, and a node's all have the rank of its output. */
 
-extern const nw_op nw_op_map, nw_op_chain;
+extern const nw_op nw_op_map, nw_op_chain, nw_op_bitcast;
 
 typedef struct {
     const char *name;
@@ -66,6 +66,9 @@ nw_value *nw_binary(nw_graph *graph, nw_function function, nw_value *a, nw_value
 nw_value *nw_with_scalar(nw_graph *graph, nw_function function, nw_value *a, double b);
 nw_value *nw_select(nw_graph *graph, nw_value *condition, nw_value *then, nw_value *otherwise);
 nw_value *nw_cast(nw_graph *graph, nw_value *x, nw_dtype dtype);
+
+/* The same bits as another type of that width. */
+nw_value *nw_bitcast(nw_graph *graph, nw_value *x, nw_dtype dtype);
 
 /* Of float32 operands, at most NW_MAX_INPUTS, and vectorized functions. */
 nw_value *nw_chain(nw_graph *graph, const nw_expression *expression, nw_value *const *operands,
@@ -92,6 +95,16 @@ nw_value *nw_norm(nw_graph *graph, nw_value *x, nw_value *scale, nw_value *bias,
                   nw_norm_attrs attrs);
 
 nw_value *nw_resize(nw_graph *graph, nw_value *x, nw_resize_attrs attrs);
+
+extern const nw_op nw_op_fourier, nw_op_box_pool;
+
+/* Of complex signals, [..., length, 2]. The inverse is not divided by the length. */
+nw_value *nw_fourier(nw_graph *graph, nw_value *x, bool inverse);
+
+/* From [N, H, W, C] to [boxes, rows, columns, C]. Each box has the int64 index of its image, and
+ * four numbers: its left and top, and the width and height of a bin. An empty bin gives zero. */
+nw_value *nw_box_pool(nw_graph *graph, nw_value *images, nw_value *image_of_box, nw_value *boxes,
+                      nw_box_pooling pooling);
 
 nw_lanes nw_lanes_of(const nw_shape *shape, nw_axes axes);
 

@@ -23,6 +23,12 @@ const nw_dtype_info nw_dtypes[NW_DTYPE_COUNT] = {
     [NW_BOOL] = {"bool", "uint8_t", 1, NW_LOGICAL},
 };
 
+char nw_numpy_kind(nw_dtype dtype) {
+    static const char letters[] = {
+        [NW_REAL] = 'f', [NW_SIGNED] = 'i', [NW_UNSIGNED] = 'u', [NW_LOGICAL] = 'b'};
+    return (char)(dtype == NW_BF16 ? 'V' : letters[nw_dtypes[dtype].kind]);
+}
+
 int nw_narrow(nw_job *job, int64_t number) {
     if (number < -INT_MAX || number > INT_MAX)
         nw_fail(job, "the size %" PRId64 " is beyond the limit of %d", number, INT_MAX);

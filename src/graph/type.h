@@ -18,6 +18,10 @@ typedef struct {
 
 extern const nw_dtype_info nw_dtypes[NW_DTYPE_COUNT];
 
+/* The type's letter in a NumPy file. ml_dtypes saves bfloat16 as 'V', two bytes without a meaning.
+ */
+char nw_numpy_kind(nw_dtype dtype);
+
 /* Dimensions past the rank are zero, so that shapes compare as bytes. */
 typedef struct {
     int rank;

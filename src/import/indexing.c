@@ -61,20 +61,23 @@ nw_value *nw_find_extreme(nw_graph *graph, nw_value *x, int axis, nw_reduction e
     return nw_reduce(graph, index, last ? NW_MAXIMUM : NW_MINIMUM, 1U << axis);
 }
 
-/* Moves the elements along an axis, and lets zeros in behind them. */
-static nw_value *shifted(nw_graph *graph, nw_value *x, int axis, int distance, bool backward) {
+/* Moves the elements along an axis, and lets `fill` in behind them. */
+static nw_value *shifted(nw_graph *graph, nw_value *x, nw_value *fill, int axis, int distance,
+                         bool backward) {
     nw_pad_attrs pad = {.mode = NW_PAD_CONSTANT};
     (backward ? pad.end : pad.begin)[axis] = distance;
     nw_slice_attrs kept = {axis, backward ? distance : 0, x->type.shape.dims[axis] - distance, 1};
-    return nw_pad(graph, nw_slice(graph, x, kept), NULL, pad);
+    return nw_pad(graph, nw_slice(graph, x, kept), fill, pad);
 }
 
-/* Each round doubles the count of terms in every sum. */
-nw_value *nw_cumulative_sum(nw_graph *graph, nw_value *x, int axis, bool exclusive, bool backward) {
+/* Each round doubles the count of terms in every sum or product. */
+nw_value *nw_cumulative(nw_graph *graph, nw_value *x, nw_function function, int axis,
+                        bool exclusive, bool backward) {
+    nw_value *neutral = nw_scalar(graph, x->type.dtype, function == NW_FN_MULTIPLY);
     int size = x->type.shape.dims[axis];
     if (exclusive && size > 0)
-        x = shifted(graph, x, axis, 1, backward);
+        x = shifted(graph, x, neutral, axis, 1, backward);
     for (int64_t reach = 1; reach < size; reach *= 2)
-        x = nw_binary(graph, NW_FN_ADD, x, shifted(graph, x, axis, (int)reach, backward));
+        x = nw_binary(graph, function, x, shifted(graph, x, neutral, axis, (int)reach, backward));
     return x;
 }

@@ -23,6 +23,8 @@ nw_value *nw_one_hot(nw_graph *graph, nw_value *indices, int axis, int depth);
  * one. As in NumPy, a NaN counts as either. */
 nw_value *nw_find_extreme(nw_graph *graph, nw_value *x, int axis, nw_reduction extreme, bool last);
 
-nw_value *nw_cumulative_sum(nw_graph *graph, nw_value *x, int axis, bool exclusive, bool backward);
+/* Running sums or products. */
+nw_value *nw_cumulative(nw_graph *graph, nw_value *x, nw_function function, int axis,
+                        bool exclusive, bool backward);
 
 #endif

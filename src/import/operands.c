@@ -12,7 +12,7 @@ void nw_unsupported(nw_job *job, const char *feature) {
 }
 
 nw_tensor nw_known(nw_graph *graph, nw_value *value, const char *name) {
-    if (!value->data)
+    if (!value->data && nw_shape_count(&value->type.shape) > 0)
         nw_ask_for_constants(graph, &value, 1,
                              nw_format(graph->job, "the value of %s must be known when compiling",
                                        nw_quote(graph->job, name)));

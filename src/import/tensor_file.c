@@ -5,18 +5,10 @@
 #include "import/onnx/tensor.h"
 #include "import/source.h"
 
-/* Zero for a type that NumPy lacks. */
-static char npy_kind(nw_dtype dtype) {
-    static const char letters[] = {
-        [NW_REAL] = 'f', [NW_SIGNED] = 'i', [NW_UNSIGNED] = 'u', [NW_LOGICAL] = 'b'};
-    if (dtype == NW_BF16)
-        return 0;
-    return letters[nw_dtypes[dtype].kind];
-}
-
 static nw_dtype npy_dtype(nw_job *job, const nw_npy *array) {
     for (int dtype = 0; dtype < NW_DTYPE_COUNT; dtype++)
-        if (npy_kind((nw_dtype)dtype) == array->kind && nw_dtypes[dtype].size == array->item_size)
+        if (nw_numpy_kind((nw_dtype)dtype) == array->kind &&
+            nw_dtypes[dtype].size == array->item_size)
             return (nw_dtype)dtype;
     nw_fail(job, "the type '%c%d' is not supported; convert the array with astype()", array->kind,
             array->item_size);
@@ -52,9 +44,8 @@ static void write_after(nw_files *files, nw_bytes header, const nw_tensor *tenso
 
 void nw_write_npy(nw_job *job, nw_files *files, const nw_tensor *tensor) {
     const nw_type *type = &tensor->type;
-    nw_npy array = {npy_kind(type->dtype), nw_dtypes[type->dtype].size, .rank = type->shape.rank};
-    if (!array.kind)
-        nw_fail(job, "a .npy file cannot hold %s; use --format pb", nw_dtypes[type->dtype].name);
+    nw_npy array = {nw_numpy_kind(type->dtype), nw_dtypes[type->dtype].size,
+                    .rank = type->shape.rank};
     for (int axis = 0; axis < array.rank; axis++)
         array.dims[axis] = type->shape.dims[axis];
     write_after(files, nw_npy_header(job, &array), tensor);

@@ -111,4 +111,13 @@ static inline const nw_resize_tap *nw_column_taps(const nw_resampling *shape,
 
 typedef enum { NW_PAD_CONSTANT, NW_PAD_REFLECT, NW_PAD_EDGE, NW_PAD_WRAP } nw_pad_mode;
 
+/* What a bin of a box becomes. Samples are bilinear, and a term is one of their four products. */
+typedef enum { NW_MEAN_SAMPLE, NW_LARGEST_TERM, NW_LARGEST_PIXEL } nw_box_method;
+
+typedef struct {
+    nw_box_method method;
+    int32_t rows, columns; /* Of bins. */
+    int32_t samples;       /* Along each side of a bin. Zero takes one for each pixel. */
+} nw_box_pooling;
+
 #endif

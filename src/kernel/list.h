@@ -24,6 +24,8 @@
     X(SUPPRESS, nw_suppress_any, nw_suppress_params)                                               \
     X(RESIZE, nw_resize_any, nw_resize_params)                                                     \
     X(RESIZE_NEAREST, nw_resize_nearest, nw_resize_params)                                         \
+    X(FOURIER, nw_fourier_any, nw_fourier_params)                                                  \
+    X(BOX_POOL, nw_box_pool_any, nw_box_pool_params)                                               \
     X(CONV, nw_conv_any, nw_conv_params)                                                           \
     X(POOL, nw_pool_any, nw_pool_params)                                                           \
     X(MATMUL, nw_matmul_any, nw_matmul_params)                                                     \

@@ -6,13 +6,8 @@
 static const char file_pattern[] = "$_main.c";
 
 static const char *descr_of(nw_job *job, const nw_program_port *port) {
-    static const char letters[] = {
-        [NW_REAL] = 'f', [NW_SIGNED] = 'i', [NW_UNSIGNED] = 'u', [NW_LOGICAL] = 'b'};
-    const nw_dtype_info *type = &nw_dtypes[port->view.dtype];
-    if (port->view.dtype == NW_BF16)
-        nw_fail(job, "'%s' is bfloat16, which NumPy files cannot hold; leave out --main",
-                nw_printable(job, port->name));
-    return nw_format(job, "%c%c%d", type->size > 1 ? '<' : '|', letters[type->kind], type->size);
+    int size = nw_dtypes[port->view.dtype].size;
+    return nw_format(job, "%c%c%d", size > 1 ? '<' : '|', nw_numpy_kind(port->view.dtype), size);
 }
 
 static void print_table(nw_text *text, const char *name, const nw_program_port *ports, int count) {

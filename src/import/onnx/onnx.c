@@ -28,10 +28,15 @@ static void add_inputs(nw_graph *graph, const nw_onnx_symbols *symbols,
         nw_onnx_find_symbol(symbols, inputs.items[i].name)->item = nw_onnx_one(job, values[i]);
 }
 
-static void add_output(nw_graph *graph, const nw_onnx_symbols *symbols, const char *name) {
-    const char *what = nw_format(graph->job, "output %s", nw_quote(graph->job, name));
-    const nw_onnx_item *item = &nw_onnx_find_symbol(symbols, name)->item;
-    nw_graph_add_output(graph, name, nw_onnx_tensor_of(graph->job, item, what));
+static void add_output(const nw_onnx_scope *scope, const char *name) {
+    nw_job *job = scope->symbols.job;
+    const char *what = nw_format(job, "output %s", nw_quote(job, name));
+    nw_value *value =
+        nw_onnx_tensor_of(job, &nw_onnx_find_symbol(&scope->symbols, name)->item, what);
+    job->node = what;
+    nw_onnx_check_output(job, &scope->importer->storage, value);
+    job->node = NULL;
+    nw_graph_add_output(scope->importer->graph, name, value);
 }
 
 static void check_outputs(const nw_onnx_symbols *symbols) {
@@ -59,7 +64,7 @@ void nw_onnx_import(nw_graph *graph, nw_bytes file, nw_import_options *options) 
     add_inputs(graph, &scope.symbols, options);
     nw_onnx_build_nodes(&scope, nodes);
     NW_FOR_EACH (name, outputs)
-        add_output(graph, &scope.symbols, *name);
+        add_output(&scope, *name);
     check_outputs(&scope.symbols);
     nw_onnx_find_integer_ops(graph);
     nw_quantize_late_feeds(graph, options);

@@ -7,11 +7,14 @@
 #include <string.h>
 
 static const nw_onnx_operator *const families[] = {
-    nw_onnx_activations, nw_onnx_arithmetic,   nw_onnx_attention,  nw_onnx_constants,
-    nw_onnx_einsum,      nw_onnx_indexing,     nw_onnx_norms,      nw_onnx_products,
-    nw_onnx_qlinear,     nw_onnx_quantization, nw_onnx_reductions, nw_onnx_resizing,
-    nw_onnx_selection,   nw_onnx_shaping,      nw_onnx_slicing,    nw_onnx_windows,
-    nw_onnx_branches,    nw_onnx_loops,        nw_onnx_recurrent,  nw_onnx_sequences};
+    nw_onnx_activations, nw_onnx_arithmetic, nw_onnx_attention, nw_onnx_branches,
+    nw_onnx_constants,   nw_onnx_einsum,     nw_onnx_indexing,  nw_onnx_linear_attention,
+    nw_onnx_loops,       nw_onnx_losses,     nw_onnx_ngrams,    nw_onnx_norms,
+    nw_onnx_patches,     nw_onnx_products,   nw_onnx_qlinear,   nw_onnx_quantization,
+    nw_onnx_recurrent,   nw_onnx_reductions, nw_onnx_resizing,  nw_onnx_sampling,
+    nw_onnx_selection,   nw_onnx_sequences,  nw_onnx_shaping,   nw_onnx_signals,
+    nw_onnx_slicing,     nw_onnx_windows,
+};
 
 const nw_onnx_operator *nw_onnx_find_among(const nw_onnx_operator *const *tables, int count,
                                            const char *name) {
@@ -62,12 +65,40 @@ nw_onnx_call nw_onnx_call_new(nw_graph *graph, nw_onnx_node *node,
                           .results = NW_NEW_ARRAY(job, nw_onnx_item, node->outputs.count)};
 }
 
+void nw_onnx_widen(nw_onnx_call *call) {
+    nw_dtype dtype = call->in[0]->type.dtype;
+    if (dtype != NW_F16 && dtype != NW_BF16)
+        return;
+    call->widened_from = dtype;
+    for (int i = 0; i < call->input_count; i++)
+        if (call->in[i] && call->in[i]->type.dtype == dtype)
+            call->in[i] = nw_cast(call->graph, call->in[i], NW_F32);
+}
+
+const nw_narrow_type *nw_onnx_narrow_type(const nw_onnx_call *call, const nw_value *value) {
+    return value ? nw_narrow_type_of(&call->storage->narrow_marks, value) : NULL;
+}
+
+nw_value *nw_onnx_mark(const nw_onnx_call *call, nw_value *value, const nw_narrow_type *type) {
+    return nw_mark_narrow(call->job, &call->storage->narrow_marks, value, type);
+}
+
+static nw_value *in_model_type(const nw_onnx_call *call, nw_value *y) {
+    const nw_narrow_type *narrow =
+        call->input_count > 0 ? nw_onnx_narrow_type(call, call->in[0]) : NULL;
+    if (y && narrow && y->type.dtype == narrow->carrier)
+        return nw_onnx_mark(call, y, narrow);
+    return y && y->type.dtype == NW_F32 ? nw_cast(call->graph, y, call->widened_from) : y;
+}
+
 void nw_onnx_build(nw_onnx_call *call) {
     if (call->opset == 0)
         nw_fail(call->job, "the model names no opset for it; download or export it again");
     if (call->opset < 6)
         nw_onnx_ignore(call, "consumed_inputs");
     call->out[0] = nw_onnx_build_sized(call);
+    for (int i = 0; i < call->output_count; i++)
+        call->out[i] = in_model_type(call, call->out[i]);
     NW_FOR_EACH (attribute, call->node->attributes)
         NW_ONNX_SUPPORTED(call, attribute->understood, "the attribute %s",
                           nw_quote(call->job, attribute->name));
@@ -80,7 +111,8 @@ nw_value *nw_onnx_apply(const nw_onnx_call *call, const char *name, nw_value *co
     inner.in = NW_NEW_ARRAY(call->job, nw_value *, nw_max(count, inner.definition->max_inputs));
     memcpy(inner.in, inputs, (size_t)count * sizeof(nw_value *));
     inner.input_count = count;
-    return inner.definition->build(&inner);
+    inner.widened_from = NW_F32;
+    return in_model_type(&inner, inner.definition->build(&inner));
 }
 
 nw_onnx_item nw_onnx_one(nw_job *job, nw_value *tensor) {
@@ -207,6 +239,24 @@ nw_integers nw_onnx_axes(const nw_onnx_call *call, nw_integers axes, int rank, i
         NW_PUSH(call->job, checked, nw_onnx_axis(call, axes.count > 0 ? axes.items[i] : i, rank));
     nw_onnx_axis_mask(call, checked, rank);
     return checked;
+}
+
+nw_value *nw_onnx_along_given_axis(nw_onnx_call *call, int input, int axes,
+                                   nw_value *(*build)(nw_onnx_call *call, int axis)) {
+    nw_graph *graph = call->graph;
+    int rank = nw_onnx_rank_from(call, 1);
+    nw_value *axis = nw_reshape(graph, call->in[input], (nw_shape){0}), *results[NW_MAX_RANK];
+    nw_tensor known = nw_constant_tensor(axis);
+    if (known.data)
+        return build(call, nw_onnx_axis(call, nw_tensor_integer(&known, 0), rank));
+    nw_shape shape = {0};
+    for (int i = 0; i < axes; i++) {
+        results[i] = build(call, i);
+        shape = results[i]->type.shape;
+        results[i] = nw_reshape(graph, results[i], NW_SHAPE(1, nw_shape_count(&shape)));
+    }
+    axis = nw_gather(graph, nw_positions(graph, &NW_SHAPE(rank), 0), axis, 0);
+    return nw_reshape(graph, nw_gather(graph, nw_concat(graph, results, axes, 0), axis, 0), shape);
 }
 
 int nw_onnx_rank_from(const nw_onnx_call *call, int least) {

@@ -49,6 +49,7 @@ struct nw_onnx_call {
     nw_onnx_storage *storage;
     nw_value **in; /* At least max_inputs of them, NULL where one is left out. */
     nw_value **out;
+    nw_dtype widened_from; /* float32 unless nw_onnx_widen() changed the inputs. */
     int input_count, output_count;
 
     /* The same as items. An output is taken from here if `out` has none. */
@@ -61,6 +62,9 @@ extern const nw_onnx_operator nw_onnx_activations[], nw_onnx_arithmetic[], nw_on
     nw_onnx_selection[], nw_onnx_shaping[], nw_onnx_slicing[], nw_onnx_windows[];
 extern const nw_onnx_operator nw_onnx_branches[], nw_onnx_loops[], nw_onnx_recurrent[],
     nw_onnx_sequences[];
+
+extern const nw_onnx_operator nw_onnx_linear_attention[], nw_onnx_losses[], nw_onnx_ngrams[],
+    nw_onnx_patches[], nw_onnx_sampling[], nw_onnx_signals[];
 
 /* Outside the default domain, the name starts with the domain and a dot. NULL if we lack it. */
 const nw_onnx_operator *nw_onnx_find_operator(const char *name);
@@ -91,6 +95,15 @@ nw_onnx_item nw_onnx_one(nw_job *job, nw_value *tensor);
 
 /* Fails unless the item is a tensor. `what` starts the message. */
 nw_value *nw_onnx_tensor_of(nw_job *job, const nw_onnx_item *item, const char *what);
+
+/* If the first input is a 16-bit float, the operator goes on in float32, and its float32 outputs
+ * are cast back. So steps between neither round nor overflow, and they get the vector kernels. */
+void nw_onnx_widen(nw_onnx_call *call);
+
+/* The narrow type that a value stands for, or NULL. An output that is not marked takes after the
+ * first input, if they have one carrier. */
+const nw_narrow_type *nw_onnx_narrow_type(const nw_onnx_call *call, const nw_value *value);
+nw_value *nw_onnx_mark(const nw_onnx_call *call, nw_value *value, const nw_narrow_type *type);
 
 /* Attributes. Reading one marks it as understood, and fails if it has another type. */
 
@@ -139,6 +152,11 @@ int nw_onnx_axis(const nw_onnx_call *call, int64_t axis, int rank);
 /* Checked and distinct. An empty list stands for the first `otherwise` axes. */
 nw_integers nw_onnx_axes(const nw_onnx_call *call, nw_integers axes, int rank, int otherwise);
 unsigned nw_onnx_axis_mask(const nw_onnx_call *call, nw_integers axes, int rank);
+
+/* For an axis that is an input, below `axes`, and that leaves the shape alone. Unless it is a
+ * constant, every axis is built and a run picks one. */
+nw_value *nw_onnx_along_given_axis(nw_onnx_call *call, int input, int axes,
+                                   nw_value *(*build)(nw_onnx_call *call, int axis));
 
 /* Fails if the first input has fewer axes. */
 int nw_onnx_rank_from(const nw_onnx_call *call, int least);

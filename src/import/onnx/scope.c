@@ -219,8 +219,8 @@ void nw_onnx_build_nodes(const nw_onnx_scope *scope, nw_onnx_nodes nodes) {
         if (!symbol->initializer || !symbol->needed)
             continue;
         job->node = nw_format(job, "tensor %s", nw_quote(job, *name));
-        nw_tensor tensor = nw_onnx_read_tensor(*symbol->initializer, &scope->importer->storage);
-        symbol->item = nw_onnx_one(job, nw_constant(graph, tensor.type, tensor.data));
+        symbol->item = nw_onnx_one(
+            job, nw_onnx_read_constant(graph, *symbol->initializer, &scope->importer->storage));
     }
     NW_FOR_EACH (node, nodes) {
         job->node = place;

@@ -38,11 +38,7 @@ static const struct {
 };
 
 static const char *const other_types[] = {
-    [0] = "undefined",     [8] = "string",          [14] = "complex64",  [15] = "complex128",
-    [17] = "float8e4m3fn", [18] = "float8e4m3fnuz", [19] = "float8e5m2", [20] = "float8e5m2fnuz",
-    [21] = "uint4",        [22] = "int4",           [23] = "float4e2m1", [24] = "float8e8m0",
-    [25] = "uint2",        [26] = "int2",
-};
+    [0] = "undefined", [8] = "string", [14] = "complex64", [15] = "complex128"};
 
 /* Where external data lies, as the file spells it. */
 typedef struct {
@@ -58,11 +54,24 @@ bool nw_onnx_find_dtype(int64_t code, nw_dtype *dtype) {
     return false;
 }
 
+static void refuse_narrow(nw_job *job, const nw_narrow_type *narrow) {
+    if (narrow)
+        nw_fail(
+            job,
+            "the element type %s is only supported inside a model; cast it to or from a wider one",
+            narrow->name);
+}
+
+void nw_onnx_check_output(nw_job *job, const nw_onnx_storage *storage, const nw_value *value) {
+    refuse_narrow(job, nw_narrow_type_of(&storage->narrow_marks, value));
+}
+
 nw_dtype nw_onnx_dtype(nw_job *job, int64_t code) {
     nw_dtype dtype;
     if (nw_onnx_find_dtype(code, &dtype))
         return dtype;
-    bool named = code >= 0 && code < NW_COUNT_OF(other_types);
+    refuse_narrow(job, nw_find_narrow_type(code));
+    bool named = code >= 0 && code < NW_COUNT_OF(other_types) && other_types[code];
     nw_fail(job, "the element type %s is not supported; export the model with plain numeric types",
             named ? other_types[code] : nw_format(job, "%lld", (long long)code));
 }
@@ -158,7 +167,9 @@ static nw_bytes typed_bytes(nw_pb_message message, const nw_type *type) {
     return (nw_bytes){(const uint8_t *)bytes.chars, bytes.size};
 }
 
-nw_tensor nw_onnx_read_tensor(nw_pb_message message, nw_onnx_storage *storage) {
+/* A narrow type is refused unless there is a place to report it. */
+static nw_tensor read_tensor(nw_pb_message message, nw_onnx_storage *storage,
+                             const nw_narrow_type **narrow) {
     nw_job *job = message.job;
     nw_type type = {0};
     nw_bytes bytes = {0};
@@ -179,13 +190,30 @@ nw_tensor nw_onnx_read_tensor(nw_pb_message message, nw_onnx_storage *storage) {
         default: break;
         }
     }
-    type.dtype = nw_onnx_dtype(job, code);
-    nw_shape_check(job, &type.shape);
+    nw_shape shape = type.shape;
+    nw_shape_check(job, &shape);
+    const nw_narrow_type *packing = narrow ? *narrow = nw_find_narrow_type(code) : NULL;
+    if (packing)
+        type = (nw_type){NW_U8, NW_SHAPE(nw_divide_up(nw_shape_count(&shape), 8 / packing->bits))};
+    else
+        type.dtype = nw_onnx_dtype(job, code);
     if (location == LOCATION_EXTERNAL)
         bytes = external_bytes(job, storage, &external, &type);
     else if (bytes.size == 0)
         bytes = typed_bytes(message, &type);
-    return nw_tensor_from_bytes(job, type, bytes);
+    nw_tensor tensor = nw_tensor_from_bytes(job, type, bytes);
+    return packing ? nw_unpack_narrow(job, packing, shape, tensor.data) : tensor;
+}
+
+nw_tensor nw_onnx_read_tensor(nw_pb_message message, nw_onnx_storage *storage) {
+    return read_tensor(message, storage, NULL);
+}
+
+nw_value *nw_onnx_read_constant(nw_graph *graph, nw_pb_message message, nw_onnx_storage *storage) {
+    const nw_narrow_type *narrow = NULL;
+    nw_tensor tensor = read_tensor(message, storage, &narrow);
+    return nw_mark_narrow(graph->job, &storage->narrow_marks,
+                          nw_constant(graph, tensor.type, tensor.data), narrow);
 }
 
 nw_bytes nw_onnx_tensor_header(nw_job *job, const char *name, const nw_type *type) {

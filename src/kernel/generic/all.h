@@ -2,8 +2,10 @@
 #ifndef NW_KERNEL_GENERIC_ALL_H
 #define NW_KERNEL_GENERIC_ALL_H
 
+#include "kernel/generic/box_pool.h"
 #include "kernel/generic/conv.h"
 #include "kernel/generic/copy.h"
+#include "kernel/generic/fourier.h"
 #include "kernel/generic/gather.h"
 #include "kernel/generic/integer.h"
 #include "kernel/generic/integer_product.h"

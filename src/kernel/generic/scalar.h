@@ -34,6 +34,15 @@ static inline double nw_apply_real(const nw_operation *operation, double a, doub
     case NW_FN_LOG: return log(a);
     case NW_FN_SIN: return sin(a);
     case NW_FN_COS: return cos(a);
+    case NW_FN_TAN: return tan(a);
+    case NW_FN_ASIN: return asin(a);
+    case NW_FN_ACOS: return acos(a);
+    case NW_FN_ATAN: return atan(a);
+    case NW_FN_SINH: return sinh(a);
+    case NW_FN_COSH: return cosh(a);
+    case NW_FN_ASINH: return asinh(a);
+    case NW_FN_ACOSH: return acosh(a);
+    case NW_FN_ATANH: return atanh(a);
     case NW_FN_TANH: return tanh(a);
     case NW_FN_ERF: return erf(a);
     case NW_FN_SIGMOID: return 1 / (1 + exp(-a));

@@ -175,7 +175,7 @@ static int nw_check_header(FILE *file, const char *path, const nw_port *port, co
     if (!order)
         return nw_complain(NW_FAILED, "'%s' is not a NumPy array; write it with numpy.save", path);
     size_t length = strcspn(descr, "'");
-    size_t skipped = port->descr[0] == '|'; /* Single bytes have no byte order. */
+    size_t skipped = port->descr[0] == '|' || port->descr[1] == 'V'; /* Bytes have no order. */
     if (length != strlen(port->descr) ||
         strncmp(descr + skipped, port->descr + skipped, length - skipped) != 0)
         return nw_complain(NW_FAILED,

@@ -64,12 +64,14 @@ static nw_value *elu(nw_onnx_call *call) {
 }
 
 static nw_value *selu(nw_onnx_call *call) {
+    nw_onnx_widen(call);
     nw_value *y = apply(call, NW_FN_ELU, nw_onnx_float(call, "alpha", 1.67326319F), 0);
     return nw_with_scalar(call->graph, NW_FN_MULTIPLY, y,
                           nw_onnx_float(call, "gamma", 1.05070102F));
 }
 
 static nw_value *celu(nw_onnx_call *call) {
+    nw_onnx_widen(call);
     float alpha = nw_onnx_float(call, "alpha", 1);
     NW_ONNX_SUPPORTED(call, alpha > 0, "alpha=%g", alpha);
     nw_value *x = nw_with_scalar(call->graph, NW_FN_DIVIDE, call->in[0], alpha);
@@ -89,6 +91,7 @@ static nw_value *gelu(nw_onnx_call *call) {
 }
 
 static nw_value *swish(nw_onnx_call *call) {
+    nw_onnx_widen(call);
     float alpha = nw_onnx_float(call, "alpha", 1);
     if (alpha == 1)
         return apply(call, NW_FN_SILU, 0, 0);
@@ -98,11 +101,13 @@ static nw_value *swish(nw_onnx_call *call) {
 }
 
 static nw_value *mish(nw_onnx_call *call) {
+    nw_onnx_widen(call);
     nw_value *gate = nw_unary(call->graph, NW_FN_TANH, apply(call, NW_FN_SOFTPLUS, 0, 0));
     return nw_binary(call->graph, NW_FN_MULTIPLY, call->in[0], gate);
 }
 
 static nw_value *softsign(nw_onnx_call *call) {
+    nw_onnx_widen(call);
     nw_value *divisor = nw_with_scalar(call->graph, NW_FN_ADD, apply(call, NW_FN_ABS, 0, 0), 1);
     return nw_binary(call->graph, NW_FN_DIVIDE, call->in[0], divisor);
 }
@@ -118,23 +123,27 @@ static nw_value *thresholded_relu(nw_onnx_call *call) {
 
 static nw_value *shrink(nw_onnx_call *call) {
     nw_graph *graph = call->graph;
-    nw_value *x = call->in[0];
-    NW_ONNX_SUPPORTED(call, nw_dtypes[x->type.dtype].kind == NW_REAL, "shrinking integers");
+    nw_dtype dtype = call->in[0]->type.dtype;
+    nw_value *x = call->in[0] = nw_cast(graph, call->in[0], dtype == NW_F32 ? dtype : NW_F64);
     float bias = nw_onnx_float(call, "bias", 0), threshold = nw_onnx_float(call, "lambd", 0.5F);
     nw_value *above = exceeds(call, threshold),
              *lowered = nw_with_scalar(graph, NW_FN_ADD, x, -bias);
     nw_value *rest = nw_select(graph, above, lowered, number(call, 0));
     nw_value *below = nw_with_scalar(graph, NW_FN_LESS, x, -threshold);
-    return nw_select(graph, below, nw_with_scalar(graph, NW_FN_ADD, x, bias), rest);
+    return nw_cast(graph, nw_select(graph, below, nw_with_scalar(graph, NW_FN_ADD, x, bias), rest),
+                   dtype);
+}
+
+/* Until opset 13 it also took integers. */
+static nw_value *error_function(nw_onnx_call *call) {
+    nw_dtype dtype = call->in[0]->type.dtype;
+    nw_value *x =
+        nw_cast(call->graph, call->in[0], nw_dtypes[dtype].kind == NW_REAL ? dtype : NW_F64);
+    return nw_cast(call->graph, nw_unary(call->graph, NW_FN_ERF, x), dtype);
 }
 
 static nw_value *reciprocal(nw_onnx_call *call) {
     return nw_binary(call->graph, NW_FN_DIVIDE, number(call, 1), call->in[0]);
-}
-
-static nw_value *tangent(nw_onnx_call *call) {
-    nw_value *sine = apply(call, NW_FN_SIN, 0, 0);
-    return nw_binary(call->graph, NW_FN_DIVIDE, sine, apply(call, NW_FN_COS, 0, 0));
 }
 
 static nw_value *is_nan(nw_onnx_call *call) {
@@ -152,13 +161,20 @@ static nw_value *is_inf(nw_onnx_call *call) {
 
 const nw_onnx_operator nw_onnx_activations[] = {
     {"Abs", 1, 1, plain, NW_FN_ABS},
+    {"Acos", 1, 1, plain, NW_FN_ACOS},
+    {"Acosh", 1, 1, plain, NW_FN_ACOSH},
+    {"Asin", 1, 1, plain, NW_FN_ASIN},
+    {"Asinh", 1, 1, plain, NW_FN_ASINH},
+    {"Atan", 1, 1, plain, NW_FN_ATAN},
+    {"Atanh", 1, 1, plain, NW_FN_ATANH},
     {"BitwiseNot", 1, 1, plain, NW_FN_NOT},
     {"Ceil", 1, 1, plain, NW_FN_CEIL},
     {"Celu", 1, 1, celu, 0},
     {"Clip", 1, 3, clip, 0},
     {"Cos", 1, 1, plain, NW_FN_COS},
+    {"Cosh", 1, 1, plain, NW_FN_COSH},
     {"Elu", 1, 1, elu, 0},
-    {"Erf", 1, 1, plain, NW_FN_ERF},
+    {"Erf", 1, 1, error_function, 0},
     {"Exp", 1, 1, plain, NW_FN_EXP},
     {"Floor", 1, 1, plain, NW_FN_FLOOR},
     {"Gelu", 1, 1, gelu, 0},
@@ -180,11 +196,12 @@ const nw_onnx_operator nw_onnx_activations[] = {
     {"Sigmoid", 1, 1, plain, NW_FN_SIGMOID},
     {"Sign", 1, 1, plain, NW_FN_SIGN},
     {"Sin", 1, 1, plain, NW_FN_SIN},
+    {"Sinh", 1, 1, plain, NW_FN_SINH},
     {"Softplus", 1, 1, plain, NW_FN_SOFTPLUS},
     {"Softsign", 1, 1, softsign, 0},
     {"Sqrt", 1, 1, plain, NW_FN_SQRT},
     {"Swish", 1, 1, swish, 0},
-    {"Tan", 1, 1, tangent, 0},
+    {"Tan", 1, 1, plain, NW_FN_TAN},
     {"Tanh", 1, 1, plain, NW_FN_TANH},
     {"ThresholdedRelu", 1, 1, thresholded_relu, 0},
     {0},

@@ -43,6 +43,19 @@ static nw_value *power(nw_onnx_call *call) {
     return nw_cast(graph, nw_binary(graph, NW_FN_POWER, base, exponent), dtype);
 }
 
+/* Integers wrap around, so a shift by the whole width makes the factor zero, and so the result. */
+static nw_value *bit_shift(nw_onnx_call *call) {
+    static const char *const directions[] = {"LEFT", "RIGHT", NULL};
+    nw_value *x = call->in[0];
+    nw_onnx_required(call, "direction", NW_ONNX_STRING);
+    NW_ONNX_VALID(call, nw_dtypes[x->type.dtype].kind == NW_UNSIGNED, "it takes unsigned integers");
+    nw_value *two = nw_scalar(call->graph, x->type.dtype, 2);
+    return nw_binary(call->graph,
+                     nw_onnx_choice(call, "direction", directions, 0) ? NW_FN_DIVIDE
+                                                                      : NW_FN_MULTIPLY,
+                     x, nw_binary(call->graph, NW_FN_POWER, two, call->in[1]));
+}
+
 static nw_value *variadic(nw_onnx_call *call) {
     nw_value *y = call->in[0];
     for (int i = 1; i < call->input_count; i++)
@@ -51,6 +64,7 @@ static nw_value *variadic(nw_onnx_call *call) {
 }
 
 static nw_value *mean(nw_onnx_call *call) {
+    nw_onnx_widen(call);
     return nw_with_scalar(call->graph, NW_FN_DIVIDE, variadic(call), call->input_count);
 }
 
@@ -59,17 +73,39 @@ static nw_value *where(nw_onnx_call *call) {
 }
 
 static nw_value *cast(nw_onnx_call *call) {
-    nw_onnx_ignore(call, "saturate"); /* These two concern only float8. */
-    nw_onnx_ignore(call, "round_mode");
-    nw_dtype dtype = call->input_count == 2
-                         ? call->in[1]->type.dtype
-                         : nw_onnx_dtype(call->job, nw_onnx_required_int(call, "to"));
-    return nw_cast(call->graph, call->in[0], dtype);
+    static const char *const roundings[] = {[NW_EXPONENT_UP] = "up",
+                                            [NW_EXPONENT_DOWN] = "down",
+                                            [NW_EXPONENT_NEAREST] = "nearest",
+                                            NULL};
+    nw_graph *graph = call->graph;
+    nw_value *x = call->in[0], *like = call->input_count == 2 ? call->in[1] : NULL;
+    bool saturates = nw_onnx_flag(call, "saturate", true); /* These two concern only float8. */
+    int rounding = nw_onnx_choice(call, "round_mode", roundings, NW_EXPONENT_UP);
+    int64_t code = like ? 0 : nw_onnx_required_int(call, "to");
+    const nw_narrow_type *narrow =
+        like ? nw_onnx_narrow_type(call, like) : nw_find_narrow_type(code);
+    if (narrow) {
+        saturates &= narrow->carrier == NW_BF16;
+        return nw_onnx_mark(
+            call, nw_round_to_narrow(graph, x, narrow, saturates, (nw_exponent_rounding)rounding),
+            narrow);
+    }
+    nw_value *y = nw_cast(graph, x, like ? like->type.dtype : nw_onnx_dtype(call->job, code));
+    if (y == x && nw_onnx_narrow_type(call, x)) /* A copy, which does not stand for that type. */
+        y = nw_onnx_mark(call, nw_unary(graph, NW_FN_IDENTITY, x), NULL);
+    return y;
+}
+
+static nw_value *bit_cast(nw_onnx_call *call) {
+    return nw_bitcast(call->graph, call->in[0],
+                      nw_onnx_dtype(call->job, nw_onnx_required_int(call, "to")));
 }
 
 const nw_onnx_operator nw_onnx_arithmetic[] = {
     {"Add", 2, 2, binary, NW_FN_ADD},
     {"And", 2, 2, binary, NW_FN_AND},
+    {"BitCast", 1, 1, bit_cast, 0},
+    {"BitShift", 2, 2, bit_shift, 0},
     {"BitwiseAnd", 2, 2, binary, NW_FN_AND},
     {"BitwiseOr", 2, 2, binary, NW_FN_OR},
     {"BitwiseXor", 2, 2, binary, NW_FN_XOR},

@@ -1,5 +1,5 @@
-/* Attention and RotaryEmbedding, which PyTorch exports from opset 23 on. */
-#include "import/onnx/operator.h"
+/* Attention, its programmable form, and RotaryEmbedding. */
+#include "import/onnx/scope.h"
 
 #include <math.h>
 
@@ -33,11 +33,11 @@ static nw_value *join_heads(const nw_onnx_call *call, nw_value *y) {
 enum { MASK = 3, PAST_KEYS, PAST_VALUES, VALID_LENGTHS };
 
 /* Keys or values after their past, with each head repeated for the queries that share it. */
-static nw_value *remembered(nw_onnx_call *call, int input, int past, int heads) {
+static nw_value *remembered(nw_onnx_call *call, int input, nw_value *past, int heads) {
     nw_value *x = split_heads(call, input, "kv_num_heads");
-    if (call->in[past]) {
-        NW_ONNX_VALID(call, call->in[past]->type.shape.rank == RANK, "the past needs four axes");
-        x = nw_concat(call->graph, (nw_value *[]){call->in[past], x}, 2, POSITION);
+    if (past) {
+        NW_ONNX_VALID(call, past->type.shape.rank == RANK, "the past needs four axes");
+        x = nw_concat(call->graph, (nw_value *[]){past, x}, 2, POSITION);
     }
     if (input < call->output_count)
         call->out[input] = x;
@@ -89,20 +89,81 @@ static nw_value *score_bias(nw_onnx_call *call, const nw_shape *scores) {
     return bias ? nw_onnx_fitting(call, bias, scores) : NULL;
 }
 
+/* The operands of the core op, of which the mask is still to come. */
+typedef struct {
+    nw_value *queries, *keys, *values;
+    nw_shape scores;
+    float scale;
+} attending;
+
+static attending read_heads(nw_onnx_call *call, nw_value *past_keys, nw_value *past_values) {
+    attending h = {.queries = split_heads(call, NW_QUERIES, "q_num_heads")};
+    h.scores = h.queries->type.shape;
+    h.scale = nw_onnx_float(call, "scale", 1 / sqrtf((float)h.scores.dims[DEPTH]));
+    h.keys = remembered(call, NW_KEYS, past_keys, h.scores.dims[HEAD]);
+    h.values = remembered(call, NW_VALUES, past_values, h.scores.dims[HEAD]);
+    h.scores.dims[RANK - 1] = h.keys->type.shape.dims[POSITION];
+    h.keys = nw_transpose(call->graph, h.keys, (int[]){BATCH, HEAD, DEPTH, POSITION});
+    return h;
+}
+
+static nw_value *scaled_scores(nw_graph *graph, const attending *h) {
+    return nw_with_scalar(graph, NW_FN_MULTIPLY, nw_matmul(graph, h->queries, h->keys), h->scale);
+}
+
+static nw_value *shares(nw_graph *graph, nw_value *scores) {
+    return nw_softmax(graph, scores, (nw_softmax_attrs){.axes = {RANK - 1, 1}});
+}
+
 static nw_value *attention(nw_onnx_call *call) {
+    enum { SCALED, CAPPED, BIASED, SHARES, STAGES, SCORES_OUTPUT = 3 };
     nw_graph *graph = call->graph;
-    nw_onnx_ignore(call, "qk_matmul_output_mode"); /* Of an output that is refused if used. */
-    nw_onnx_ignore(call, "softmax_precision");     /* Ours is never below float32. */
-    NW_ONNX_SUPPORTED(call, nw_onnx_float(call, "softcap", 0) == 0, "a softcap");
-    nw_value *queries = split_heads(call, NW_QUERIES, "q_num_heads");
-    nw_shape scores = queries->type.shape;
-    float scale = nw_onnx_float(call, "scale", 1 / sqrtf((float)scores.dims[DEPTH]));
-    nw_value *keys = remembered(call, NW_KEYS, PAST_KEYS, scores.dims[HEAD]);
-    nw_value *values = remembered(call, NW_VALUES, PAST_VALUES, scores.dims[HEAD]);
-    scores.dims[RANK - 1] = keys->type.shape.dims[POSITION];
-    keys = nw_transpose(graph, keys, (int[]){BATCH, HEAD, DEPTH, POSITION});
-    return join_heads(call,
-                      nw_attention(graph, queries, keys, values, score_bias(call, &scores), scale));
+    nw_onnx_widen(call);
+    nw_onnx_ignore(call, "softmax_precision"); /* Ours is never below float32. */
+    attending h = read_heads(call, call->in[PAST_KEYS], call->in[PAST_VALUES]);
+    nw_value *bias = score_bias(call, &h.scores);
+    float cap = nw_onnx_float(call, "softcap", 0);
+    int64_t shown = nw_onnx_int(call, "qk_matmul_output_mode", SCALED);
+    NW_ONNX_VALID(call, shown >= SCALED && shown < STAGES, "the scores have no such stage");
+    if (!(cap > 0) && call->output_count <= SCORES_OUTPUT)
+        return join_heads(call, nw_attention(graph, h.queries, h.keys, h.values, bias, h.scale));
+
+    nw_value *stages[STAGES], *y = stages[SCALED] = scaled_scores(graph, &h);
+    if (cap > 0) {
+        y = nw_unary(graph, NW_FN_TANH, nw_with_scalar(graph, NW_FN_DIVIDE, y, cap));
+        y = nw_with_scalar(graph, NW_FN_MULTIPLY, y, cap);
+    }
+    stages[CAPPED] = y;
+    stages[BIASED] = bias ? nw_binary(graph, NW_FN_ADD, y, bias) : y;
+    stages[SHARES] = shares(graph, stages[BIASED]);
+    if (call->output_count > SCORES_OUTPUT)
+        call->out[SCORES_OUTPUT] = stages[shown];
+    return join_heads(call, nw_matmul(graph, stages[SHARES], h.values));
+}
+
+/* Through the graph of that name, if the node has one. */
+static nw_value *modified(nw_onnx_call *call, const char *name, nw_value *x) {
+    const nw_onnx_attribute *modifier = nw_onnx_attribute_of(call, name, NW_ONNX_GRAPH);
+    if (!modifier)
+        return x;
+    NW_ONNX_VALID(call, modifier->graph->outputs.count == 1, "its %s needs one output", name);
+    nw_onnx_item item = nw_onnx_one(call->job, x);
+    nw_value *y = nw_onnx_tensor_of(call->job, nw_onnx_build_graph(call, modifier, &item, 1), name);
+    NW_ONNX_VALID(call, nw_type_equal(&x->type, &y->type), "its %s does not give %s", name,
+                  nw_type_text(call->job, &x->type));
+    return y;
+}
+
+static nw_value *flex_attention(nw_onnx_call *call) {
+    nw_graph *graph = call->graph;
+    nw_onnx_widen(call);
+    nw_dtype dtype = call->in[0]->type.dtype;
+    int64_t precision = nw_onnx_int(call, "softmax_precision", 0);
+    attending h = read_heads(call, NULL, NULL);
+    nw_value *y = nw_cast(graph, scaled_scores(graph, &h),
+                          precision ? nw_onnx_dtype(call->job, precision) : dtype);
+    y = modified(call, "prob_mod", shares(graph, modified(call, "score_mod", y)));
+    return nw_matmul(graph, nw_cast(graph, y, dtype), h.values);
 }
 
 /* The cosines or the sines, as [batch, 1, position, pair]. */
@@ -116,6 +177,7 @@ static nw_value *angles(const nw_onnx_call *call, int input, const nw_shape *pai
 }
 
 static nw_value *rotary_embedding(nw_onnx_call *call) {
+    nw_onnx_widen(call);
     nw_graph *graph = call->graph;
     nw_value *x = split_heads(call, 0, "num_heads");
     nw_shape shape = x->type.shape;
@@ -148,5 +210,6 @@ static nw_value *rotary_embedding(nw_onnx_call *call) {
 const nw_onnx_operator nw_onnx_attention[] = {
     {"Attention", 3, 7, attention, 0},
     {"RotaryEmbedding", 3, 4, rotary_embedding, 0},
+    {"ai.onnx.preview.FlexAttention", 3, 3, flex_attention, 0},
     {0},
 };

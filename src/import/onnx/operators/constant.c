@@ -4,8 +4,7 @@
 #include <math.h>
 
 static nw_value *tensor_attribute(nw_onnx_call *call, const nw_onnx_attribute *attribute) {
-    nw_tensor tensor = nw_onnx_read_tensor(nw_pb_nested(&attribute->content), call->storage);
-    return nw_constant(call->graph, tensor.type, tensor.data);
+    return nw_onnx_read_constant(call->graph, nw_pb_nested(&attribute->content), call->storage);
 }
 
 /* An attribute that holds one number, or a list of them. */
@@ -39,8 +38,9 @@ static nw_value *constant(nw_onnx_call *call) {
 static nw_value *constant_of_shape(nw_onnx_call *call) {
     const nw_onnx_attribute *value = nw_onnx_attribute_of(call, "value", NW_ONNX_TENSOR);
     nw_value *fill = value ? tensor_attribute(call, value) : nw_scalar(call->graph, NW_F32, 0);
-    fill = nw_reshape(call->graph, fill, (nw_shape){0});
-    return nw_expand(call->graph, fill, nw_shape_of(call->job, nw_onnx_known_ints(call, 0)));
+    nw_value *y = nw_reshape(call->graph, fill, (nw_shape){0});
+    y = nw_expand(call->graph, y, nw_shape_of(call->job, nw_onnx_known_ints(call, 0)));
+    return nw_onnx_mark(call, y, nw_onnx_narrow_type(call, fill));
 }
 
 static int clamped_axis(int64_t axis, int rank) {
@@ -73,8 +73,7 @@ static nw_value *range(nw_onnx_call *call) {
     NW_ONNX_VALID(call, count <= INT32_MAX && isfinite(count), "the range has no end in reach");
     NW_ONNX_SUPPORTED(call, wide == NW_F64 || fmax(fabs(start), fabs(limit)) < 0x1p53,
                       "a range beyond 2^53");
-    nw_value *y =
-        nw_cast(graph, nw_positions(call->graph, &NW_SHAPE((int)fmax(count, 0)), 0), wide);
+    nw_value *y = nw_cast(graph, nw_positions(graph, &NW_SHAPE((int)fmax(count, 0)), 0), wide);
     y = nw_with_scalar(graph, NW_FN_MULTIPLY, y, nw_onnx_known_number(call, 2));
     return nw_cast(graph, nw_with_scalar(graph, NW_FN_ADD, y, start), dtype);
 }

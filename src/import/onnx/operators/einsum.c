@@ -28,10 +28,7 @@ static const char *spell_out(const nw_onnx_call *call, const char *term, int hid
     }
     NW_ONNX_VALID(call, !after[strspn(after, letters)], "the term %s does not fit",
                   nw_quote(call->job, term));
-    const char *labels = nw_format(call->job, "%.*s%s%s", (int)(rest - term), term, middle, after);
-    for (const char *label = labels; *label; label++)
-        NW_ONNX_SUPPORTED(call, !strchr(label + 1, *label), "a label twice in one term");
-    return labels;
+    return nw_format(call->job, "%.*s%s%s", (int)(rest - term), term, middle, after);
 }
 
 /* The labels of each operand, and last those of the output. */
@@ -62,9 +59,29 @@ static nw_names parse(nw_onnx_call *call) {
         nw_text_append(&implied, letter, uses[(unsigned char)*letter] == 1);
     const char *output = spell_out(call, *at ? at + 2 : implied.chars, most_hidden);
     for (const char *label = output; *label; label++)
-        NW_ONNX_VALID(call, uses[(unsigned char)*label] > 0, "no operand has the label %c", *label);
+        NW_ONNX_VALID(call, uses[(unsigned char)*label] > 0 && !strchr(label + 1, *label),
+                      "the output's label %c is unknown or comes twice", *label);
     NW_PUSH(job, terms, output);
     return terms;
+}
+
+/* An operand with only the diagonal wherever a label comes twice. Updates its labels. */
+static nw_value *without_repeats(const nw_onnx_call *call, nw_value *x, const char **labels) {
+    for (int axis = length(*labels) - 1; axis > 0; axis--) {
+        int first = (int)(strchr(*labels, (*labels)[axis]) - *labels);
+        if (first == axis)
+            continue;
+        nw_shape from = x->type.shape, to = {0};
+        NW_ONNX_VALID(call, from.dims[first] == from.dims[axis],
+                      "a diagonal's axes differ in size");
+        for (int i = 0; i < from.rank; i++)
+            if (i != axis)
+                nw_shape_append(call->job, &to, from.dims[i]);
+        x = nw_gather_along(call->graph, x, nw_positions(call->graph, &from, first), axis);
+        x = nw_reshape(call->graph, x, to);
+        *labels = nw_format(call->job, "%.*s%s", axis, *labels, *labels + axis + 1);
+    }
+    return x;
 }
 
 /* Puts the axes of x in the order of `all`, and adds those that it lacks. */
@@ -135,8 +152,11 @@ static unsigned finished_axes(nw_names terms, int first, const char *all) {
 }
 
 static nw_value *einsum(nw_onnx_call *call) {
+    nw_onnx_widen(call);
     nw_graph *graph = call->graph;
     nw_names terms = parse(call);
+    for (int i = 0; i < call->input_count; i++)
+        call->in[i] = without_repeats(call, call->in[i], &terms.items[i]);
     nw_text all = nw_text_new(call->job); /* The output's labels come first. */
     for (int i = terms.count - 1; i >= 0; i--)
         for (const char *label = terms.items[i]; *label; label++)

@@ -10,8 +10,7 @@ static nw_value *gather(nw_onnx_call *call) {
 }
 
 /* On the other axes the indices may be shorter than the data, and do not broadcast. */
-static nw_value *gather_elements(nw_onnx_call *call) {
-    nw_value *x = call->in[0];
+static nw_value *pick_elements(nw_onnx_call *call, nw_value *x) {
     const nw_shape *data = &call->in[0]->type.shape, *picks = &call->in[1]->type.shape;
     int axis = axis_of(call);
     for (int i = 0; i < data->rank; i++) {
@@ -25,29 +24,81 @@ static nw_value *gather_elements(nw_onnx_call *call) {
     return nw_gather_along(call->graph, x, call->in[1], axis);
 }
 
+static nw_value *gather_elements(nw_onnx_call *call) { return pick_elements(call, call->in[0]); }
+
+/* Takes the updates, which must have the shape `picked`, in the shape that the core op wants. */
+static nw_value *scatter(nw_onnx_call *call, nw_value *x, nw_value *indices, int axis,
+                         const nw_shape *picked) {
+    static const char *const reductions[] = {"none", "add", "mul", "max", "min", NULL};
+    static const nw_function functions[] = {NW_FN_IDENTITY, NW_FN_ADD, NW_FN_MULTIPLY, NW_FN_MAX,
+                                            NW_FN_MIN};
+    nw_graph *graph = call->graph;
+    NW_ONNX_VALID(call, nw_shape_equal(picked, &call->in[2]->type.shape), "the updates are not %s",
+                  nw_shape_text(call->job, picked));
+    nw_shape shape = x->type.shape;
+    shape.dims[axis] = indices->type.shape.dims[axis];
+    nw_scatter_attrs attrs = {axis, functions[nw_onnx_choice(call, "reduction", reductions, 0)]};
+    x = nw_scatter_along(graph, x, indices, nw_reshape(graph, call->in[2], shape), attrs);
+    return nw_reshape(graph, x, call->in[0]->type.shape);
+}
+
+static nw_value *scatter_elements(nw_onnx_call *call) {
+    nw_graph *graph = call->graph;
+    nw_value *x = call->in[0], *indices = call->in[1];
+    const nw_shape *picks = &indices->type.shape;
+    int axis = axis_of(call);
+    nw_shape whole = x->type.shape, flat = NW_SHAPE(nw_shape_count(&whole));
+    whole.dims[axis] = picks->dims[axis];
+    if (nw_shape_equal(&whole, picks))
+        return scatter(call, x, indices, axis, picks);
+    /* The indices cover only a corner, so they become places in the flattened data. */
+    nw_value *places =
+        pick_elements(call, nw_reshape(graph, nw_positions(graph, &flat, 0), x->type.shape));
+    places = nw_reshape(graph, places, NW_SHAPE(nw_shape_count(picks)));
+    return scatter(call, nw_reshape(graph, x, flat), places, 0, picks);
+}
+
+/* Writes a stretch of each sequence of a cache. */
+static nw_value *tensor_scatter(nw_onnx_call *call) {
+    static const char *const modes[] = {"linear", "circular", NULL};
+    nw_graph *graph = call->graph;
+    nw_value *cache = call->in[0], *update = call->in[1];
+    int rank = cache->type.shape.rank,
+        axis = nw_onnx_axis(call, nw_onnx_int(call, "axis", -2), rank);
+    NW_ONNX_VALID(call, axis > 0 && update->type.shape.rank == rank,
+                  "it needs a batch of sequences");
+    nw_value *places = nw_positions(graph, &update->type.shape, axis);
+    if (call->in[2]) {
+        nw_value *starts = nw_reshape(graph, call->in[2], NW_SHAPE(cache->type.shape.dims[0]));
+        places = nw_binary(graph, NW_FN_ADD, places, nw_align(graph, starts, 0, rank));
+    }
+    if (nw_onnx_choice(call, "mode", modes, 0))
+        places = nw_with_scalar(graph, NW_FN_MODULO, places, cache->type.shape.dims[axis]);
+    return nw_scatter_along(graph, cache, places, update, (nw_scatter_attrs){.axis = axis});
+}
+
+static nw_value *reverse_sequence(nw_onnx_call *call) {
+    nw_graph *graph = call->graph;
+    const nw_shape *shape = &call->in[0]->type.shape;
+    int batch = nw_onnx_axis(call, nw_onnx_int(call, "batch_axis", 1), shape->rank);
+    int time = nw_onnx_axis(call, nw_onnx_int(call, "time_axis", 0), shape->rank);
+    NW_ONNX_VALID(call, batch != time, "the batch and the time share an axis");
+    nw_value *lengths = nw_reshape(graph, call->in[1], NW_SHAPE(shape->dims[batch]));
+    nw_value *last =
+        nw_with_scalar(graph, NW_FN_SUBTRACT, nw_align(graph, lengths, batch, shape->rank), 1);
+    nw_value *own = nw_positions(graph, shape, time);
+    nw_value *places = nw_select(graph, nw_binary(graph, NW_FN_LESS, last, own), own,
+                                 nw_binary(graph, NW_FN_SUBTRACT, last, own));
+    return nw_gather_along(graph, call->in[0], places, time);
+}
+
 static nw_value *gather_nd(nw_onnx_call *call) {
     return nw_gather_nd(call->graph, call->in[0], call->in[1], nw_onnx_int(call, "batch_dims", 0));
 }
 
-/* With known indices, each row of the result is a known row of the data or of the updates. */
 static nw_value *scatter_nd(nw_onnx_call *call) {
-    nw_graph *graph = call->graph;
-    nw_onnx_choice(call, "reduction", (const char *const[]){"none", NULL}, 0);
-    nw_onnx_known(call, 1);
-    nw_addressing at = nw_address(graph, &call->in[0]->type.shape, call->in[1], 0);
-    NW_ONNX_VALID(call, nw_shape_equal(&at.picked, &call->in[2]->type.shape),
-                  "the updates are not %s", nw_shape_text(call->job, &at.picked));
-    int rows = at.rows.dims[1], width = at.rows.dims[2], updates = at.flat->type.shape.dims[1];
-    int64_t *sources = NW_NEW_ARRAY(call->job, int64_t, rows);
-    for (int row = 0; row < rows; row++)
-        sources[row] = row;
-    for (int i = 0; i < updates; i++)
-        sources[((const int64_t *)at.flat->data)[i]] = (int64_t)rows + i;
-    nw_value *parts[] = {nw_reshape(graph, call->in[0], NW_SHAPE(rows, width)), NULL};
-    parts[1] = nw_reshape(graph, call->in[2], NW_SHAPE(updates, width));
-    nw_value *both = nw_concat(graph, parts, 2, 0);
-    nw_value *picks = nw_constant(graph, (nw_type){NW_I64, NW_SHAPE(rows)}, sources);
-    return nw_reshape(graph, nw_gather(graph, both, picks, 0), call->in[0]->type.shape);
+    nw_addressing at = nw_address(call->graph, &call->in[0]->type.shape, call->in[1], 0);
+    return scatter(call, nw_reshape(call->graph, call->in[0], at.rows), at.flat, 1, &at.picked);
 }
 
 static nw_value *one_hot(nw_onnx_call *call) {
@@ -101,7 +152,11 @@ const nw_onnx_operator nw_onnx_indexing[] = {
     {"GatherElements", 2, 2, gather_elements, 0},
     {"GatherND", 2, 2, gather_nd, 0},
     {"OneHot", 3, 3, one_hot, 0},
+    {"ReverseSequence", 2, 2, reverse_sequence, 0},
+    {"Scatter", 3, 3, scatter_elements, 0},
+    {"ScatterElements", 3, 3, scatter_elements, 0},
     {"ScatterND", 3, 3, scatter_nd, 0},
+    {"TensorScatter", 2, 3, tensor_scatter, 0},
     {"Trilu", 1, 2, trilu, 0},
     {0},
 };

@@ -7,7 +7,8 @@ static float epsilon_of(nw_onnx_call *call) { return nw_onnx_float(call, "epsilo
 /* The type in which statistics are kept. */
 static nw_dtype stash_type(nw_onnx_call *call) {
     nw_dtype dtype = nw_onnx_dtype(call->job, nw_onnx_int(call, "stash_type", 1));
-    NW_ONNX_SUPPORTED(call, dtype == NW_F32, "a stash_type of %s", nw_dtypes[dtype].name);
+    NW_ONNX_SUPPORTED(call, nw_dtypes[dtype].kind == NW_REAL, "a stash_type of %s",
+                      nw_dtypes[dtype].name);
     return dtype;
 }
 
@@ -33,6 +34,7 @@ static nw_value *mean_square(nw_graph *graph, nw_value *x, unsigned mask) {
 }
 
 static nw_value *batch_norm(nw_onnx_call *call) {
+    nw_onnx_widen(call);
     nw_graph *graph = call->graph;
     nw_onnx_ignore(call, "momentum");
     nw_onnx_ignore(call, "is_test"); /* More outputs tell training, */
@@ -53,6 +55,7 @@ static nw_value *batch_norm(nw_onnx_call *call) {
 }
 
 static nw_value *instance_norm(nw_onnx_call *call) {
+    nw_onnx_widen(call);
     nw_norm_attrs attrs = {{2, nw_onnx_rank_from(call, 3) - 2}, epsilon_of(call)};
     nw_value *y = nw_norm(call->graph, call->in[0], NULL, NULL, attrs);
     return scale_channels(call, y, call->in[1], call->in[2]);
@@ -133,6 +136,7 @@ static nw_value *rms_norm(nw_onnx_call *call) {
 }
 
 static nw_value *mean_variance_norm(nw_onnx_call *call) {
+    nw_onnx_widen(call);
     nw_graph *graph = call->graph;
     nw_value *x = call->in[0];
     nw_integers axes = nw_onnx_ints(call, "axes"), all_but_channels = {(int64_t[]){0, 2, 3}, 3};
@@ -144,6 +148,7 @@ static nw_value *mean_variance_norm(nw_onnx_call *call) {
 }
 
 static nw_value *local_response_norm(nw_onnx_call *call) {
+    nw_onnx_widen(call);
     nw_onnx_rank_from(call, 2);
     nw_lrn_attrs attrs = {.axis = 1,
                           .size = nw_narrow(call->job, nw_onnx_required_int(call, "size")),

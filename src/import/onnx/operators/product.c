@@ -1,7 +1,10 @@
 /* Products of matrices. */
 #include "import/onnx/operator.h"
 
+#include <math.h>
+
 static nw_value *matmul(nw_onnx_call *call) {
+    nw_onnx_widen(call);
     return nw_matmul(call->graph, call->in[0], call->in[1]);
 }
 
@@ -15,11 +18,13 @@ static nw_value *matrix(nw_onnx_call *call, int input, const char *transposed) {
 static nw_value *scaled(const nw_onnx_call *call, nw_value *x, float factor) {
     if (factor == 1)
         return x;
-    NW_ONNX_SUPPORTED(call, nw_dtypes[x->type.dtype].kind == NW_REAL, "scaling integers");
+    NW_ONNX_SUPPORTED(call, nw_dtypes[x->type.dtype].kind == NW_REAL || factor == truncf(factor),
+                      "scaling integers by a fraction");
     return nw_with_scalar(call->graph, NW_FN_MULTIPLY, x, factor);
 }
 
 static nw_value *gemm(nw_onnx_call *call) {
+    nw_onnx_widen(call);
     if (call->opset < 7)
         nw_onnx_ignore(call, "broadcast"); /* The shape of the addend tells. */
     nw_value *a = matrix(call, 0, "transA"), *b = matrix(call, 1, "transB"), *c = call->in[2];

@@ -38,21 +38,41 @@ static nw_dtype dtype_attribute(nw_onnx_call *call, const char *name, nw_dtype o
 }
 
 static nw_value *quantize(nw_onnx_call *call) {
-    nw_onnx_ignore(call, "saturate"); /* It concerns only float8. */
+    nw_graph *graph = call->graph;
+    bool saturates = nw_onnx_flag(call, "saturate", true); /* It concerns only float8. */
     NW_ONNX_SUPPORTED(call, dtype_attribute(call, "precision", NW_F32) == NW_F32,
                       "a precision other than float32");
-    nw_dtype dtype =
-        dtype_attribute(call, "output_dtype", call->in[2] ? call->in[2]->type.dtype : NW_U8);
-    nw_value *zero_points = zero_points_of(call, dtype);
+    int64_t code = nw_onnx_int(call, "output_dtype", 0);
+    const nw_narrow_type *narrow =
+        code ? nw_find_narrow_type(code) : nw_onnx_narrow_type(call, call->in[2]);
+    nw_dtype dtype = narrow ? narrow->carrier
+                            : dtype_attribute(call, "output_dtype",
+                                              call->in[2] ? call->in[2]->type.dtype : NW_U8);
+    nw_value *zero_points = zero_points_of(call, dtype), *y = nw_cast(graph, call->in[0], NW_F32);
     NW_ONNX_VALID(call, zero_points->type.dtype == dtype, "'output_dtype' is not the zero point's");
-    return nw_linear(call->graph, &nw_op_quantize, nw_cast(call->graph, call->in[0], NW_F32),
-                     scales_of(call), zero_points);
+    if (narrow && dtype == NW_BF16) {
+        y = nw_binary(graph, NW_FN_DIVIDE, y, scales_of(call));
+        y = nw_binary(graph, NW_FN_ADD, y, nw_cast(graph, zero_points, NW_F32));
+    } else {
+        y = nw_linear(graph, &nw_op_quantize, y, scales_of(call), zero_points);
+    }
+    if (narrow)
+        y = nw_round_to_narrow(graph, y, narrow, saturates || dtype != NW_BF16, NW_EXPONENT_UP);
+    return nw_onnx_mark(call, y, narrow);
 }
 
 static nw_value *dequantize(nw_onnx_call *call) {
-    nw_value *zero_points = zero_points_of(call, call->in[0]->type.dtype);
-    nw_value *y = nw_onnx_dequantize(call->graph, call->in[0], scales_of(call), zero_points);
-    return nw_cast(call->graph, y, dtype_attribute(call, "output_dtype", call->in[1]->type.dtype));
+    nw_graph *graph = call->graph;
+    nw_value *y = call->in[0], *zero_points = zero_points_of(call, y->type.dtype);
+    if (y->type.dtype == NW_BF16) { /* The carrier of the narrow floats. */
+        y = nw_binary(graph, NW_FN_SUBTRACT, nw_cast(graph, y, NW_F32),
+                      nw_cast(graph, zero_points, NW_F32));
+        y = nw_binary(graph, NW_FN_MULTIPLY, y, scales_of(call));
+    } else {
+        y = nw_onnx_dequantize(graph, y, scales_of(call), zero_points);
+    }
+    y = nw_cast(graph, y, dtype_attribute(call, "output_dtype", call->in[1]->type.dtype));
+    return nw_onnx_mark(call, y, NULL);
 }
 
 /* To uint8, over a range that holds x and zero. Gives the integers, the scale and the zero point.

@@ -52,6 +52,7 @@ static nw_value *apply_keepdims(nw_onnx_call *call, nw_value *y, unsigned mask) 
 }
 
 static nw_value *reduce(nw_onnx_call *call) {
+    nw_onnx_widen(call);
     nw_reduction reduction = (nw_reduction)call->definition->variant;
     unsigned mask = reduced_axes(call, reduction == NW_SUM ? 13 : 18);
     return apply_keepdims(call, nw_reduce(call->graph, call->in[0], reduction, mask), mask);
@@ -59,11 +60,17 @@ static nw_value *reduce(nw_onnx_call *call) {
 
 static nw_value *composite(nw_onnx_call *call) {
     unsigned mask = reduced_axes(call, 18);
-    nw_value *y = composites[call->definition->variant](call->graph, call->in[0], mask);
+    int kind = call->definition->variant;
+    nw_onnx_widen(call);
+    nw_dtype dtype = call->in[0]->type.dtype;
+    bool closed = nw_dtypes[dtype].kind == NW_REAL || kind == L1 || kind == SUM_OF_SQUARES;
+    nw_value *x = nw_cast(call->graph, call->in[0], closed ? dtype : NW_F64);
+    nw_value *y = nw_cast(call->graph, composites[kind](call->graph, x, mask), dtype);
     return apply_keepdims(call, y, mask);
 }
 
 static nw_value *lp_normalization(nw_onnx_call *call) {
+    nw_onnx_widen(call);
     nw_value *x = call->in[0];
     int axis = nw_onnx_axis(call, nw_onnx_int(call, "axis", -1), x->type.shape.rank);
     int64_t p = nw_onnx_int(call, "p", 2);
@@ -98,6 +105,8 @@ static nw_value *softmax(nw_onnx_call *call) {
 static nw_value *hardmax(nw_onnx_call *call) {
     const nw_type *type = &call->in[0]->type;
     nw_axes axes = softmax_axes(call);
+    if (nw_shape_count(&type->shape) == 0)
+        return call->in[0];
     int end = axes.first + axes.count;
     nw_shape lanes = NW_SHAPE(nw_shape_span(&type->shape, 0, axes.first),
                               nw_shape_span(&type->shape, axes.first, end),
@@ -109,19 +118,65 @@ static nw_value *hardmax(nw_onnx_call *call) {
     return nw_reshape(call->graph, nw_cast(call->graph, y, type->dtype), type->shape);
 }
 
-static nw_value *cumulative_sum(nw_onnx_call *call) {
-    nw_value *x = call->in[0];
-    nw_integers axes = nw_onnx_known_ints(call, 1);
-    NW_ONNX_VALID(call, axes.count == 1, "it takes one axis, not %d", axes.count);
-    int axis = nw_onnx_axis(call, axes.items[0], x->type.shape.rank);
+static nw_value *accumulate_along(nw_onnx_call *call, int axis) {
     bool exclusive = nw_onnx_flag(call, "exclusive", false);
-    return nw_cumulative_sum(call->graph, x, axis, exclusive, nw_onnx_flag(call, "reverse", false));
+    return nw_cumulative(call->graph, call->in[0], (nw_function)call->definition->variant, axis,
+                         exclusive, nw_onnx_flag(call, "reverse", false));
+}
+
+static nw_value *cumulative(nw_onnx_call *call) {
+    nw_onnx_widen(call);
+    return nw_onnx_along_given_axis(call, 1, call->in[0]->type.shape.rank, accumulate_along);
+}
+
+/* One step of Gaussian elimination on [batch, n, n], with the largest pivot. Returns the factor
+ * that it takes out of the determinant, and leaves the matrices one smaller. */
+static nw_value *eliminate(const nw_onnx_call *call, nw_value **matrices) {
+    nw_graph *graph = call->graph;
+    nw_value *a = *matrices;
+    int rest = nw_channels(a) - 1;
+    nw_slice_attrs first = {2, 0, 1, 1}, others = {2, 1, rest, 1};
+    nw_value *best = nw_find_extreme(graph, nw_unary(graph, NW_FN_ABS, nw_slice(graph, a, first)),
+                                     1, NW_MAXIMUM, false);
+    nw_value *row = nw_gather_along(graph, a, best, 1), *pivot = nw_slice(graph, row, first);
+    nw_value *chosen = nw_binary(graph, NW_FN_EQUAL, nw_positions(graph, &a->type.shape, 1),
+                                 nw_cast(graph, best, NW_I64));
+    a = nw_select(graph, chosen, nw_slice(graph, a, (nw_slice_attrs){1, 0, 1, 1}), a);
+    a = nw_slice(graph, a, (nw_slice_attrs){1, 1, rest, 1});
+    nw_value *divisor = nw_select(graph, nw_with_scalar(graph, NW_FN_EQUAL, pivot, 0),
+                                  nw_scalar(graph, NW_F64, 1), pivot);
+    nw_value *ratios = nw_binary(graph, NW_FN_DIVIDE, nw_slice(graph, a, first), divisor);
+    *matrices = nw_binary(graph, NW_FN_SUBTRACT, nw_slice(graph, a, others),
+                          nw_binary(graph, NW_FN_MULTIPLY, ratios, nw_slice(graph, row, others)));
+    return nw_select(graph, nw_with_scalar(graph, NW_FN_EQUAL, best, 0), pivot,
+                     nw_unary(graph, NW_FN_NEGATE, pivot));
+}
+
+static nw_value *determinant(nw_onnx_call *call) {
+    enum { MOST_ROWS = 1024 }; /* Each row adds its own steps to the program. */
+    nw_graph *graph = call->graph;
+    const nw_type *type = &call->in[0]->type;
+    int outer = nw_onnx_rank_from(call, 2) - 2, size = nw_channels(call->in[0]);
+    NW_ONNX_VALID(call, type->shape.dims[outer] == size, "the matrices are not square");
+    NW_ONNX_SUPPORTED(call, size <= MOST_ROWS, "a determinant of more than %d rows", MOST_ROWS);
+    nw_shape shape = {0};
+    for (int axis = 0; axis < outer; axis++)
+        nw_shape_append(call->job, &shape, type->shape.dims[axis]);
+    int count = nw_shape_count(&shape);
+    nw_value *a =
+        nw_reshape(graph, nw_cast(graph, call->in[0], NW_F64), NW_SHAPE(count, size, size));
+    nw_value *y = nw_expand(graph, nw_scalar(graph, NW_F64, 1), NW_SHAPE(count, 1, 1));
+    for (int i = 0; i < size; i++)
+        y = nw_binary(graph, NW_FN_MULTIPLY, y, eliminate(call, &a));
+    return nw_reshape(graph, nw_cast(graph, y, type->dtype), shape);
 }
 
 const nw_onnx_operator nw_onnx_reductions[] = {
     {"ArgMax", 1, 1, arg_extreme, NW_MAXIMUM},
     {"ArgMin", 1, 1, arg_extreme, NW_MINIMUM},
-    {"CumSum", 2, 2, cumulative_sum, 0},
+    {"CumProd", 2, 2, cumulative, NW_FN_MULTIPLY},
+    {"CumSum", 2, 2, cumulative, NW_FN_ADD},
+    {"Det", 1, 1, determinant, 0},
     {"Hardmax", 1, 1, hardmax, 0},
     {"LogSoftmax", 1, 1, softmax, true},
     {"LpNormalization", 1, 1, lp_normalization, 0},

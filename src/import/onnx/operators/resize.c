@@ -1,5 +1,6 @@
 /* Resize, and Upsample before it. */
 #include "import/onnx/operator.h"
+#include "import/sampling.h"
 
 #include <math.h>
 
@@ -118,6 +119,9 @@ static nw_value *upsample(nw_onnx_call *call) {
     return apply(call, &to, &attrs);
 }
 
+/* One more kind of coordinates. The core op lacks it, since the data may give its region. */
+enum { CROP_AND_RESIZE = NW_ASYMMETRIC + 1 };
+
 static nw_resize_attrs sampling_of(nw_onnx_call *call) {
     static const char *const coordinates[] = {[NW_HALF_PIXEL] = "half_pixel",
                                               [NW_HALF_PIXEL_SYMMETRIC] = "half_pixel_symmetric",
@@ -125,13 +129,13 @@ static nw_resize_attrs sampling_of(nw_onnx_call *call) {
                                               [NW_TF_HALF_PIXEL_FOR_NN] = "tf_half_pixel_for_nn",
                                               [NW_ALIGN_CORNERS] = "align_corners",
                                               [NW_ASYMMETRIC] = "asymmetric",
+                                              [CROP_AND_RESIZE] = "tf_crop_and_resize",
                                               NULL};
     static const char *const roundings[] = {[NW_ROUND_PREFER_FLOOR] = "round_prefer_floor",
                                             [NW_ROUND_PREFER_CEIL] = "round_prefer_ceil",
                                             [NW_ROUND_FLOOR] = "floor",
                                             [NW_ROUND_CEIL] = "ceil",
                                             NULL};
-    nw_onnx_ignore(call, "extrapolation_value"); /* Like the region, only for tf_crop_and_resize. */
     nw_resize_attrs attrs = {.mode = mode_of(call)};
     attrs.coordinates = (nw_resize_coordinates)nw_onnx_choice(
         call, "coordinate_transformation_mode", coordinates, NW_HALF_PIXEL);
@@ -141,6 +145,62 @@ static nw_resize_attrs sampling_of(nw_onnx_call *call) {
     attrs.excludes_outside = nw_onnx_flag(call, "exclude_outside", false);
     attrs.antialiases = nw_onnx_flag(call, "antialias", false);
     return attrs;
+}
+
+/* Where each output lies in the input, as [1, size, 1], along the axis that is `index` of `count`.
+ */
+static nw_value *cropped_places(const nw_onnx_call *call, int index, int count, int from,
+                                int size) {
+    nw_graph *graph = call->graph;
+    nw_value *region = nw_cast(graph, nw_reshape(graph, call->in[1], NW_SHAPE(2 * count)), NW_F32);
+    nw_value *start = nw_slice(graph, region, (nw_slice_attrs){0, index, 1, 1});
+    nw_value *end = nw_slice(graph, region, (nw_slice_attrs){0, count + index, 1, 1});
+    nw_value *steps = nw_cast(graph, nw_positions(graph, &NW_SHAPE(1, size, 1), 1), NW_F32);
+    steps = size > 1 ? steps : nw_with_scalar(graph, NW_FN_ADD, steps, 0.5);
+    steps = nw_binary(graph, NW_FN_MULTIPLY, steps, nw_binary(graph, NW_FN_SUBTRACT, end, start));
+    /* In double, so that no rewrite of these steps can carry the last place over the edge. */
+    steps = nw_with_scalar(graph, NW_FN_MULTIPLY, nw_cast(graph, steps, NW_F64), from - 1);
+    steps = nw_with_scalar(graph, NW_FN_DIVIDE, steps, nw_max(size - 1, 1));
+    start = nw_with_scalar(graph, NW_FN_MULTIPLY, nw_cast(graph, start, NW_F64), from - 1);
+    return nw_cast(graph, nw_binary(graph, NW_FN_ADD, start, steps), NW_F32);
+}
+
+static nw_value *rounded(nw_graph *graph, nw_value *places, nw_resize_rounding rounding) {
+    static const struct {
+        double shift;
+        nw_function function;
+    } ways[] = {[NW_ROUND_PREFER_FLOOR] = {-0.5, NW_FN_CEIL},
+                [NW_ROUND_PREFER_CEIL] = {0.5, NW_FN_FLOOR},
+                [NW_ROUND_FLOOR] = {0, NW_FN_FLOOR},
+                [NW_ROUND_CEIL] = {0, NW_FN_CEIL}};
+    return nw_unary(graph, ways[rounding].function,
+                    nw_with_scalar(graph, NW_FN_ADD, places, ways[rounding].shift));
+}
+
+static nw_value *crop_and_resize(nw_onnx_call *call, nw_integers axes, const stretch *to,
+                                 const nw_resize_attrs *attrs, float outside) {
+    nw_graph *graph = call->graph;
+    NW_ONNX_VALID(call, call->in[1], "the region is missing");
+    NW_ONNX_SUPPORTED(call, !attrs->antialiases && !attrs->excludes_outside,
+                      "tf_crop_and_resize with antialias or exclude_outside");
+    nw_value *x = call->in[0], *inside = nw_scalar(graph, NW_BOOL, 1);
+    nw_shape shape = x->type.shape;
+    for (int i = 0; i < axes.count; i++) {
+        int axis = (int)axes.items[i], from = shape.dims[axis], size = to->shape.dims[axis];
+        nw_value *places = cropped_places(call, i, axes.count, from, size);
+        nw_value *kept = nw_map(graph, (nw_operation){NW_FN_CLAMP, 0, (float)(from - 1)}, &places);
+        kept = nw_reshape(graph, nw_binary(graph, NW_FN_EQUAL, kept, places), NW_SHAPE(size));
+        inside = nw_binary(graph, NW_FN_AND, inside, nw_align(graph, kept, axis, shape.rank));
+        places = attrs->mode == NW_RESIZE_NEAREST ? rounded(graph, places, attrs->rounding)
+                                                  : nw_cast(graph, places, x->type.dtype);
+        nw_lanes lanes = nw_lanes_of(&shape, (nw_axes){axis, 1});
+        x = nw_sample(graph, nw_reshape(graph, x, NW_SHAPE(lanes.outer, from, lanes.inner)),
+                      &places,
+                      (nw_sampling){attrs->mode, NW_BEYOND_EDGE, attrs->cubic_coefficient});
+        shape.dims[axis] = size;
+    }
+    return nw_select(graph, inside, nw_reshape(graph, x, shape),
+                     nw_scalar(graph, x->type.dtype, outside));
 }
 
 static bool has_elements(const nw_value *value) {
@@ -163,7 +223,14 @@ static nw_value *resize(nw_onnx_call *call) {
         has_elements(call->in[SCALES])
             ? by_scales(call, axes, nw_onnx_known(call, SCALES))
             : by_sizes(call, axes, nw_shape_of(call->job, nw_onnx_known_ints(call, SIZES)), policy);
-    return apply(call, &to, &attrs);
+    float outside = nw_onnx_float(call, "extrapolation_value", 0);
+    if ((int)attrs.coordinates != CROP_AND_RESIZE)
+        return apply(call, &to, &attrs);
+    nw_onnx_widen(call);
+    NW_ONNX_SUPPORTED(
+        call, attrs.mode == NW_RESIZE_NEAREST || nw_dtypes[call->in[0]->type.dtype].kind == NW_REAL,
+        "tf_crop_and_resize between integers");
+    return crop_and_resize(call, axes, &to, &attrs, outside);
 }
 
 const nw_onnx_operator nw_onnx_resizing[] = {

@@ -82,7 +82,26 @@ static nw_value *pad(nw_onnx_call *call) {
     return nw_pad(call->graph, x, attrs.mode == NW_PAD_CONSTANT ? fill : NULL, attrs);
 }
 
+static nw_value *center_crop_pad(nw_onnx_call *call) {
+    nw_value *x = call->in[0];
+    int rank = x->type.shape.rank;
+    nw_integers axes = nw_onnx_axes(call, nw_onnx_ints(call, "axes"), rank, rank);
+    nw_shape sizes = nw_shape_of(call->job, nw_onnx_known_ints(call, 1));
+    NW_ONNX_VALID(call, sizes.rank == axes.count, "there are %d sizes for %d axes", sizes.rank,
+                  axes.count);
+    nw_pad_attrs attrs = {.mode = NW_PAD_CONSTANT};
+    for (int i = 0; i < axes.count; i++) {
+        int axis = (int)axes.items[i], size = x->type.shape.dims[axis],
+            kept = nw_min(size, sizes.dims[i]);
+        x = nw_slice(call->graph, x, (nw_slice_attrs){axis, (size - kept) / 2, kept, 1});
+        attrs.begin[axis] = (sizes.dims[i] - kept) / 2;
+        attrs.end[axis] = sizes.dims[i] - kept - attrs.begin[axis];
+    }
+    return nw_pad(call->graph, x, NULL, attrs);
+}
+
 const nw_onnx_operator nw_onnx_slicing[] = {
+    {"CenterCropPad", 2, 2, center_crop_pad, 0},
     {"Concat", 1, NW_ONNX_VARIADIC, concat, 0},
     {"Pad", 1, 4, pad, 0},
     {"Slice", 1, 5, slice, 0},

@@ -1,5 +1,5 @@
 /* Convolutions and pools. ONNX puts channels first, and the core ops put them last. */
-#include "import/onnx/operator.h"
+#include "import/onnx/window.h"
 #include "import/planar.h"
 
 typedef enum { EXPLICIT, VALID, SAME_UPPER, SAME_LOWER } padding;
@@ -23,6 +23,19 @@ static int entry(nw_onnx_call *call, const char *name, int index, int count, int
     return nw_narrow(call->job, list.items[index]);
 }
 
+nw_window nw_onnx_window_steps(nw_onnx_call *call, int rank) {
+    NW_ONNX_SUPPORTED(call, rank <= NW_MAX_SPATIAL, "a window over %d axes", rank);
+    nw_window window = {0};
+    for (int i = 0; i < rank; i++) {
+        nw_window_axis *axis = &window.axis[i];
+        axis->stride = entry(call, "strides", i, rank, 1);
+        axis->dilation = entry(call, "dilations", i, rank, 1);
+        axis->pad_begin = entry(call, "pads", i, 2 * rank, 0);
+        axis->pad_end = entry(call, "pads", rank + i, 2 * rank, 0);
+    }
+    return window;
+}
+
 /* `weights` is NULL for a pool. */
 static sliding read_window(nw_onnx_call *call, const nw_value *weights) {
     static const char *const paddings[] = {[EXPLICIT] = "NOTSET",
@@ -31,23 +44,19 @@ static sliding read_window(nw_onnx_call *call, const nw_value *weights) {
                                            [SAME_LOWER] = "SAME_LOWER",
                                            NULL};
     int rank = nw_onnx_rank_from(call, 3) - 2;
-    NW_ONNX_SUPPORTED(call, rank <= NW_MAX_SPATIAL, "a window over %d axes", rank);
     bool has_kernel = nw_onnx_ints(call, "kernel_shape").count > 0;
     NW_ONNX_VALID(call, weights || has_kernel, "'kernel_shape' is missing");
     NW_ONNX_VALID(call, !weights || weights->type.shape.rank == rank + 2,
                   "the data and the weights differ in rank");
     sliding s = {rank, call->in[0]->type.shape.dims + 2,
-                 .padding = (padding)nw_onnx_choice(call, "auto_pad", paddings, EXPLICIT)};
+                 .padding = (padding)nw_onnx_choice(call, "auto_pad", paddings, EXPLICIT),
+                 .window = nw_onnx_window_steps(call, rank)};
     for (int i = 0; i < rank; i++) {
         nw_window_axis *axis = &s.window.axis[i];
         int declared = entry(call, "kernel_shape", i, rank, 1);
         axis->taps = weights ? weights->type.shape.dims[2 + i] : declared;
         NW_ONNX_VALID(call, axis->taps > 0 && (!has_kernel || declared == axis->taps),
                       "'kernel_shape' is not that of the weights");
-        axis->stride = entry(call, "strides", i, rank, 1);
-        axis->dilation = entry(call, "dilations", i, rank, 1);
-        axis->pad_begin = entry(call, "pads", i, 2 * rank, 0);
-        axis->pad_end = entry(call, "pads", rank + i, 2 * rank, 0);
     }
     return s;
 }
@@ -80,6 +89,10 @@ static sliding padded_window(nw_onnx_call *call, const nw_value *weights) {
     return s;
 }
 
+nw_window nw_onnx_window(nw_onnx_call *call, const nw_value *weights) {
+    return padded_window(call, weights).window;
+}
+
 static int groups_of(nw_onnx_call *call) {
     int groups = nw_narrow(call->job, nw_onnx_int(call, "group", 1));
     const nw_shape *weights = &call->in[1]->type.shape;
@@ -89,17 +102,19 @@ static int groups_of(nw_onnx_call *call) {
 }
 
 nw_conv_attrs nw_onnx_conv_attrs(nw_onnx_call *call) {
-    nw_conv_attrs attrs = {.window = padded_window(call, call->in[1]).window};
+    nw_conv_attrs attrs = {.window = nw_onnx_window(call, call->in[1])};
     attrs.groups = groups_of(call);
     return attrs;
 }
 
 static nw_value *conv(nw_onnx_call *call) {
+    nw_onnx_widen(call);
     nw_conv_attrs attrs = nw_onnx_conv_attrs(call);
     return nw_planar_conv(call->graph, call->in[0], call->in[1], call->in[2], attrs);
 }
 
 static nw_value *conv_transpose(nw_onnx_call *call) {
+    nw_onnx_widen(call);
     sliding s = read_window(call, call->in[1]);
     /* Some exporters start the output's shape with the batch and the channels. */
     int given = nw_onnx_ints(call, "output_shape").count, skipped = given == s.rank + 2 ? 2 : 0;
@@ -143,8 +158,12 @@ static nw_pool_attrs pool_attrs(nw_onnx_call *call, nw_reduction reduction) {
 }
 
 static nw_value *max_pool(nw_onnx_call *call) {
-    nw_onnx_ignore(call, "storage_order"); /* Of the indices, an output that is refused if used. */
-    return nw_planar_pool(call->graph, call->in[0], pool_attrs(call, NW_MAXIMUM));
+    nw_pool_attrs attrs = pool_attrs(call, NW_MAXIMUM);
+    nw_value *y = nw_planar_pool(call->graph, call->in[0], attrs);
+    nw_onnx_ignore(call, "storage_order"); /* It concerns only the indices. */
+    if (call->output_count > 1)
+        call->out[1] = nw_onnx_pooled_indices(call, &attrs.window, y);
+    return y;
 }
 
 static nw_value *average_pool(nw_onnx_call *call) {
@@ -177,6 +196,7 @@ static nw_value *window_sums(nw_onnx_call *call, nw_value *x) {
 }
 
 static nw_value *lp_pool(nw_onnx_call *call) {
+    nw_onnx_widen(call);
     nw_graph *graph = call->graph;
     bool global = call->definition->variant;
     double p = (double)nw_onnx_int(call, "p", 2);

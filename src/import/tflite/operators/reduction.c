@@ -41,7 +41,8 @@ static nw_value *arg_extreme(nw_tflite_call *call) {
 static nw_value *cumulative_sum(nw_tflite_call *call) {
     bool exclusive = nw_tflite_flag(call, "exclusive", false);
     bool backward = nw_tflite_flag(call, "reverse", false);
-    return nw_cumulative_sum(call->graph, call->in[0], known_axis(call), exclusive, backward);
+    return nw_cumulative(call->graph, call->in[0], NW_FN_ADD, known_axis(call), exclusive,
+                         backward);
 }
 
 static int last_axis(const nw_tflite_call *call) {

@@ -114,7 +114,8 @@ static nw_value *cumulative_sum(nw_tflite_call *call) {
     int axis = nw_axis(call->job, nw_tflite_known_int(call, 1), x->type.shape.rank);
     bool exclusive = nw_tflite_flag(call, "exclusive", false);
     bool backward = nw_tflite_flag(call, "reverse", false);
-    return requantize_total(call, nw_cumulative_sum(call->graph, x, axis, exclusive, backward));
+    return requantize_total(call,
+                            nw_cumulative(call->graph, x, NW_FN_ADD, axis, exclusive, backward));
 }
 
 const nw_tflite_operator nw_tflite_quantized_reductions[] = {
