@@ -9,8 +9,11 @@ BENCH_FLAGS ?=
 VENV := build/venv
 BENCH_VENV := build/bench-venv
 NETWORKS := build/bench-models
+EXPORTS := build/exports
+RESNET := build/resnet
 DIGITS := examples/digits
 DEMO := $(BUILD)/demo
+CLASSIFY := $(BUILD)/classify
 LINT := $(BUILD)/lint
 
 PYTEST = NNWELD=$(BUILD)/nnweld $(VENV)/bin/pytest -n 2 --dist worksteal -ra $(PYTEST_FLAGS)
@@ -18,7 +21,8 @@ C_FILES = $(shell find bench cli examples src tests -name '*.[ch]')
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: all install demo tools test test-sanitized test-networks bench lint format docs clean
+.PHONY: all install demo classify tools test test-sanitized test-networks test-exports
+.PHONY: bench lint format docs clean
 
 all:
 	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
@@ -32,6 +36,13 @@ demo: all
 	$(BUILD)/nnweld compile $(DIGITS)/digits.onnx -o $(DEMO) --name digits
 	$(CC) -O2 -I $(DEMO) $(DEMO)/*.c $(DIGITS)/main.c -lm -o $(DEMO)/digits
 	$(DEMO)/digits
+
+classify: all $(RESNET)/resnet.onnx
+	$(if $(PHOTO),,$(error Name a JPEG file, as in: make classify PHOTO=cat.jpg))
+	$(BUILD)/nnweld compile $(RESNET)/resnet.onnx -o $(CLASSIFY) --name resnet
+	$(CC) -O2 -I $(CLASSIFY) $(CLASSIFY)/*.c examples/classify/main.c -ljpeg -lm \
+	    -o $(CLASSIFY)/classify
+	$(CLASSIFY)/classify $(RESNET)/labels.txt "$(PHOTO)"
 
 tools:
 	tests/install-packages
@@ -52,6 +63,10 @@ test-sanitized:
 test-networks: tools all $(NETWORKS)
 	NNWELD_NETWORKS=$(NETWORKS) $(PYTEST) tests/test_cases.py -k network
 
+test-exports: tools all $(BENCH_VENV)/installed
+	$(BENCH_VENV)/bin/python -m bench.make_exports $(EXPORTS)
+	NNWELD_EXPORTS=$(EXPORTS) $(PYTEST) tests/test_cases.py -k export-
+
 bench: all $(BENCH_VENV)/installed $(NETWORKS)
 	$(BENCH_VENV)/bin/python -m bench --build $(BUILD) $(BENCH_FLAGS)
 
@@ -60,6 +75,7 @@ lint: tools all
 	clang-format --dry-run --Werror $(C_FILES)
 	$(BUILD)/nnweld compile $(DIGITS)/digits.onnx -o $(LINT) --name digits
 	$(BUILD)/nnweld compile $(DIGITS)/digits.onnx -o $(LINT) --name net
+	$(BUILD)/nnweld compile $(DIGITS)/digits.onnx -o $(LINT) --name resnet
 	$(BUILD)/nnweld compile examples/streaming/keypad.onnx -o $(LINT)
 	printf '%s\n' $(filter %.c,$(C_FILES)) | \
 	    xargs -P $(JOBS) -n 1 clang-tidy --quiet -p $(BUILD) --extra-arg=-isystem$(abspath $(LINT))
@@ -78,7 +94,7 @@ docs: tools all
 # The Python environments and the exported networks stay, as they are slow to make.
 clean:
 	cmake --build $(BUILD) --target clean
-	rm -rf $(DEMO) $(LINT)
+	rm -rf $(DEMO) $(CLASSIFY) $(LINT)
 
 $(VENV)/installed: tests/requirements.txt
 $(BENCH_VENV)/installed: bench/requirements.txt
@@ -86,6 +102,9 @@ $(VENV)/installed $(BENCH_VENV)/installed:
 	python3 -m venv $(@D)
 	$(@D)/bin/pip install --quiet --disable-pip-version-check --requirement $^
 	touch $@
+
+$(RESNET)/resnet.onnx: examples/classify/export.py | $(BENCH_VENV)/installed
+	$(BENCH_VENV)/bin/python $< $(@D)
 
 $(NETWORKS):
 	$(MAKE) $(BENCH_VENV)/installed

@@ -49,13 +49,15 @@ def folders_under(variable: str, *patterns: str) -> list[Path]:
 
 
 def case_parameters() -> list[object]:
-    """The cases under NNWELD_SHARED, and the networks that `make test-networks` points at."""
+    """The cases under NNWELD_SHARED, and those of `make test-networks` and `make test-exports`."""
     shared = folders_under("NNWELD_SHARED", "models/*/case.json", "edge-cases/*/case.json")
     networks = folders_under("NNWELD_NETWORKS", "*/case.json")
+    exports = folders_under("NNWELD_EXPORTS", "*/case.json")
     unset = pytest.mark.skip(reason="NNWELD_SHARED is not set")
     return [
         *(pytest.param(path, id=path.name) for path in shared if path.name not in NOT_YET),
         *(pytest.param(path, id=f"network-{path.name}") for path in networks),
+        *(pytest.param(path, id=f"export-{path.name}") for path in exports),
         *([] if shared else [pytest.param(None, id="shared", marks=unset)]),
     ]
 
