@@ -1,13 +1,15 @@
 """The onnx package's own tests. Each must pass or be refused, and none may be wrong or crash.
 
-onnx_suite_passing.txt lists those that pass, and how. Here generated C is portable and built by
-tcc, which is quick. Running this file builds native code with `cc -O2` instead, prints the shares
-and rewrites the list.
+onnx_suite_passing.txt lists those that pass, and how. Running this file prints the shares and
+rewrites the list. Generated C is portable and built by tcc, which is quick. With --native it is for
+this processor and built by `cc -O2`, which takes about a second for each case.
 """
 
+import argparse
 import os
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 import pytest
 from support import require_tool
@@ -50,16 +52,19 @@ def test_the_list_holds_the_promised_shares() -> None:
         assert counts[suite, RUN] >= 0.97 * counts[suite, "all"], suite
 
 
-def ways_of(name: str) -> list[str]:
+def ways_of(target: str, compiler: list[str], name: str) -> list[str]:
     """With a word for each input that had to be a constant."""
     case = OfficialCase(name)
-    ways = [RUN] * case.passes_run() + [GENERATED] * case.passes_generated("native", ["cc", "-O2"])
+    ways = [RUN] * case.passes_run() + [GENERATED] * case.passes_generated(target, compiler)
     return ways and ways + [f"const:{port}" for port in sorted(case.constants)]
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--native", action="store_true")
+    build = ("native", ["cc", "-O2"]) if parser.parse_args().native else ("portable", ["tcc"])
     with ProcessPoolExecutor() as pool:
-        results = zip(NAMES, pool.map(ways_of, NAMES), strict=True)
+        results = zip(NAMES, pool.map(partial(ways_of, *build), NAMES), strict=True)
         passing = {name: ways for name, ways in results if ways}
     PASSING.write_text("".join(f"{name} {' '.join(ways)}\n" for name, ways in passing.items()))
     counts = tally(passing)
