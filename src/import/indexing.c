@@ -61,23 +61,17 @@ nw_value *nw_find_extreme(nw_graph *graph, nw_value *x, int axis, nw_reduction e
     return nw_reduce(graph, index, last ? NW_MAXIMUM : NW_MINIMUM, 1U << axis);
 }
 
-/* Moves the elements along an axis, and lets `fill` in behind them. */
-static nw_value *shifted(nw_graph *graph, nw_value *x, nw_value *fill, int axis, int distance,
-                         bool backward) {
-    nw_pad_attrs pad = {.mode = NW_PAD_CONSTANT};
-    (backward ? pad.end : pad.begin)[axis] = distance;
-    nw_slice_attrs kept = {axis, backward ? distance : 0, x->type.shape.dims[axis] - distance, 1};
-    return nw_pad(graph, nw_slice(graph, x, kept), fill, pad);
-}
-
-/* Each round doubles the count of terms in every sum or product. */
 nw_value *nw_cumulative(nw_graph *graph, nw_value *x, nw_function function, int axis,
                         bool exclusive, bool backward) {
-    nw_value *neutral = nw_scalar(graph, x->type.dtype, function == NW_FN_MULTIPLY);
+    nw_reduction reduction = function == NW_FN_MULTIPLY ? NW_PRODUCT : NW_SUM;
     int size = x->type.shape.dims[axis];
-    if (exclusive && size > 0)
-        x = shifted(graph, x, neutral, axis, 1, backward);
-    for (int64_t reach = 1; reach < size; reach *= 2)
-        x = nw_binary(graph, function, x, shifted(graph, x, neutral, axis, (int)reach, backward));
-    return x;
+    nw_slice_attrs order = {axis, backward ? size - 1 : 0, size, backward ? -1 : 1};
+    x = nw_slice(graph, x, order);
+    if (exclusive && size > 0) {
+        nw_pad_attrs pad = {.mode = NW_PAD_CONSTANT};
+        pad.begin[axis] = 1;
+        x = nw_pad(graph, nw_slice(graph, x, (nw_slice_attrs){axis, 0, size - 1, 1}),
+                   nw_reduction_of_nothing(graph, x->type.dtype, reduction), pad);
+    }
+    return nw_slice(graph, nw_accumulate(graph, x, reduction, axis), order);
 }
