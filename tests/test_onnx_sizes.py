@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from onnx import TensorProto, numpy_helper
+from onnx import GraphProto, NodeProto, TensorProto, helper, numpy_helper
 from support import (
     Model,
     assert_outputs,
@@ -142,6 +142,24 @@ def test_unique(axis: int | None, sort: int) -> None:
     m.output(*m.Unique(x, outputs=4, sorted=sort, **({} if axis is None else {"axis": axis})))
     rows = [[2, 1, 2], [0, 5, 0], [2, 1, 2], [0, 1, 0], [9, 9, 9], [0, 5, 0], [2, 1, 2]]
     assert_outputs(run(m, inputs=[np.array(rows)]), oracle(m, [np.array(rows)]))
+
+
+@pytest.mark.parametrize("scores", SCORES)
+def test_a_branch_for_the_empty_case(scores: str) -> None:
+    def branch(node: NodeProto) -> GraphProto:
+        result = helper.make_empty_tensor_value_info(node.output[0])
+        return helper.make_graph([node], node.output[0], [], [result])
+
+    k = Kept()
+    m = k.m
+    nothing = numpy_helper.from_array(np.zeros((0, 4), np.float32))
+    chosen = m.If(
+        m.Equal(k.count, [0]),
+        then_branch=branch(helper.make_node("Constant", [], ["nothing"], value=nothing)),
+        else_branch=branch(helper.make_node("Gather", [k.rows, m.constant([-1, 0])], ["ends"])),
+    )
+    m.output(m.Concat(chosen, k.rows, axis=0))
+    assert_outputs(run(m, inputs=k.feeds(scores)), oracle(m, k.feeds(scores)))
 
 
 def test_inspect_gives_the_room() -> None:

@@ -1,5 +1,6 @@
 /* If. */
 #include "graph/control.h"
+#include "graph/lengths.h"
 #include "import/names.h"
 #include "import/onnx/scope.h"
 #include "import/specialize.h"
@@ -30,8 +31,12 @@ static void check_agreement(const choice *self, int output) {
     if (a->kind != b->kind || a->tensors.count != b->tensors.count)
         difference = "holds more tensors in one branch than in the other";
     for (int i = 0; !difference && i < a->tensors.count; i++) {
-        const nw_type *one = &a->tensors.items[i]->type, *other = &b->tensors.items[i]->type;
-        if (!nw_type_equal(one, other))
+        const nw_value *first = a->tensors.items[i], *second = b->tensors.items[i];
+        const nw_type *one = &first->type, *other = &second->type;
+        /* No constant input would settle sizes that follow from the data. */
+        bool may_vary = (call->in[0]->follows_lengths || first->lengths || second->lengths) &&
+                        one->dtype == other->dtype && one->shape.rank == other->shape.rank;
+        if (!may_vary && !nw_type_equal(one, other))
             difference = nw_format(call->job, "is %s in one branch and %s in the other",
                                    nw_type_text(call->job, one), nw_type_text(call->job, other));
     }
@@ -46,12 +51,12 @@ static void build_both(nw_graph *graph, void *context) {
     choice *self = context;
     nw_onnx_call *call = self->call;
     nw_begin_if(graph, call->in[0]);
-    nw_values tensors = build_branch(self, THEN);
-    nw_begin_else(graph, tensors.items, tensors.count);
-    tensors = build_branch(self, ELSE);
+    nw_values then = build_branch(self, THEN);
+    nw_begin_else(graph, NULL, 0);
+    nw_values tensors = build_branch(self, ELSE);
     for (int i = 0; i < call->output_count; i++)
         check_agreement(self, i);
-    nw_end_region(graph, tensors.items, tensors.count);
+    nw_end_if_with_lengths(graph, then.items, tensors.items, tensors.count);
     for (int i = 0, next = 0; i < call->output_count; i++) {
         nw_onnx_item *result = &call->results[i];
         *result = self->items[ELSE][i];
