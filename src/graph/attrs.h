@@ -142,6 +142,11 @@ typedef struct {
     int whole_bits;
 } nw_squash_attrs;
 
+typedef struct {
+    int trees, targets;
+    nw_function combine;
+} nw_forest_attrs;
+
 typedef union {
     nw_shape shape; /* reshape, expand */
     int axis;       /* concat, gather */
@@ -166,6 +171,7 @@ typedef union {
     nw_integer_binary_attrs integer_binary;
     nw_integer_sum_attrs integer_sum;
     nw_squash_attrs squash;
+    nw_forest_attrs forest;
     nw_dtype dtype;          /* integer_softmax, bitcast */
     nw_operation activation; /* matmul */
     float scale;             /* attention */

@@ -22,6 +22,7 @@
     X(NORM, nw_norm_any, nw_norm_params)                                                           \
     X(TOP_K, nw_top_k_any, nw_top_k_params)                                                        \
     X(SUPPRESS, nw_suppress_any, nw_suppress_params)                                               \
+    X(FOREST, nw_forest_any, nw_forest_params)                                                     \
     X(RESIZE, nw_resize_any, nw_resize_params)                                                     \
     X(RESIZE_NEAREST, nw_resize_nearest, nw_resize_params)                                         \
     X(FOURIER, nw_fourier_any, nw_fourier_params)                                                  \

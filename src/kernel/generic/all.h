@@ -6,6 +6,7 @@
 #include "kernel/generic/conv.h"
 #include "kernel/generic/copy.h"
 #include "kernel/generic/fourier.h"
+#include "kernel/generic/forest.h"
 #include "kernel/generic/gather.h"
 #include "kernel/generic/integer.h"
 #include "kernel/generic/integer_product.h"
