@@ -19,13 +19,8 @@ from support import (
 )
 from support.program import STRICT_FLAGS
 
-# They need ONNX's classical operators. Only magika runs, but its
-# recorded output is 1.5e-4 from the result in float64, which is beyond the tolerance.
-NOT_YET = {
-    "digits_knn_tsne",
-    "iris_random_forest",
-    "magika",
-}
+# Its recorded output is 1.5e-4 from the result in float64, which is beyond the tolerance.
+NOT_YET = {"magika"}
 
 # Small cases that between them use most kernels. NNWELD_ALL_TARGETS takes every case everywhere.
 ON_EVERY_TARGET = {
@@ -71,7 +66,7 @@ def case(request: pytest.FixtureRequest) -> Case:
 def test_cases_that_are_left_out_still_fail(name: str) -> None:
     (folder,) = shared_folder().glob(f"*/{name}")
     case = Case(folder)
-    with pytest.raises(AssertionError, match=r"not supported|Not equal to tolerance"):
+    with pytest.raises(AssertionError, match="Not equal to tolerance"):
         case.check(run(case.model, inputs=case.inputs))
 
 

@@ -7,13 +7,14 @@
 #include <string.h>
 
 static const nw_onnx_operator *const families[] = {
-    nw_onnx_activations, nw_onnx_arithmetic, nw_onnx_attention, nw_onnx_branches,
-    nw_onnx_constants,   nw_onnx_einsum,     nw_onnx_indexing,  nw_onnx_linear_attention,
-    nw_onnx_loops,       nw_onnx_losses,     nw_onnx_ngrams,    nw_onnx_norms,
-    nw_onnx_patches,     nw_onnx_products,   nw_onnx_qlinear,   nw_onnx_quantization,
-    nw_onnx_recurrent,   nw_onnx_reductions, nw_onnx_resizing,  nw_onnx_sampling,
-    nw_onnx_selection,   nw_onnx_sequences,  nw_onnx_shaping,   nw_onnx_signals,
-    nw_onnx_slicing,     nw_onnx_windows,
+    nw_onnx_activations,   nw_onnx_arithmetic,  nw_onnx_attention, nw_onnx_branches,
+    nw_onnx_constants,     nw_onnx_einsum,      nw_onnx_indexing,  nw_onnx_linear_attention,
+    nw_onnx_loops,         nw_onnx_losses,      nw_onnx_ngrams,    nw_onnx_norms,
+    nw_onnx_patches,       nw_onnx_products,    nw_onnx_qlinear,   nw_onnx_quantization,
+    nw_onnx_recurrent,     nw_onnx_reductions,  nw_onnx_resizing,  nw_onnx_sampling,
+    nw_onnx_selection,     nw_onnx_sequences,   nw_onnx_shaping,   nw_onnx_signals,
+    nw_onnx_slicing,       nw_onnx_windows,     nw_onnx_features,  nw_onnx_fused,
+    nw_onnx_linear_models, nw_onnx_transformer, nw_onnx_trees,
 };
 
 const nw_onnx_operator *nw_onnx_find_among(const nw_onnx_operator *const *tables, int count,

@@ -65,6 +65,8 @@ extern const nw_onnx_operator nw_onnx_branches[], nw_onnx_loops[], nw_onnx_recur
 
 extern const nw_onnx_operator nw_onnx_linear_attention[], nw_onnx_losses[], nw_onnx_ngrams[],
     nw_onnx_patches[], nw_onnx_sampling[], nw_onnx_signals[];
+extern const nw_onnx_operator nw_onnx_features[], nw_onnx_fused[], nw_onnx_linear_models[],
+    nw_onnx_transformer[], nw_onnx_trees[];
 
 /* Outside the default domain, the name starts with the domain and a dot. NULL if we lack it. */
 const nw_onnx_operator *nw_onnx_find_operator(const char *name);
