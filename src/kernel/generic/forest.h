@@ -64,6 +64,17 @@ static inline void nw_forest_vote(const nw_forest_params *p, const int32_t *vote
         nw_forest_store(p->wide, scores, target, weight);
 }
 
+static inline void nw_forest_walk(const nw_forest_params *p, const int32_t *entry, const void *row,
+                                  void *scores) {
+    for (;; entry += entry[1]) {
+        /* A loop for each type, with no choice left in it. */
+        entry = p->wide ? nw_forest_descend(1, entry, row) : nw_forest_descend(0, entry, row);
+        nw_forest_vote(p, entry, scores);
+        if (entry[1] == 0)
+            return;
+    }
+}
+
 /* An item is a row. A target that gets no vote is zero. */
 static inline int nw_forest_any(const nw_forest_params *p, const nw_call *call) {
     const int32_t *table = (const int32_t *)call->in[1];
@@ -75,14 +86,7 @@ static inline int nw_forest_any(const nw_forest_params *p, const nw_call *call) 
         for (int32_t target = 0; target < p->targets; target++)
             nw_forest_store(p->wide, scores, target, sums ? 0 : NAN);
         for (int32_t tree = 0; tree < p->trees; tree++)
-            for (const int32_t *entry = table + table[tree];; entry += entry[1]) {
-                /* A loop for each type, with no choice left in it. */
-                entry =
-                    p->wide ? nw_forest_descend(1, entry, row) : nw_forest_descend(0, entry, row);
-                nw_forest_vote(p, entry, scores);
-                if (entry[1] == 0)
-                    break;
-            }
+            nw_forest_walk(p, table + table[tree], row, scores);
         for (int32_t target = 0; !sums && target < p->targets; target++)
             if (isnan(nw_forest_load(p->wide, scores, target)))
                 nw_forest_store(p->wide, scores, target, 0);

@@ -156,8 +156,8 @@ static vote_summary read_votes(nw_onnx_call *call, numbered_trees *forest, const
                                aggregate how) {
     nw_job *job = call->job;
     const nw_value *weights = reals(call, forest, nw_format(job, "%s_weights", prefix));
-    if (!weights)
-        nw_invalid(job, "its leaves have no weights");
+    if (!weights || !forest->trees.nodes.items)
+        nw_invalid(job, "it has no leaves with weights");
     int count = nw_channels(weights);
     const int64_t *tree_ids = integers(call, nw_format(job, "%s_treeids", prefix), count);
     const int64_t *node_ids = integers(call, nw_format(job, "%s_nodeids", prefix), count);
@@ -247,7 +247,8 @@ static void test_members(const nw_onnx_call *call, nw_trees *trees, int place,
         if (isnan(link.number))
             return;
         if (!is_first) {
-            place = trees->nodes.items[place].otherwise = trees->nodes.count;
+            trees->nodes.items[place].otherwise = trees->nodes.count;
+            place = trees->nodes.count;
             NW_PUSH(call->job, trees->nodes, link);
         }
         trees->nodes.items[place] = link;
