@@ -124,6 +124,14 @@ def empty_values(m: Model) -> list[str]:
     return m.If(is_positive(m, x), then_branch=then, else_branch=otherwise, outputs=2)
 
 
+def over_what_passes_a_test(m: Model) -> list[str]:
+    x, b = fed(m, [6]), Body()
+    kept = m.Compress(x, m.Greater(x, 0.5))
+    index, condition = b.takes_turn()
+    body = b.gives(condition, b.Sub(b.Gather(kept, index), b.takes([6])))
+    return [m.Loop(m.Size(kept), TRUE, x, body=body)]
+
+
 def growing_tensor(m: Model) -> list[str]:
     b = Body()
     condition, x = b.takes_turn()[1], b.takes()
@@ -202,6 +210,7 @@ PARTS = {
     "nested_loops": nested_loops,
     "shape_from_a_loop": shape_from_a_loop,
     "empty_values": empty_values,
+    "over_what_passes_a_test": over_what_passes_a_test,
     "growing_tensor": growing_tensor,
     "growing_sequence": growing_sequence,
     "short_scan": scan(1),
