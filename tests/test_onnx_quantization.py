@@ -214,7 +214,7 @@ def test_what_cannot_be_quantized_so_is_refused() -> None:
     assert "its scale or zero point is 2, where 3 belongs" in refusal(m)
     m = Model()
     x, scale, zero = data(m, np.uint8, 2, 2)
-    m.output(m.QLinearMatMul(x, m.input("late", scale), zero, x, scale, zero, scale, zero))
+    m.output(m.QLinearSigmoid(x, m.input("late", scale), zero, scale, zero, domain="com.microsoft"))
     assert "--const late=FILE" in refusal(m)
 
 

@@ -56,6 +56,32 @@ def boxes(m: Model) -> list[str]:
 
 
 @case
+def boxes_that_the_data_picks(m: Model) -> list[str]:
+    kept = m.input("kept", np.array([True, False, False, True]))
+    rois = m.Compress(m.input("rois", np.sort(m.random(4, 4) * 3 + 4)), kept, axis=0)
+    owners = m.Compress([0, 1, 0, 1], kept)
+    return [m.RoiAlign(m.input("x", [2, 3, 9, 8]), rois, owners, output_height=2, output_width=2)]
+
+
+@case
+def scales_that_only_a_run_knows(m: Model) -> list[str]:
+    def operand(name: str, shape: tuple[int, ...], *channels: int) -> list[str]:
+        scales = m.rng.uniform(0.01, 0.03, channels).astype(np.float32)
+        return [
+            m.input(name, m.rng.integers(0, 256, shape, np.uint8)),
+            m.input(f"{name}_scale", scales),
+            m.input(f"{name}_zero", np.full(channels, 120, np.uint8)),
+        ]
+
+    x, result = operand("x", (2, 3, 5, 6)), (np.float32(0.2), np.uint8(100))
+    bias = m.rng.integers(-9999, 9999, 4, np.int32)
+    return [
+        m.QLinearConv(*x, *operand("w", (4, 3, 2, 2), 4), *result, bias, pads=[1, 0, 1, 1]),
+        m.QLinearMatMul(*x, *operand("b", (6, 7), 7), *result),
+    ]
+
+
+@case
 def crops(m: Model) -> list[str]:
     x = m.input("x", [2, 3, 6, 7])
     region = m.input("region", np.array([0, 0, -0.2, 0.9, 1, 1, 0.7, 0.1], np.float32))

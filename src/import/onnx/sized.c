@@ -325,6 +325,7 @@ static const char *const leave_sizes_alone[] = {
     "ReduceProd",
     "ReduceSum",
     "ReduceSumSquare",
+    "RoiAlign",
     "Softmax",
     "TopK",
     "Transpose",

@@ -60,13 +60,50 @@ static nw_value *real_bias(const nw_onnx_call *call, int input) {
     return nw_onnx_dequantize(graph, bias, scales, nw_scalar(graph, NW_I32, 0));
 }
 
+static bool has_constant_parameters(const nw_onnx_call *call) {
+    nw_value *const *in = call->in;
+    return in[1]->data && in[2]->data && in[4]->data && in[5]->data && in[6]->data && in[7]->data;
+}
+
+/* A product whose scales or zero points only a run knows: its exact sums, scaled in one step as the
+ * integer op would. The output's channels are on this axis from the end. */
+static nw_value *scaled_sums(const nw_onnx_call *call, const char *product, nw_value *bias,
+                             int axes_from_end) {
+    nw_graph *graph = call->graph;
+    nw_value *const *in = call->in;
+    nw_value *y = nw_onnx_apply(call, product, (nw_value *[]){in[0], in[3], in[2], in[5]}, 4);
+    nw_shape shape = y->type.shape, single = {0};
+    NW_ONNX_SUPPORTED(call, nw_shape_count(&in[1]->type.shape) == 1,
+                      "more than one number as input 1");
+    nw_value *factor = nw_cast(graph, in[4], NW_F32);
+    if (nw_shape_count(&factor->type.shape) == 1)
+        factor = nw_reshape(graph, factor, single);
+    else if (factor->type.shape.rank == 1)
+        factor = nw_align(graph, factor, 0, axes_from_end);
+    factor = nw_binary(graph, NW_FN_MULTIPLY, factor,
+                       nw_reshape(graph, nw_cast(graph, in[1], NW_F32), single));
+    factor = nw_binary(graph, NW_FN_DIVIDE, factor,
+                       nw_reshape(graph, nw_cast(graph, in[6], NW_F32), single));
+    if (bias)
+        y = nw_binary(graph, NW_FN_ADD, y,
+                      nw_onnx_fitting(call, nw_align(graph, bias, 0, axes_from_end), &shape));
+    y = nw_binary(graph, NW_FN_MULTIPLY, nw_cast(graph, y, NW_F32),
+                  nw_onnx_fitting(call, factor, &shape));
+    return nw_linear(graph, &nw_op_quantize, y, nw_scalar(graph, NW_F32, 1),
+                     nw_reshape(graph, in[7], single));
+}
+
 static nw_value *conv(nw_onnx_call *call) {
+    if (!has_constant_parameters(call))
+        return scaled_sums(call, "ConvInteger", call->in[8], call->in[0]->type.shape.rank - 1);
     nw_value *in[] = {real_input(call, 0, PER_TENSOR), real_input(call, 3, 0), NULL};
     in[2] = real_bias(call, 8);
     return quantized(call, nw_onnx_apply(call, "Conv", in, 3), 6, call->in[0]);
 }
 
 static nw_value *matmul(nw_onnx_call *call) {
+    if (!has_constant_parameters(call))
+        return scaled_sums(call, "MatMulInteger", NULL, 1);
     nw_value *a = real_input(call, 0, PER_TENSOR);
     nw_value *b = real_input(call, 3, call->in[3]->type.shape.rank - 1);
     return quantized(call, nw_matmul(call->graph, a, b), 6, call->in[0]);

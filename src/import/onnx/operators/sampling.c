@@ -1,5 +1,6 @@
 /* Operators that read images at places that the data gives: grids and boxes. */
 #include "import/sampling.h"
+#include "graph/lengths.h"
 #include "import/onnx/operator.h"
 
 /* Some entries of the last axis. */
@@ -130,11 +131,17 @@ static nw_value *roi_align(nw_onnx_call *call) {
                               nw_narrow(call->job, nw_onnx_int(call, "sampling_ratio", 0))};
     bool centred =
         nw_onnx_choice(call, "coordinate_transformation_mode", coordinates, call->opset >= 16);
+    nw_value *count = nw_length(call->in[1], 0);
+    /* The data may decide the count of boxes. The spare ones are then empty. */
+    for (int i = 1; count && i <= 2; i++)
+        call->in[i] =
+            nw_filled(graph, call->in[i], 0, nw_scalar(graph, call->in[i]->type.dtype, 0));
     nw_value *corners = scaled_corners(call, 0);
     corners = centred ? nw_with_scalar(graph, NW_FN_ADD, corners, -0.5) : corners;
     nw_value *sizes = extents(graph, corners);
     sizes = centred ? sizes : nw_with_scalar(graph, NW_FN_MAX, sizes, 1);
-    return pool_boxes(call, call->in[2], corners, sizes, pooling);
+    nw_value *y = pool_boxes(call, call->in[2], corners, sizes, pooling);
+    return count ? nw_limit(graph, y, 0, count) : y;
 }
 
 /* Corners round away from zero, and a box includes its last row and column. */

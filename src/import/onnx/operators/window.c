@@ -161,7 +161,7 @@ static nw_value *max_pool(nw_onnx_call *call) {
     nw_pool_attrs attrs = pool_attrs(call, NW_MAXIMUM);
     nw_value *y = nw_planar_pool(call->graph, call->in[0], attrs);
     nw_onnx_ignore(call, "storage_order"); /* It concerns only the indices. */
-    if (call->output_count > 1)
+    if (call->output_count > 1 && !call->in[0]->lengths)
         call->out[1] = nw_onnx_pooled_indices(call, &attrs.window, y);
     return y;
 }
