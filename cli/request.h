@@ -9,7 +9,7 @@
 struct request {
     nw_job *job;
     const command_info *command; /* NULL only with --help or --version. */
-    const char *model; /* Or the format, for `operators`. */
+    const char *model;           /* Or the format, for `operators`. */
     nw_names inputs;
     nw_names values[OPTION_COUNT]; /* One each time that the option is given. */
 
