@@ -200,6 +200,7 @@ def main() -> None:
     parser.add_argument("names", nargs="*", help=f"default: all of {', '.join(cases)}")
     options = parser.parse_args()
     torch.set_num_threads(1)
+    torch.backends.mha.set_fastpath_enabled(False)  # Its fused operator cannot be exported.
     for name in options.names or cases:
         if not (options.out / name / "case.json").exists():
             print(f"Exporting {name}", flush=True)
