@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from support.model import Model
 from support.passes import rewritten, start
+from support.program import check
 
 Build = Callable[[Model, str], str]
 
@@ -171,6 +172,22 @@ def test_attention_with_wholly_masked_rows(masked: float) -> None:
         mask[1, :, 2] = masked
     scores = m.Add(m.input("mask", mask), m.Div(m.MatMul(q, k), 2.0))
     assert rewritten(m.output(m.MatMul(m.Softmax(scores), v))) == "attention"
+
+
+@pytest.mark.parametrize("fault", [None, "other fill", "other test", "weights are read"])
+def test_attention_whose_nan_weights_become_zeros(fault: str | None) -> None:
+    m, q, k, v = heads()
+    mask = np.zeros((2, 1, 5, 5), np.float32)
+    mask[0, :, 1] = mask[1, :, :, 0] = -np.inf
+    mask[1, :, 2, 3], mask[1, :, 4, 4] = np.nan, np.inf
+    scores = m.Add(m.MatMul(q, k), m.input("mask", mask))
+    weights = m.Softmax(scores)
+    is_nan = m.IsNaN(m.input("other", mask) if fault == "other test" else weights)
+    m.output(m.MatMul(m.Where(is_nan, np.float32(fault == "other fill"), weights), v))
+    if fault == "weights are read":
+        m.output(weights)
+    assert ("attention" in rewritten(m)) == (fault is None)
+    check(m, "--backend", "ref")
 
 
 @pytest.mark.parametrize("fault", ["other axis", "logarithm", "scaled mask", "weights are read"])

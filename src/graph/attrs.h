@@ -15,6 +15,11 @@ typedef struct {
 } nw_axes;
 
 typedef struct {
+    float scale;
+    int drops_nans; /* Weights that are NaN, as those of a wholly masked row are, count as zero. */
+} nw_attention_attrs;
+
+typedef struct {
     int taps, stride, dilation, pad_begin, pad_end;
 } nw_window_axis;
 
@@ -174,7 +179,7 @@ typedef union {
     nw_forest_attrs forest;
     nw_dtype dtype;          /* integer_softmax, bitcast */
     nw_operation activation; /* matmul */
-    float scale;             /* attention */
+    nw_attention_attrs attention;
 } nw_attrs;
 
 #endif

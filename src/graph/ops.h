@@ -149,7 +149,7 @@ enum { NW_QUERIES, NW_KEYS, NW_VALUES, NW_MASK, NW_ATTENTION_OPERANDS };
 /* softmax(queries @ keys * scale + mask) @ values, all of one rank. So the keys are [batch..., D,
  * S], already transposed. The mask may be NULL, and broadcasts to the scores. */
 nw_value *nw_attention(nw_graph *graph, nw_value *queries, nw_value *keys, nw_value *values,
-                       nw_value *mask, float scale);
+                       nw_value *mask, nw_attention_attrs attrs);
 
 /* x is [N, spatial..., C]. */
 nw_value *nw_pool(nw_graph *graph, nw_value *x, nw_pool_attrs attrs);

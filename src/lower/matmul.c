@@ -90,7 +90,8 @@ static void lower_attention(nw_lowering *lowering, const nw_node *node, const nw
         .values = nw_plan_packing(target, &inputs[NW_VALUES].layout, heads.rank, keys),
         .row_block = nw_min(queries, ATTENTION_ROWS),
         .mask_pitch = row_pitch(&inputs[NW_MASK]),
-        .scale = node->attrs.scale};
+        .scale = node->attrs.attention.scale,
+        .drops_nans = node->attrs.attention.drops_nans};
     params.scores =
         nw_matrix_product(params.keys.packing, queries, row_pitch(&inputs[NW_QUERIES]), keys);
     params.mixed = nw_matrix_product(params.values.packing, params.row_block, keys,

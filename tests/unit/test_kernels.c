@@ -134,7 +134,7 @@ static nw_value *attention(nw_graph *graph) {
     nw_value *v = operand(graph, matrices(value_batch, keys, random_length(40)));
     nw_value *mask =
         one_in(3) ? NULL : operand(graph, broadcasting_to(matrices(batch, queries, keys)));
-    return nw_attention(graph, q, k, v, mask, 0.7F);
+    return nw_attention(graph, q, k, v, mask, (nw_attention_attrs){.scale = 0.7F});
 }
 
 static nw_value *along_axes(nw_graph *graph) {

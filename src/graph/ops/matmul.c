@@ -107,7 +107,8 @@ static nw_type infer_attention(nw_job *job, const nw_node *node) {
 }
 
 static void describe_attention(nw_text *text, const nw_node *node) {
-    nw_text_print(text, " scale=%g", node->attrs.scale);
+    nw_text_print(text, " scale=%g%s", node->attrs.attention.scale,
+                  node->attrs.attention.drops_nans ? " drops_nans" : "");
 }
 
 static nw_launch reference_attention(nw_job *job, const nw_node *node) {
@@ -117,7 +118,8 @@ static nw_launch reference_attention(nw_job *job, const nw_node *node) {
                                   .keys = nw_channels(node->inputs[NW_KEYS]),
                                   .value_depth = nw_channels(node->output),
                                   .mask_stride = mask && nw_channels(mask) > 1,
-                                  .scale = node->attrs.scale};
+                                  .scale = node->attrs.attention.scale,
+                                  .drops_nans = node->attrs.attention.drops_nans};
     params.rows =
         nw_row_loops(node, NW_ATTENTION_OPERANDS, 1U << NW_KEYS | 1U << NW_VALUES, params.strides);
     nw_launch launch = nw_launch_new(job, NW_KERNEL_ATTENTION, &params,
@@ -134,7 +136,7 @@ static int64_t attention_macs(const nw_node *node) {
 
 const nw_op nw_op_attention = {
     .name = "attention",
-    .attrs_size = sizeof(float),
+    .attrs_size = sizeof(nw_attention_attrs),
     .infer = infer_attention,
     .describe = describe_attention,
     .reference = reference_attention,
@@ -142,8 +144,8 @@ const nw_op nw_op_attention = {
 };
 
 nw_value *nw_attention(nw_graph *graph, nw_value *queries, nw_value *keys, nw_value *values,
-                       nw_value *mask, float scale) {
+                       nw_value *mask, nw_attention_attrs attrs) {
     nw_value *operands[] = {queries, keys, values,
                             mask ? nw_raise(graph, mask, queries->type.shape.rank) : NULL};
-    return nw_graph_add_node(graph, &nw_op_attention, operands, NW_ATTENTION_OPERANDS, &scale);
+    return nw_graph_add_node(graph, &nw_op_attention, operands, NW_ATTENTION_OPERANDS, &attrs);
 }

@@ -15,6 +15,10 @@ static inline void nw_weigh_scores(const nw_attention_f32_params *p, float *scor
                        vec_fma(nw_sweep_load(sweep, scores, i, zero), scale,
                                mask ? nw_sweep_load(sweep, mask, i, zero) : zero));
     nw_softmax_sweep(sweep, scores, scores, 0);
+    /* The weights share a divisor, so all are NaN or none is. */
+    if (p->drops_nans && isnan(scores[0]))
+        for (int32_t i = 0; i < sweep.count; i++)
+            nw_sweep_store(sweep, scores, i, zero);
 }
 
 /* The operands are queries, keys, values and mask. An item is a head. The scratch holds its packed

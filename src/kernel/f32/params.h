@@ -59,6 +59,7 @@ typedef struct {
     nw_product scores, mixed;
     int32_t row_block, mask_pitch;
     float scale;
+    int32_t drops_nans;
     nw_loops heads;
     nw_strides strides[5]; /* Of the queries, keys, values, mask and output. */
 } nw_attention_f32_params;

@@ -42,6 +42,7 @@ typedef struct {
     int32_t depth, keys, value_depth;
     int32_t mask_stride; /* From key to key. */
     float scale;
+    int32_t drops_nans;
     nw_loops rows;
     nw_strides strides[4];
 } nw_attention_params;
@@ -69,10 +70,12 @@ static inline int nw_attention_any(const nw_attention_params *p, const nw_call *
             scores[key] = exp(scores[key] - largest);
             total += scores[key];
         }
+        for (int32_t key = 0; key < p->keys; key++)
+            scores[key] = p->drops_nans && isnan(total) ? 0 : scores[key] / total;
         for (int32_t column = 0; column < p->value_depth; column++) {
             double sum = 0;
             for (ptrdiff_t key = 0; key < p->keys; key++)
-                sum += scores[key] / total *
+                sum += scores[key] *
                        nw_load_real(p->dtype, call->in[2], at[2] + key * p->value_depth + column);
             nw_store_real(p->dtype, call->out[0], (ptrdiff_t)row * p->value_depth + column, sum);
         }

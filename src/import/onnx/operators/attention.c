@@ -126,7 +126,8 @@ static nw_value *attention(nw_onnx_call *call) {
     int64_t shown = nw_onnx_int(call, "qk_matmul_output_mode", SCALED);
     NW_ONNX_VALID(call, shown >= SCALED && shown < STAGES, "the scores have no such stage");
     if (!(cap > 0) && call->output_count <= SCORES_OUTPUT)
-        return join_heads(call, nw_attention(graph, h.queries, h.keys, h.values, bias, h.scale));
+        return join_heads(call, nw_attention(graph, h.queries, h.keys, h.values, bias,
+                                             (nw_attention_attrs){.scale = h.scale}));
 
     nw_value *stages[STAGES], *y = stages[SCALED] = scaled_scores(graph, &h);
     if (cap > 0) {

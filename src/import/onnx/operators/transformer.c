@@ -91,7 +91,8 @@ static nw_value *attend(nw_onnx_call *call, attention_operands *in) {
     if (bias)
         bias = nw_raise(graph, nw_onnx_fitting(call, bias, &scores), RANK);
     nw_value *keys = nw_transpose(graph, heads[NW_KEYS], (int[]){BATCH, HEAD, DEPTH, POSITION});
-    nw_value *y = nw_attention(graph, heads[NW_QUERIES], keys, heads[NW_VALUES], bias, scale);
+    nw_value *y = nw_attention(graph, heads[NW_QUERIES], keys, heads[NW_VALUES], bias,
+                               (nw_attention_attrs){.scale = scale});
     y = nw_transpose(graph, y, heads_and_positions);
     const nw_shape *shape = &y->type.shape;
     return nw_reshape(graph, y,
