@@ -4,7 +4,6 @@ import re
 from pathlib import Path
 
 import numpy as np
-import numpy as np
 import pytest
 from support.compare import assert_outputs
 from support.generated import SANITIZERS, WARNINGS, affine, generate, medley, sources_in

@@ -10,16 +10,16 @@ static bool varies(const nw_value *a, const nw_value *b, int axis) {
            a->type.shape.dims[axis] != b->type.shape.dims[axis];
 }
 
-static value_list rooms_and_sizes(nw_graph *graph, nw_value *const *own, nw_value *const *other,
+static value_list rooms_and_sizes(nw_graph *graph, nw_value *const *own, nw_value *const *rival,
                                   int count) {
     value_list handed = {0};
     for (int i = 0; i < count; i++) {
         nw_value *x = own[i];
         for (int axis = 0; axis < x->type.shape.rank; axis++) {
-            if (!varies(own[i], other[i], axis))
+            if (!varies(own[i], rival[i], axis))
                 continue;
             NW_PUSH(graph->job, handed, nw_size_along(graph, x, axis));
-            int room = nw_max(x->type.shape.dims[axis], other[i]->type.shape.dims[axis]);
+            int room = nw_max(x->type.shape.dims[axis], rival[i]->type.shape.dims[axis]);
             x = nw_with_room(graph, nw_unlimit(graph, x, axis), axis, room);
         }
         NW_PUSH(graph->job, handed, x);

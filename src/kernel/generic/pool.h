@@ -43,6 +43,12 @@ static inline int nw_pool_any(const nw_pool_params *p, const nw_call *call) {
     return NW_DONE;
 }
 
+static inline int64_t nw_pooled_integer(const nw_pool_params *p, int64_t total, int64_t x) {
+    if (p->averages)
+        return total + x;
+    return x > total ? x : total;
+}
+
 /* The same for integers, with an int64_t for each channel. A mean rounds ties away from zero. */
 static inline int nw_pool_integer(const nw_pool_params *p, const nw_call *call) {
     int64_t *totals = call->scratch;
@@ -54,8 +60,7 @@ static inline int nw_pool_integer(const nw_pool_params *p, const nw_call *call) 
             ptrdiff_t source = nw_input_voxel(p->slides, 0, &voxel, tap);
             for (int32_t channel = 0; source >= 0 && channel < p->channels; channel++) {
                 int64_t x = nw_load_integer(p->dtype, call->in[0], source * p->channels + channel);
-                if (p->averages || x > totals[channel])
-                    totals[channel] = p->averages ? totals[channel] + x : x;
+                totals[channel] = nw_pooled_integer(p, totals[channel], x);
             }
         }
         int32_t divisor = nw_pool_divisor(p, &voxel);

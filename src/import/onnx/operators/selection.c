@@ -1,5 +1,6 @@
 /* Operators that keep some elements and drop others, so that the data decides their size. */
 #include "graph/lengths.h"
+#include "import/arrange.h"
 #include "import/onnx/operator.h"
 
 #include <math.h>
@@ -46,11 +47,8 @@ static void unravel(nw_graph *graph, nw_value *positions, const nw_shape *shape,
 
 /* As rows of a matrix, or as its columns. */
 static nw_value *stacked(nw_graph *graph, nw_value **lines, int count, int axis) {
-    for (int i = 0; i < count; i++) {
-        nw_shape shape = NW_SHAPE(1, 1);
-        shape.dims[1 - axis] = lines[i]->type.shape.dims[0];
-        lines[i] = nw_reshape(graph, lines[i], shape);
-    }
+    for (int i = 0; i < count; i++)
+        lines[i] = nw_unsqueeze(graph, lines[i], 1U << axis);
     return nw_concat(graph, lines, count, axis);
 }
 
