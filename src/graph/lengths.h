@@ -60,7 +60,7 @@ typedef struct {
     double low, high;
 } nw_interval;
 
-nw_interval nw_bounds(const nw_value *value, int index);
+nw_interval nw_interval_of(const nw_value *value, int index);
 
 /* The most that a size can be. Fails if that is not known. */
 int nw_room_for(nw_job *job, const nw_value *size);

@@ -10,18 +10,18 @@ typedef struct {
     nw_value *operands[NW_PRODUCT_OPERANDS];
     nw_operation activation; /* Stands in for the one in the attributes. */
     int channels;            /* Of the output. */
-} nw_product;
+} nw_product_parts;
 
 /* False for no node, and for one that is not a float32 product. */
-bool nw_match_product(const nw_node *node, nw_product *product);
+bool nw_match_product(const nw_node *node, nw_product_parts *product);
 
 /* Matches a product that has no activation yet, and whose value has a single reader. */
-bool nw_match_open_product(const nw_value *value, nw_product *product);
+bool nw_match_open_product(const nw_value *value, nw_product_parts *product);
 
 /* Whether the weights are a constant that nothing else reads, so that a changed copy replaces them
  * and is not stored beside them. */
-bool nw_product_owns_weights(const nw_product *product);
+bool nw_product_owns_weights(const nw_product_parts *product);
 
-nw_value *nw_build_product(nw_graph *graph, const nw_product *product);
+nw_value *nw_build_product(nw_graph *graph, const nw_product_parts *product);
 
 #endif

@@ -182,12 +182,12 @@ static nw_interval bounds_of(search *s, const nw_value *value, int index) {
     return as_stored(bounds, value->type.dtype);
 }
 
-nw_interval nw_bounds(const nw_value *value, int index) {
+nw_interval nw_interval_of(const nw_value *value, int index) {
     return bounds_of(&(search){0}, value, index);
 }
 
 int nw_room_for(nw_job *job, const nw_value *size) {
-    double most = nw_bounds(size, 0).high;
+    double most = nw_interval_of(size, 0).high;
     if (!(most <= INT32_MAX))
         nw_fail(job, "a size depends on the data and has no known bound; export the model with a "
                      "fixed limit there, or stop before it with --output");

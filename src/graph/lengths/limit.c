@@ -61,11 +61,11 @@ nw_value *nw_with_room(nw_graph *graph, nw_value *x, int axis, int room) {
 nw_value *nw_limit(nw_graph *graph, nw_value *x, int axis, nw_value *length) {
     int room = x->type.shape.dims[axis];
     length = nw_cast(graph, nw_reshape(graph, length, (nw_shape){0}), NW_I64);
-    if (!(nw_bounds(length, 0).low >= 0))
+    if (!(nw_interval_of(length, 0).low >= 0))
         length = nw_with_scalar(graph, NW_FN_MAX, length, 0);
-    if (!(nw_bounds(length, 0).high <= room))
+    if (!(nw_interval_of(length, 0).high <= room))
         length = nw_with_scalar(graph, NW_FN_MIN, length, room);
-    nw_interval bounds = nw_bounds(length, 0);
+    nw_interval bounds = nw_interval_of(length, 0);
     x = nw_unlimit(graph, x, axis);
     if (length->data || bounds.high == 0)
         return resized(graph, x, axis, (int)bounds.high);
@@ -84,7 +84,7 @@ nw_value *nw_filled(nw_graph *graph, nw_value *x, int axis, nw_value *fill) {
 }
 
 nw_value *nw_provided(nw_graph *graph, nw_value *x, nw_value *condition) {
-    if (nw_bounds(condition, 0).low == 1)
+    if (nw_interval_of(condition, 0).low == 1)
         return x;
     nw_value *row = nw_reshape(graph, x, NW_SHAPE(1, nw_shape_count(&x->type.shape)));
     nw_value *index = nw_cast(graph, nw_unary(graph, NW_FN_NOT, condition), NW_I32);

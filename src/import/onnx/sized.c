@@ -14,7 +14,7 @@ static nw_value *settled(nw_graph *graph, nw_value *x) {
         return x;
     double *numbers = NW_NEW_ARRAY(graph->job, double, count);
     for (int i = 0; i < count; i++) {
-        nw_interval bounds = nw_bounds(x, i);
+        nw_interval bounds = nw_interval_of(x, i);
         if (bounds.low != bounds.high)
             return x;
         numbers[i] = bounds.low;

@@ -22,7 +22,7 @@ static nw_value *unscaled(nw_value *value, double *scale) {
 
 /* Constant operands make it a dense layer, whose weights are better packed once. */
 static bool is_bare_matmul(const nw_node *node) {
-    nw_product product;
+    nw_product_parts product;
     return nw_match_product(node, &product) && product.op == &nw_op_matmul &&
            !product.operands[NW_WEIGHTS]->data && !product.operands[NW_BIAS] &&
            !product.operands[NW_RESIDUAL] && product.activation.function == NW_FN_IDENTITY;

@@ -9,13 +9,14 @@
 static bool is_absent_or_constant(const nw_value *value) { return !value || value->data; }
 
 /* One scale for each output channel, shaped to broadcast over the weights. */
-static nw_value *along_outputs(nw_graph *graph, const nw_product *product, nw_value *scale) {
+static nw_value *along_outputs(nw_graph *graph, const nw_product_parts *product, nw_value *scale) {
     nw_shape shape = nw_shape_raise(&NW_SHAPE(1), product->operands[NW_WEIGHTS]->type.shape.rank);
     shape.dims[product->op == &nw_op_matmul ? shape.rank - 1 : 0] = nw_value_count(scale);
     return nw_reshape(graph, scale, shape);
 }
 
-static nw_value *fold_into_product(nw_graph *graph, nw_product *product, const nw_affine *after) {
+static nw_value *fold_into_product(nw_graph *graph, nw_product_parts *product,
+                                   const nw_affine *after) {
     nw_value **operands = product->operands;
     nw_affine own = {.shift = operands[NW_BIAS]}, both;
     if (!nw_is_per_channel(after->scale) || !nw_is_per_channel(after->shift) ||
@@ -59,7 +60,7 @@ static nw_value *fold_into_producer(nw_graph *graph, const nw_node *node, void *
     nw_affine after;
     if (nw_is_marked(fragile, node) || !nw_match_affine(graph, node, &after))
         return NULL;
-    nw_product product;
+    nw_product_parts product;
     if (nw_match_open_product(after.x, &product))
         return fold_into_product(graph, &product, &after);
     const nw_node *norm = nw_sole_producer(after.x, &nw_op_norm);

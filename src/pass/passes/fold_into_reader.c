@@ -6,7 +6,7 @@
 #include "pass/product.h"
 #include "pass/survey.h"
 
-static bool sums_every_tap(const nw_product *product) {
+static bool sums_every_tap(const nw_product_parts *product) {
     if (product->op == &nw_op_matmul) {
         const nw_shape *weights = &product->operands[NW_WEIGHTS]->type.shape;
         return nw_shape_span(weights, 0, weights->rank - 2) == 1; /* One bias suits every batch. */
@@ -25,7 +25,7 @@ typedef struct {
     unsigned summed_axes;
 } alignment;
 
-static alignment align(const nw_product *product) {
+static alignment align(const nw_product_parts *product) {
     const nw_shape *weights = &product->operands[NW_WEIGHTS]->type.shape;
     int rank = weights->rank;
     if (product->op == &nw_op_matmul)
@@ -42,7 +42,7 @@ static nw_value *along_inputs(nw_graph *graph, const alignment *shapes, nw_value
 }
 
 /* The bias with what the shift adds to each output, or NULL if too much would have to cancel. */
-static nw_value *shifted_bias(nw_graph *graph, const nw_product *product, nw_value *shift) {
+static nw_value *shifted_bias(nw_graph *graph, const nw_product_parts *product, nw_value *shift) {
     nw_value *bias = product->operands[NW_BIAS];
     if (!sums_every_tap(product) || (bias && !bias->data) || nw_largest(shift) > NW_MAX_SHIFT)
         return NULL;
@@ -57,7 +57,7 @@ static nw_value *shifted_bias(nw_graph *graph, const nw_product *product, nw_val
     return bias ? nw_binary(graph, NW_FN_ADD, bias, sums) : sums;
 }
 
-static nw_value *scaled_weights(nw_graph *graph, const nw_product *product, nw_value *scale) {
+static nw_value *scaled_weights(nw_graph *graph, const nw_product_parts *product, nw_value *scale) {
     nw_value *weights = product->operands[NW_WEIGHTS];
     double largest = nw_largest(scale);
     if (!nw_product_owns_weights(product) || largest > NW_MAX_SCALE || largest < 1 / NW_MAX_SCALE)
@@ -69,7 +69,7 @@ static nw_value *scaled_weights(nw_graph *graph, const nw_product *product, nw_v
 }
 
 static nw_value *fold_into_reader(nw_graph *graph, const nw_node *node, void *fragile) {
-    nw_product product;
+    nw_product_parts product;
     nw_affine before;
     if (nw_is_marked(fragile, node) || !nw_match_product(node, &product) ||
         !node->inputs[NW_WEIGHTS]->data ||

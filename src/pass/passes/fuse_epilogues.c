@@ -6,7 +6,7 @@
 #include "pass/survey.h"
 
 /* The operand of a product that the other side of an add can be, or NW_DATA if none. */
-static int role_of_addend(const nw_node *add, int side, nw_product *product) {
+static int role_of_addend(const nw_node *add, int side, nw_product_parts *product) {
     const nw_value *sum = add->output, *addend = add->inputs[1 - side];
     if (!nw_match_open_product(add->inputs[side], product) || product->operands[NW_RESIDUAL] ||
         !nw_same_shape(add->inputs[side], sum))
@@ -20,7 +20,7 @@ static int role_of_addend(const nw_node *add, int side, nw_product *product) {
 /* The product that takes the other's result runs last, and its input lives until then. So where
  * both could, it is the one with the smaller input. */
 static nw_value *fuse_add(nw_graph *graph, const nw_node *add) {
-    nw_product products[2];
+    nw_product_parts products[2];
     int roles[2] = {role_of_addend(add, 0, &products[0]), role_of_addend(add, 1, &products[1])};
     int side = roles[0] == NW_DATA ? 1 : 0;
     if (roles[side] == NW_DATA)
@@ -29,7 +29,7 @@ static nw_value *fuse_add(nw_graph *graph, const nw_node *add) {
                                    nw_value_count(products[side].operands[NW_DATA]))
         side = 1;
 
-    nw_product *product = &products[side];
+    nw_product_parts *product = &products[side];
     nw_value *addend = add->inputs[1 - side];
     product->operands[roles[side]] =
         roles[side] == NW_BIAS ? nw_channel_vector(graph, addend, product->channels) : addend;
@@ -39,7 +39,7 @@ static nw_value *fuse_add(nw_graph *graph, const nw_node *add) {
 static nw_value *fuse_epilogue(nw_graph *graph, const nw_node *node, void *fragile) {
     if (nw_applies(node, NW_FN_ADD))
         return nw_is_marked(fragile, node) ? NULL : fuse_add(graph, node);
-    nw_product product;
+    nw_product_parts product;
     if (!nw_is_activation(node) || !nw_match_open_product(node->inputs[0], &product))
         return NULL;
     product.activation = node->attrs.map.operation;

@@ -35,7 +35,7 @@ static nw_value *hoist_activation(nw_graph *graph, const nw_node *node, void *st
 
     nw_value **operands = nw_copy_operands(graph->job, between);
     for (int i = 0; i < between->input_count; i++) {
-        nw_product product;
+        nw_product_parts product;
         if (!nw_match_open_product(operands[i], &product))
             return NULL;
         product.activation = node->attrs.map.operation;

@@ -17,7 +17,7 @@ static int first_shuffled_axis(const nw_shape *source, const nw_perm *perm, int 
 
 static nw_value *permute_weights(nw_graph *graph, const nw_node *node, void *state) {
     (void)state;
-    nw_product product;
+    nw_product_parts product;
     if (node->op != &nw_op_matmul || !nw_match_product(node, &product) ||
         !nw_product_owns_weights(&product))
         return NULL;

@@ -6,7 +6,7 @@
 
 static nw_value *swap_product(nw_graph *graph, const nw_node *node, void *state) {
     (void)state;
-    nw_product product;
+    nw_product_parts product;
     if (node->op != &nw_op_matmul || !nw_match_product(node, &product) ||
         product.operands[NW_BIAS] || product.operands[NW_RESIDUAL] ||
         product.activation.function != NW_FN_IDENTITY)

@@ -96,9 +96,9 @@ static nw_value *top_k(nw_onnx_call *call) {
                       ? nw_scalar(graph, NW_I64, (double)nw_onnx_required_int(call, "k"))
                       : nw_onnx_size(call, 1);
     nw_value *fits = nw_binary(graph, NW_FN_LESS_EQUAL, k, nw_size_along(graph, x, attrs.axis));
-    NW_ONNX_VALID(call, nw_bounds(fits, 0).high == 1 && nw_bounds(k, 0).high >= 0,
+    NW_ONNX_VALID(call, nw_interval_of(fits, 0).high == 1 && nw_interval_of(k, 0).high >= 0,
                   "k is beyond the axis");
-    attrs.count = (int)fmin(nw_bounds(k, 0).high, x->type.shape.dims[attrs.axis]);
+    attrs.count = (int)fmin(nw_interval_of(k, 0).high, x->type.shape.dims[attrs.axis]);
     nw_value *positions = best_positions(graph, x, attrs);
     positions = nw_limit(graph, positions, attrs.axis, nw_provided(graph, k, fits));
     if (call->output_count > 1)
@@ -199,7 +199,8 @@ static nw_value *non_max_suppression(nw_onnx_call *call) {
     nw_value *unwanted = nw_scalar(graph, NW_F32, NAN); /* No comparison admits it. */
     nw_value *same_count = nw_binary(graph, NW_FN_EQUAL, nw_size_along(graph, boxes, 1),
                                      nw_size_along(graph, scores, 2));
-    NW_ONNX_VALID(call, nw_bounds(same_count, 0).high == 1, "there is not a score for each box");
+    NW_ONNX_VALID(call, nw_interval_of(same_count, 0).high == 1,
+                  "there is not a score for each box");
     scores = nw_filled(graph, scores, 2, unwanted);
     if (call->in[4])
         scores =
@@ -210,7 +211,7 @@ static nw_value *non_max_suppression(nw_onnx_call *call) {
 
     nw_value *most = optional_scalar(call, 2, NW_I64);
     nw_suppress_attrs attrs = {.candidates = room,
-                               .capacity = (int)fmax(fmin(nw_bounds(most, 0).high, room), 0),
+                               .capacity = (int)fmax(fmin(nw_interval_of(most, 0).high, room), 0),
                                .least_score = -INFINITY,
                                .decay = 1};
     nw_value *overlap = nw_provided(graph, optional_scalar(call, 3, NW_F32), same_count);
