@@ -243,6 +243,7 @@ static direction common_to_directions(nw_onnx_call *call, const cell *kind, int 
 }
 
 static nw_value *layer(nw_onnx_call *call) {
+    nw_onnx_widen(call);
     enum { FORWARD, REVERSE, BOTH };
     static const char *const names[] = {"forward", "reverse", "bidirectional", NULL};
     const cell *kind = &cells[call->definition->variant];
