@@ -142,3 +142,19 @@ def test_operators_round_once_in_other_real_types(code: int, tolerance: float) -
             assert_close(got.view(declared).astype(want.dtype), rounded, tolerance, case.name)
         count += 1
     assert count > 90
+
+
+def test_a_narrow_type_cannot_leave_a_branch() -> None:
+    m = Model(opset=21)
+    x = m.input("x", [4])
+    branches = {
+        name: helper.make_graph(
+            [helper.make_node("Cast", [x], [name], to=TensorProto.INT4)],
+            name,
+            [],
+            [helper.make_empty_tensor_value_info(name)],
+        )
+        for name in ("then_branch", "else_branch")
+    }
+    m.output(m.CastLike(x, m.If(m.input("condition", [], np.bool_), **branches)))
+    assert "under 8 bits" in refusal(m)

@@ -123,7 +123,14 @@ nw_onnx_item *nw_onnx_build_graph(nw_onnx_call *call, const nw_onnx_attribute *a
         count--;
     NW_ONNX_VALID(call, count == input_count, "its %s has %d inputs, where %d belong",
                   attribute->name, count, input_count);
-    return build_inner(&scope, inputs, input_count, nw_onnx_output_names(call->job, source));
+    nw_onnx_item *outputs =
+        build_inner(&scope, inputs, input_count, nw_onnx_output_names(call->job, source));
+    /* A region's results are new values, which would pass for the carrier's own type. */
+    for (int i = 0; call->graph->region && i < source->outputs.count; i++)
+        NW_FOR_EACH (tensor, outputs[i].tensors)
+            NW_ONNX_SUPPORTED(call, !nw_onnx_narrow_type(call, *tensor),
+                              "a float8 result, or one of under 8 bits,");
+    return outputs;
 }
 
 static nw_onnx_attributes arguments_of(nw_job *job, const nw_onnx_function *function,
