@@ -1,4 +1,4 @@
-#define _XOPEN_SOURCE 700 // NOLINT(bugprone-reserved-identifier): POSIX asks for this name.
+#define _DEFAULT_SOURCE // NOLINT(bugprone-reserved-identifier): the C library asks for this name.
 
 #include "base/os.h"
 
@@ -85,6 +85,16 @@ bool nw_os_replace_file(const char *from, const char *to) { return rename(from, 
 void nw_os_survive_failed_writes(void) {
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+}
+
+void *nw_os_allocate_hot(nw_job *job, size_t size) {
+    const size_t page = 2 << 20;
+    if (size < page / 2)
+        return nw_allocate(job, 1, size);
+    char *room = nw_allocate(job, 1, size + 2 * page);
+    char *start = room + -(uintptr_t)room % page;
+    madvise(start, (size + page - 1) / page * page, MADV_HUGEPAGE); /* Only a hint. */
+    return start;
 }
 
 double nw_os_seconds(void) {

@@ -35,6 +35,10 @@ bool nw_os_replace_file(const char *from, const char *to);
  * made. It changes the whole process, so only a command calls it. */
 void nw_os_survive_failed_writes(void);
 
+/* Zeroed memory for what every run sweeps through, until the job is released. Where it is large it
+ * lies on large pages, which spare the TLB and spread evenly over the cache. */
+void *nw_os_allocate_hot(nw_job *job, size_t size);
+
 /* Seconds on a clock that never steps back. */
 double nw_os_seconds(void);
 

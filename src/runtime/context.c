@@ -1,5 +1,6 @@
 #include "runtime/context.h"
 
+#include "base/os.h"
 #include "runtime/cpu/kernels.h"
 
 #include <string.h>
@@ -37,7 +38,7 @@ static const void *address_of(const nw_context *context, const nw_view *view) {
 /* In one block and in the order of use, as generated code has them, so that a step's prefetching
  * runs on into the next step's weights. */
 static const char *gather_weights(nw_job *job, const nw_program *program) {
-    char *weights = nw_allocate(job, 1, program->weights_bytes);
+    char *weights = nw_os_allocate_hot(job, program->weights_bytes);
     NW_FOR_EACH (buffer, program->buffers)
         if ((*buffer)->kind == NW_BUFFER_CONSTANT)
             memcpy(weights + (*buffer)->offset, (*buffer)->data, (*buffer)->size);
@@ -47,7 +48,7 @@ static const char *gather_weights(nw_job *job, const nw_program *program) {
 nw_context *nw_context_new(nw_job *job, const nw_program *program) {
     nw_isa isa = best_isa(job, program->target);
     nw_context *context = NW_NEW(job, nw_context);
-    *context = (nw_context){program, nw_allocate(job, 1, program->arena_bytes),
+    *context = (nw_context){program, nw_os_allocate_hot(job, program->arena_bytes),
                             gather_weights(job, program),
                             NW_NEW_ARRAY(job, bound_step, program->steps.count)};
     bound_step *bound = context->steps;
