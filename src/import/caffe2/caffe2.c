@@ -242,7 +242,8 @@ static void build_step(nw_graph *graph, const step *at, int position) {
     nw_job *job = graph->job;
     locate(job, at);
     graph->origin = nw_origin_new(job, at->node->name, position);
-    nw_onnx_call call = nw_onnx_call_new(graph, at->node, at->definition);
+    nw_onnx_call call =
+        nw_onnx_call_new(graph, NW_NEW(job, nw_onnx_storage), at->node, at->definition);
     for (int i = 0; i < at->inputs.count; i++)
         call.in[i] = at->inputs.items[i]->value;
     nw_caffe2_build(&call);

@@ -41,7 +41,7 @@ const nw_onnx_operator *nw_onnx_find_operator(const char *name) {
     return nw_onnx_find_among(families, NW_COUNT_OF(families), name);
 }
 
-nw_onnx_call nw_onnx_call_new(nw_graph *graph, nw_onnx_node *node,
+nw_onnx_call nw_onnx_call_new(nw_graph *graph, nw_onnx_storage *storage, nw_onnx_node *node,
                               const nw_onnx_operator *definition) {
     nw_job *job = graph->job;
     int count = node->inputs.count, least = definition->min_inputs, most = definition->max_inputs;
@@ -58,6 +58,7 @@ nw_onnx_call nw_onnx_call_new(nw_graph *graph, nw_onnx_node *node,
                           .graph = graph,
                           .node = node,
                           .definition = definition,
+                          .storage = storage,
                           .in = NW_NEW_ARRAY(job, nw_value *, most),
                           .out = NW_NEW_ARRAY(job, nw_value *, node->outputs.count),
                           .input_count = count,

@@ -78,7 +78,7 @@ const nw_onnx_operator *nw_onnx_find_among(const nw_onnx_operator *const *tables
                                            const char *name);
 
 /* Checks that the node has the inputs that the operator takes. */
-nw_onnx_call nw_onnx_call_new(nw_graph *graph, nw_onnx_node *node,
+nw_onnx_call nw_onnx_call_new(nw_graph *graph, nw_onnx_storage *storage, nw_onnx_node *node,
                               const nw_onnx_operator *definition);
 
 /* Fails if the operator did not read every attribute. */

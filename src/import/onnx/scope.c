@@ -178,13 +178,12 @@ static nw_onnx_item *call_function(const nw_onnx_scope *caller, const nw_onnx_no
 static nw_onnx_item *call_operator(const nw_onnx_scope *scope, nw_onnx_node *node) {
     nw_onnx_importer *importer = scope->importer;
     nw_job *job = scope->symbols.job;
-    nw_onnx_call call =
-        nw_onnx_call_new(importer->graph, node, nw_onnx_find_operator(operator_name(job, node)));
+    nw_onnx_call call = nw_onnx_call_new(importer->graph, &importer->storage, node,
+                                         nw_onnx_find_operator(operator_name(job, node)));
     call.opset = scope->function ? nw_onnx_version(scope->function->opsets, node->domain) : 0;
     if (call.opset == 0)
         call.opset = nw_onnx_version(importer->model.opsets, node->domain);
     call.scope = scope;
-    call.storage = &importer->storage;
     for (int i = 0; i < call.input_count; i++) {
         nw_onnx_item item = call.items[i] = item_named(scope, node->inputs.items[i]);
         if (item.kind == NW_ONNX_ONE)
