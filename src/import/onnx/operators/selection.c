@@ -59,7 +59,7 @@ static nw_value *non_zero(nw_onnx_call *call) {
     nw_shape shape = flags->type.shape;
     for (int axis = 0; axis < shape.rank; axis++)
         flags = nw_filled(graph, flags, axis, nw_scalar(graph, NW_BOOL, 0));
-    nw_value *lines[NW_MAX_RANK];
+    nw_value *lines[NW_MAX_RANK] = {0};
     unravel(graph, true_positions(graph, flattened(graph, flags)), &shape, lines);
     return stacked(graph, lines, shape.rank, 0);
 }
@@ -221,7 +221,7 @@ static nw_value *non_max_suppression(nw_onnx_call *call) {
                   nw_binary(graph, NW_FN_LESS, nw_positions(graph, &kept->type.shape, 2), most),
                   nw_binary(graph, NW_FN_LESS, nw_scalar(graph, NW_I64, -1), kept));
     nw_value *positions = true_positions(graph, flattened(graph, wanted));
-    nw_value *lines[3];
+    nw_value *lines[NW_MAX_RANK] = {0};
     unravel(graph, positions, &kept->type.shape, lines);
     lines[2] = nw_gather(graph, flattened(graph, kept), positions, 0);
     return stacked(graph, lines, 3, 1);
