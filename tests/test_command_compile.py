@@ -23,6 +23,8 @@ ISO_HEADERS = (
     "assert complex ctype errno fenv inttypes iso646 locale math setjmp signal stdalign stdarg "
     "stdatomic stdbool stddef stdint stdio stdlib string threads time uchar wchar wctype"
 )
+# Generated code may be built in the compiler's default dialect, where these declare more.
+INCLUDED_HEADERS = "errno math stdarg stddef stdint stdio stdlib string sys/stat"
 
 
 def chosen_name(file: str, folder: Path) -> str:
@@ -109,12 +111,19 @@ def test_an_unusable_name_is_bad_usage(name: str) -> None:
     assert "--name takes an identifier" in nnweld("compile", "m", "--name", name, status=2).stderr
 
 
-def test_all_that_the_c_library_declares_is_avoided(tmp_path: Path) -> None:
+@pytest.mark.parametrize(
+    ("names", "dialect"),
+    [(ISO_HEADERS, "-std=c11"), (INCLUDED_HEADERS, "-std=gnu11")],
+    ids=["iso", "included"],
+)
+def test_all_that_the_c_library_declares_is_avoided(
+    names: str, dialect: str, tmp_path: Path
+) -> None:
     """Each word of the standard headers is tried, and the compiler judges those that we accept."""
     cc, source = require_tool("cc"), tmp_path / "names.c"
-    includes = "".join(f"#include <{header}.h>\n" for header in ISO_HEADERS.split())
+    includes = "".join(f"#include <{header}.h>\n" for header in names.split())
     source.write_text(includes)
-    headers = execute(cc, "-std=c11", "-E", "-dD", "-P", source).stdout
+    headers = execute(cc, dialect, "-E", "-dD", "-P", source).stdout
     words = set(re.findall(r"\b[a-zA-Z]\w*", headers))
     assert {"memcpy", "size_t", "sinf"} <= words
     # An accepted name gets as far as the missing model.
@@ -128,4 +137,4 @@ def test_all_that_the_c_library_declares_is_avoided(tmp_path: Path) -> None:
     accepted = [word for word, status in statuses.items() if status == 1]
     uses = "".join(f"typedef struct {word} {{ int a; }} {word};\n" for word in accepted)
     source.write_text(includes + uses)
-    execute(cc, "-std=c11", "-fsyntax-only", source)
+    execute(cc, dialect, "-fsyntax-only", source)

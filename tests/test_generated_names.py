@@ -89,7 +89,20 @@ def test_an_unusable_name_is_refused(tmp_path: Path, name: str) -> None:
 
 
 @pytest.mark.parametrize(
-    "name", ["instance", "memory", "weights", "header", "status", "options", "path", "i", "VAD"]
+    "name",
+    [
+        "instance",
+        "memory",
+        "weights",
+        "header",
+        "status",
+        "options",
+        "path",
+        "i",
+        "VAD",
+        "Encoder",
+        "read",
+    ],
 )
 def test_a_name_that_generated_code_also_uses_is_fine(tmp_path: Path, name: str) -> None:
     out = generate(affine(), tmp_path, "--target", "portable", "--main", name=name)
