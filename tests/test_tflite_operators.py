@@ -179,6 +179,9 @@ ARITHMETIC: dict[str, Build] = {
     "STRIDED_SLICE by offsets": lambda m: m.STRIDED_SLICE(
         m.input([6, 7]), [1, -4], [3, 2], [2, 1], offset=True
     ),
+    "STRIDED_SLICE by offsets from beyond the ends": lambda m: m.STRIDED_SLICE(
+        m.input([6, 7]), [-8, 9], [3, -4], [1, -1], offset=True
+    ),
     "DYNAMIC_UPDATE_SLICE": lambda m: m.DYNAMIC_UPDATE_SLICE(
         m.input([4, 5, 3]), m.input([2, 2, 3]), ints(m, -1, 9, 1)
     ),

@@ -132,6 +132,8 @@ static nw_value *strided_axis(const nw_tflite_call *call, const slice_masks *mas
                  (long long)begin, size);
         return nw_squeeze(graph, nw_slice_range(graph, x, axis, first, first + 1, 1), 1U << axis);
     }
+    int back = step < 0; /* An offset counts from where the slice really starts. */
+    first = nw_min(nw_max((int)first, -back), size - back);
     if (!(masks->open_end >> entry & 1))
         end = nw_narrow(call->job, nw_tflite_known_ints(call, ENDS).items[entry]) +
               (masks->ends_are_offsets ? first : 0);
