@@ -91,6 +91,7 @@ BUILDERS: dict[str, Callable[[Kept, Model], str | list[str]]] = {
     "made to size": lambda k, m: [
         m.ConstantOfShape(m.Shape(k.rows), value=numpy_helper.from_array(np.array([7]))),
         m.Expand(m.weight(3, 1), sizes(k, [1], k.count)),
+        m.Expand(k.rows, m.Shape(k.rows)),
         m.Range(0, m.Squeeze(k.count, [0]), 2),
         m.Tile(k.rows, [2, 2]),
         m.Tile(m.weight(2), k.count),
@@ -172,6 +173,8 @@ def test_inspect_gives_the_room() -> None:
     [
         lambda k, m: m.Gather(k.rows, [4]),
         lambda k, m: m.Add(k.rows, k.all_rows),
+        lambda k, m: m.Expand(k.line, [3]),
+        lambda k, m: m.Expand(m.weight(3), k.count),
         lambda k, m: m.Reshape(k.rows, [-1, 3]),
         lambda k, m: m.TopK(k.line, [5], outputs=2)[0],
     ],
@@ -182,6 +185,14 @@ def test_a_size_that_does_not_fit_fails_the_run(
     k = Kept()
     k.m.output(build(k, k.m))
     inputs = save_inputs(k.feeds("some"), tmp_path)
+    assert "out of range" in nnweld("run", k.m.save(tmp_path / "m.onnx"), *inputs, status=1).stderr
+
+
+def test_expanding_a_length_of_one_fails_the_run(tmp_path: Path) -> None:
+    k = Kept()
+    k.m.output(k.m.Expand(k.line, [4]))
+    assert_outputs(run(k.m, inputs=k.feeds("some")), oracle(k.m, k.feeds("some")))
+    inputs = save_inputs(k.feeds("one"), tmp_path)
     assert "out of range" in nnweld("run", k.m.save(tmp_path / "m.onnx"), *inputs, status=1).stderr
 
 

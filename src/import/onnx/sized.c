@@ -1,6 +1,7 @@
 #include "import/onnx/sized.h"
 
 #include "graph/lengths.h"
+#include "import/onnx/operators/slicing.h"
 
 #include <math.h>
 #include <string.h>
@@ -35,10 +36,9 @@ static value_list sizes_in(const nw_onnx_call *call, int input) {
         call, nw_dtypes[x->type.dtype].kind == NW_SIGNED && count <= NW_MAX_RANK && !x->lengths,
         "input %d is %s, where a few integers belong", input, nw_type_text(call->job, &x->type));
     x = nw_reshape(graph, nw_cast(graph, x, NW_I64), NW_SHAPE(count));
-    value_list sizes = {0};
+    value_list sizes = {NW_NEW_ARRAY(call->job, nw_value *, count), count};
     for (int i = 0; i < count; i++)
-        NW_PUSH(call->job, sizes,
-                settled(graph, nw_gather(graph, x, nw_scalar(graph, NW_I64, i), 0)));
+        sizes.items[i] = settled(graph, nw_gather(graph, x, nw_scalar(graph, NW_I64, i), 0));
     return sizes;
 }
 
@@ -119,6 +119,18 @@ static nw_value *squeeze(nw_onnx_call *call) {
     return as_usual(call);
 }
 
+/* x, in a run that fails unless the size is 1 or that of the axis. */
+static nw_value *agreeing(nw_graph *graph, nw_value *x, int axis, nw_value *size) {
+    nw_value *own = nw_size_along(graph, x, axis);
+    if (is_number(size, 1) || (own->data && is_number(size, x->type.shape.dims[axis])))
+        return x;
+    nw_value *agrees = nw_binary(graph, NW_FN_OR, nw_with_scalar(graph, NW_FN_EQUAL, size, 1),
+                                 nw_binary(graph, NW_FN_EQUAL, size, own));
+    nw_value *positions = nw_positions(graph, &NW_SHAPE(x->type.shape.dims[axis]), 0);
+    positions = nw_limit(graph, nw_provided(graph, positions, agrees), 0, own);
+    return nw_gather(graph, nw_unlimit(graph, x, axis), positions, axis);
+}
+
 static nw_value *expand_to(nw_onnx_call *call, nw_value *x, value_list sizes) {
     nw_graph *graph = call->graph;
     x = nw_raise(graph, x, sizes.count);
@@ -126,8 +138,10 @@ static nw_value *expand_to(nw_onnx_call *call, nw_value *x, value_list sizes) {
     for (int i = 0; i < sizes.count; i++) {
         int axis = skipped + i;
         nw_shape room = x->type.shape;
-        if (room.dims[axis] != 1)
-            continue; /* A valid model asks for this size again, or for one. */
+        if (room.dims[axis] != 1) {
+            x = agreeing(graph, x, axis, sizes.items[i]);
+            continue;
+        }
         room.dims[axis] = nw_room_for(call->job, sizes.items[i]);
         x = nw_limit(graph, nw_expand(graph, x, room), axis, sizes.items[i]);
     }
@@ -211,10 +225,10 @@ static nw_value *clamped_bound(nw_graph *graph, nw_value *bound, nw_value *size,
 static value_list slice_bounds(nw_onnx_call *call, const char *name, int input) {
     if (call->opset >= 10)
         return sizes_in(call, input);
-    value_list bounds = {0};
     nw_integers numbers = nw_onnx_ints(call, name);
-    NW_FOR_EACH (number, numbers)
-        NW_PUSH(call->job, bounds, nw_scalar(call->graph, NW_I64, (double)*number));
+    value_list bounds = {NW_NEW_ARRAY(call->job, nw_value *, numbers.count), numbers.count};
+    for (int i = 0; i < bounds.count; i++)
+        bounds.items[i] = nw_scalar(call->graph, NW_I64, (double)numbers.items[i]);
     return bounds;
 }
 
@@ -222,16 +236,10 @@ static nw_value *slice(nw_onnx_call *call) {
     nw_graph *graph = call->graph;
     nw_value *x = call->in[0];
     value_list starts = slice_bounds(call, "starts", 1), ends = slice_bounds(call, "ends", 2);
-    nw_integers axes = nw_onnx_moved_ints(call, "axes", 3, 10), steps = nw_onnx_known_ints(call, 4);
-    axes = nw_onnx_axes(call, axes, x->type.shape.rank, starts.count);
-    NW_ONNX_VALID(call,
-                  starts.count == axes.count && ends.count == axes.count &&
-                      (steps.count == axes.count || steps.count == 0),
-                  "the starts, ends, axes and steps differ in length");
-    for (int i = 0; i < axes.count; i++) {
-        int axis = (int)axes.items[i];
-        int64_t step = steps.count > 0 ? steps.items[i] : 1;
-        NW_ONNX_VALID(call, step != 0, "a step is zero");
+    const nw_onnx_cut *cuts = nw_onnx_slice_cuts(call, starts.count, ends.count);
+    for (int i = 0; i < starts.count; i++) {
+        int axis = cuts[i].axis;
+        int64_t step = cuts[i].step;
         int back = -(step < 0);
         nw_value *length = nw_size_along(graph, x, axis);
         nw_value *start = clamped_bound(graph, starts.items[i], length, 0, back);

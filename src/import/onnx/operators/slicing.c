@@ -1,5 +1,5 @@
 /* Operators that cut, join and pad. */
-#include "import/onnx/operator.h"
+#include "import/onnx/operators/slicing.h"
 
 static nw_value *concat(nw_onnx_call *call) {
     int rank = call->in[0]->type.shape.rank;
@@ -7,24 +7,32 @@ static nw_value *concat(nw_onnx_call *call) {
     return nw_concat(call->graph, call->in, call->input_count, axis);
 }
 
+const nw_onnx_cut *nw_onnx_slice_cuts(nw_onnx_call *call, int starts, int ends) {
+    nw_integers axes = nw_onnx_moved_ints(call, "axes", 3, 10), steps = nw_onnx_known_ints(call, 4);
+    axes = nw_onnx_axes(call, axes, call->in[0]->type.shape.rank, starts);
+    NW_ONNX_VALID(call, starts > 0 || call->in[1], "the starts are missing");
+    NW_ONNX_VALID(
+        call, axes.count == starts && ends == starts && (steps.count == starts || steps.count == 0),
+        "the starts, ends, axes and steps differ in length");
+    nw_onnx_cut *cuts = NW_NEW_ARRAY(call->job, nw_onnx_cut, starts);
+    for (int i = 0; i < starts; i++) {
+        cuts[i] = (nw_onnx_cut){(int)axes.items[i], steps.count > 0 ? steps.items[i] : 1};
+        NW_ONNX_VALID(call, cuts[i].step != 0, "a step is zero");
+    }
+    return cuts;
+}
+
 static nw_value *slice(nw_onnx_call *call) {
     nw_value *x = call->in[0];
     nw_integers starts = nw_onnx_moved_ints(call, "starts", 1, 10);
     nw_integers ends = nw_onnx_moved_ints(call, "ends", 2, 10);
-    nw_integers axes = nw_onnx_moved_ints(call, "axes", 3, 10), steps = nw_onnx_known_ints(call, 4);
-    axes = nw_onnx_axes(call, axes, x->type.shape.rank, starts.count);
-    NW_ONNX_VALID(call, starts.count > 0 || call->in[1], "the starts are missing");
-    NW_ONNX_VALID(call,
-                  starts.count == axes.count && ends.count == axes.count &&
-                      (steps.count == axes.count || steps.count == 0),
-                  "the starts, ends, axes and steps differ in length");
-    for (int i = 0; i < axes.count; i++) {
-        int axis = (int)axes.items[i];
-        int64_t step = steps.count > 0 ? steps.items[i] : 1;
+    const nw_onnx_cut *cuts = nw_onnx_slice_cuts(call, starts.count, ends.count);
+    for (int i = 0; i < starts.count; i++) {
+        int axis = cuts[i].axis;
         /* Unlike Python's, a backward slice from before the start takes the first element. */
         int64_t least = -(int64_t)x->type.shape.dims[axis];
         int64_t start = starts.items[i] < least ? least : starts.items[i];
-        x = nw_slice_range(call->graph, x, axis, start, ends.items[i], step);
+        x = nw_slice_range(call->graph, x, axis, start, ends.items[i], cuts[i].step);
     }
     return x;
 }
