@@ -5,10 +5,13 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CMAKE_FLAGS ?=
 PYTEST_FLAGS ?=
 BENCH_FLAGS ?=
+SUITES ?= all
 
 VENV := build/venv
 BENCH_VENV := build/bench-venv
 NETWORKS := build/bench-models
+OTHERS := build/bench-others
+BATCHED := build/bench-batch8
 EXPORTS := build/exports
 RESNET := build/resnet
 DIGITS := examples/digits
@@ -67,8 +70,8 @@ test-exports: tools all $(BENCH_VENV)/installed
 	$(BENCH_VENV)/bin/python -m bench.make_exports $(EXPORTS)
 	NNWELD_EXPORTS=$(EXPORTS) $(PYTEST) tests/test_cases.py -k export-
 
-bench: all $(BENCH_VENV)/installed $(NETWORKS)
-	$(BENCH_VENV)/bin/python -m bench --build $(BUILD) $(BENCH_FLAGS)
+bench: all $(BENCH_VENV)/installed $(NETWORKS) $(OTHERS) $(BATCHED)
+	$(BENCH_VENV)/bin/python -m bench --build $(BUILD) --suite $(SUITES) $(BENCH_FLAGS)
 
 # The examples and the benchmark's driver include generated headers.
 lint: tools all
@@ -106,7 +109,10 @@ $(VENV)/installed $(BENCH_VENV)/installed:
 $(RESNET)/resnet.onnx: examples/classify/export.py | $(BENCH_VENV)/installed
 	$(BENCH_VENV)/bin/python $< $(@D)
 
-$(NETWORKS):
+$(NETWORKS): EXPORTER = bench.make_bench_models
+$(BATCHED): EXPORTER = bench.make_bench_models --batch 8
+$(OTHERS): EXPORTER = bench.make_other_models
+$(NETWORKS) $(BATCHED) $(OTHERS):
 	$(MAKE) $(BENCH_VENV)/installed
-	$(BENCH_VENV)/bin/python bench/make_bench_models.py $@.partial
+	$(BENCH_VENV)/bin/python -m $(EXPORTER) $@.partial
 	mv $@.partial $@

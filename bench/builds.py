@@ -1,4 +1,4 @@
-"""Builds nnweld's workers, and builds again only what a change of content calls for."""
+"""Builds the C workers, and builds again only what a change of content calls for."""
 
 import contextlib
 import fcntl
@@ -11,7 +11,6 @@ import subprocess
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from .case import BenchError, Case
 
@@ -31,15 +30,22 @@ class Settings:
         return self.build / "nnweld"
 
 
-def inspect(case: Case, settings: Settings) -> Any:  # noqa: ANN401
-    options = _options(case, settings)
-    return json.loads(
-        _run([settings.nnweld, "inspect", case.model, "--json", *options], case.folder)
-    )
+@dataclass(frozen=True)
+class Footprint:
+    multiply_adds: int
+    arena_bytes: int
+    arena_over_bound: float | None
 
 
-def generated_worker(case: Case, settings: Settings) -> tuple[Path, Path]:
-    """Returns the program and its weights, which are apart so that linking is quick."""
+def footprint(case: Case, settings: Settings) -> Footprint:
+    command: list[str | Path] = [settings.nnweld, "inspect", case.model, "--json"]
+    facts = json.loads(_run([*command, *_options(case, settings)], case.folder))
+    arena, bound = facts["memory_bytes"], facts["lower_bound_bytes"]
+    return Footprint(facts["macs"], arena, arena / bound if bound else None)
+
+
+def generated_worker(case: Case, settings: Settings) -> tuple[Path, Path, int]:
+    """Returns the program, its weights (apart, so that linking is quick) and its code's bytes."""
     options = [*_options(case, settings), "--name", "net", "--weights", "file"]
     with _cache_folder(settings, case.name, [case.folder, *options]) as folder:
         code = folder / "code"
@@ -48,8 +54,16 @@ def generated_worker(case: Case, settings: Settings) -> tuple[Path, Path]:
                 shutil.rmtree(code, ignore_errors=True)
                 _run([settings.nnweld, "compile", case.model, "-o", code, *options], case.folder)
         flags = ["-pthread"] if settings.threads > 1 else []
-        sources = [DRIVER / "generated.c", *sorted(code.glob("*.c"))]
-        return _link(folder, sources, code, flags), code / "net.weights"
+        sources = sorted(code.glob("*.c"))
+        program = _link(folder, [DRIVER / "generated.c", *sources], code, flags)
+        totals = _run(["size", "--totals", *map(_object, sources)], folder).splitlines()[-1]
+        return program, code / "net.weights", int(totals.split()[0])
+
+
+def plain_worker(name: str, settings: Settings, *flags: str) -> Path:
+    """One that needs nothing of nnweld."""
+    with _cache_folder(settings, name, []) as folder:
+        return _link(folder, [DRIVER / f"{name}.c"], DRIVER, list(flags))
 
 
 def runtime_worker(settings: Settings) -> Path:
@@ -67,12 +81,18 @@ def _link(folder: Path, sources: list[Path], headers: Path, flags: list[str]) ->
     program = folder / "worker"
     sources = [DRIVER / "turns.c", *sources]
     compiler = shlex.split(os.environ.get("CC", "cc"))
-    command = [*compiler, "-O2", f"-I{headers}", *map(str, sources), *flags, "-lm", f"-o{program}"]
+    c_files = [str(path) for path in sources if path.suffix == ".c"]
+    command = [*compiler, "-O2", f"-I{headers}", *flags, "-c", *c_files]
     included = [path for path in headers.rglob("*") if path.suffix != ".weights"]
     with _if_changed(program, [*sources, *included, DRIVER / "turns.h"], command) as changed:
         if changed:
             _run(command, folder)
+            _run([*compiler, *map(_object, sources), *flags, "-lm", "-ldl", "-o", program], folder)
     return program
+
+
+def _object(source: Path) -> str:
+    return f"{source.stem}.o" if source.suffix == ".c" else str(source)
 
 
 @contextlib.contextmanager

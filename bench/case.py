@@ -42,6 +42,12 @@ class Case:
     def name(self) -> str:
         return self.folder.name
 
+    def batched(self, batch: int) -> "Case":
+        """The same network, as make_bench_models.py exports it with `--batch`."""
+        if batch == 1:
+            return self
+        return Case.load(self.folder.parent.with_name(f"bench-batch{batch}") / self.name)
+
     def files(self, kind: str) -> list[Path]:
         paths = (self.folder / f"{kind}_{index}.npy" for index in itertools.count())
         return list(itertools.takewhile(Path.exists, paths))

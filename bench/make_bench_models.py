@@ -79,11 +79,14 @@ NETWORKS: dict[str, Callable[[], Network]] = {
 }
 
 
-def export(build: Callable[[], Network], folder: Path) -> None:
+def export(build: Callable[[], Network], folder: Path, batch: int) -> None:
     torch.manual_seed(0)
     model, inputs = build()
     folder.mkdir(parents=True, exist_ok=True)
-    arguments = tuple(inputs.values())
+    # The items of a batch differ, so that an engine which mixes them up is caught.
+    arguments = tuple(
+        torch.cat([tensor.roll(item, -1) for item in range(batch)]) for tensor in inputs.values()
+    )
     torch.onnx.export(
         model,
         arguments,
@@ -107,9 +110,11 @@ def main(networks: dict[str, Callable[[], Network]]) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path, help="folder to write the cases into")
     parser.add_argument("names", nargs="*", help=f"default: all of {', '.join(networks)}")
+    parser.add_argument("--batch", type=int, default=1, help="items in each input")
     options = parser.parse_args()
+    torch.backends.mha.set_fastpath_enabled(False)  # Its fused operator cannot be exported.
     for name in options.names or networks:
-        export(networks[name], options.out / name)
+        export(networks[name], options.out / name, options.batch)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 Each binds its inputs and outputs beforehand, so that Python adds as little to a run as it can.
 """
 
+import os
 import sys
 import time
 from collections.abc import Callable
@@ -10,31 +11,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .case import Array, Case
+from .worker import peak_resident_bytes
 
 
 class Session(NamedTuple):
     run: Callable[[], object]
     output: Callable[[int], Array]
-
-
-def load_onnxruntime(case: Case, threads: int) -> Session:
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.inter_op_num_threads = 1
-    options.log_severity_level = 3
-    session = onnxruntime.InferenceSession(case.model, options, ["CPUExecutionProvider"])
-    binding = session.io_binding()
-    for port, array in zip(session.get_inputs(), case.arrays("input"), strict=True):
-        binding.bind_cpu_input(port.name, array)
-    for port in session.get_outputs():
-        binding.bind_output(port.name)
-    return Session(
-        run=lambda: session.run_with_iobinding(binding),
-        output=lambda index: binding.copy_outputs_to_cpu()[index],
-    )
 
 
 def load_openvino(case: Case, threads: int) -> Session:
@@ -77,7 +59,7 @@ def load_litert(case: Case, threads: int) -> Session:
     )
 
 
-LOADERS = {"onnxruntime": load_onnxruntime, "openvino": load_openvino, "litert": load_litert}
+LOADERS = {"openvino": load_openvino, "litert": load_litert}
 
 
 def take_turn(run: Callable[[], object], seconds: float) -> float:
@@ -90,9 +72,11 @@ def take_turn(run: Callable[[], object], seconds: float) -> float:
             return elapsed / runs
 
 
-def serve(session: Session) -> None:
+def serve(name: str, case: Case, threads: int) -> None:
+    interpreter_bytes = peak_resident_bytes(os.getpid())
+    session = LOADERS[name](case, threads)
     session.run()
-    print("ready", flush=True)
+    print("ready", interpreter_bytes, flush=True)
     for line in sys.stdin:
         match line.split():
             case ["output", index, _]:
@@ -107,4 +91,4 @@ def serve(session: Session) -> None:
 
 if __name__ == "__main__":
     name, folder, thread_count = sys.argv[1:]
-    serve(LOADERS[name](Case.load(Path(folder)), int(thread_count)))
+    serve(name, Case.load(Path(folder)), int(thread_count))

@@ -1,6 +1,7 @@
 """One engine's process, which is stopped whenever it is not its turn.
 
-A worker loads its case, runs it once, and prints `ready`. It then answers these lines:
+A worker loads its case, runs it once, and prints `ready`. A worker in Python adds the resident
+bytes that the interpreter had before the engine was loaded. It then answers these lines:
 
     output INDEX BYTES   a line with the size of that output, then its bytes
     turn SECONDS         runs for at least that long, then prints the mean seconds a run
@@ -10,6 +11,7 @@ driver/turns.c and peer.py are the other end.
 
 import contextlib
 import os
+import re
 import signal
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
@@ -24,6 +26,15 @@ class Command:
     arguments: Sequence[str | Path]
     folder: Path
     environment: Mapping[str, str] = field(default_factory=dict)
+    code_bytes: int | None = None
+    """Of the generated C in the program, if it has any."""
+
+
+def peak_resident_bytes(process_id: int) -> int:
+    status = Path(f"/proc/{process_id}/status").read_text()
+    if not (line := re.search(r"VmHWM:\s*(\d+) kB", status)):
+        raise BenchError("the worker has ended")
+    return 1024 * int(line[1])
 
 
 class Worker:
@@ -39,6 +50,7 @@ class Worker:
         assert self._process.stdout
         self._requests = self._process.stdin.fileno()
         self._replies = self._process.stdout
+        self._interpreter_bytes = 0
 
     def close(self) -> None:
         self._process.kill()
@@ -46,8 +58,12 @@ class Worker:
 
     def wait_until_ready(self) -> None:
         with self._awake():
-            while self._read_line() != b"ready\n":
+            while not (ready := re.fullmatch(rb"ready( \d+)?\n", self._read_line())):
                 pass
+        self._interpreter_bytes = int(ready[1] or 0)
+
+    def peak_resident_bytes(self) -> int:
+        return peak_resident_bytes(self._process.pid) - self._interpreter_bytes
 
     def output(self, index: int, expected_bytes: int) -> bytes:
         with self._awake():
