@@ -10,7 +10,7 @@ import onnx
 
 from . import builds
 from .builds import Settings
-from .case import BenchError, Case
+from .case import Case
 from .worker import Command
 
 PEAK_MULTIPLY_ADDS = 3 * 2**22
@@ -39,10 +39,11 @@ def _generated(case: Case, settings: Settings) -> Command:
 
 
 def _runtime(case: Case, settings: Settings) -> Command:
-    if settings.threads > 1:
-        raise BenchError("the library runs on one thread")
     program = builds.runtime_worker(settings)
-    return Command([program, case.model, settings.target, *case.files("input")], case.folder)
+    return Command(
+        [program, case.model, settings.target, str(settings.threads), *case.files("input")],
+        case.folder,
+    )
 
 
 def _onnxruntime(case: Case, settings: Settings) -> Command:

@@ -65,21 +65,28 @@ static void sample_whole(const instance *model, int64_t batch, samples *times) {
     NW_PUSH(model->job, *times, ms);
 }
 
+typedef struct {
+    samples *times; /* By step. */
+    double before, share;
+} stopwatch;
+
+static void charge_step(void *state, int step) {
+    stopwatch *watch = state;
+    double after = nw_os_seconds();
+    samples *times = &watch->times[step];
+    times->items[times->count - 1] += 1e3 * (after - watch->before) * watch->share;
+    watch->before = after;
+}
+
 /* The steps run in their order, so each finds the caches as a real run leaves them. */
 static void sample_steps(const instance *model, int64_t batch, samples *times) {
-    int count = model->program->steps.count;
-    for (int step = 0; step < count; step++)
+    for (int step = 0; step < model->program->steps.count; step++)
         NW_PUSH(model->job, times[step], 0);
-    double before = nw_os_seconds();
-    for (int64_t run = 0; run < batch; run++) {
-        for (int step = 0, next = 0; step < count; step = next) {
-            if (nw_context_run_step(model->context, &next) != NW_DONE)
-                break; /* The next plain run reports it. */
-            double after = nw_os_seconds();
-            times[step].items[times[step].count - 1] += 1e3 * (after - before) / (double)batch;
-            before = after;
-        }
-    }
+    stopwatch watch = {times, nw_os_seconds(), 1 / (double)batch};
+    nw_context_watch(model->context, charge_step, &watch);
+    for (int64_t run = 0; run < batch; run++)
+        instance_run(model);
+    nw_context_watch(model->context, NULL, NULL);
 }
 
 static int rising(const void *a, const void *b) {

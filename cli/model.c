@@ -102,14 +102,17 @@ static nw_import_options read_import_options(request *asked) {
     return import;
 }
 
-static void check_threads(request *asked) {
-    const char *word = value_of(asked, OPTION_THREADS);
-    int threads = word ? parse_size(word) : 1;
-    if (threads < 1)
-        reject_value(asked, OPTION_THREADS, word, "a count from 1 up");
-    if (threads > 1)
-        nw_fail(asked->job, "'--threads %d' is not in this version of nnweld; use --threads 1",
-                threads);
+static nw_lower_options read_lower_options(request *asked) {
+    const char *threads = value_of(asked, OPTION_THREADS);
+    nw_lower_options lower = {.target = nw_target_named(value_of(asked, OPTION_TARGET)),
+                              .threads = threads ? parse_size(threads) : 1,
+                              .winograd = !is_given(asked, OPTION_NO_WINOGRAD)};
+    if (lower.threads < 1 || lower.threads > NW_MAX_THREADS)
+        reject_value(asked, OPTION_THREADS, threads,
+                     nw_format(asked->job, "a count from 1 to %d", NW_MAX_THREADS));
+    while (!value_is(asked, OPTION_BACKEND, nw_backend_names[lower.backend]))
+        lower.backend++;
+    return lower;
 }
 
 typedef struct {
@@ -137,12 +140,9 @@ static void dump_graph(const char *pass, const nw_graph *graph, void *state) {
 }
 
 nw_build_options read_build_options(request *asked) {
-    check_threads(asked);
-    nw_build_options build = {.import = read_import_options(asked),
-                              .passes.optional_rewrites = !is_given(asked, OPTION_LEVEL),
-                              .target = nw_target_named(value_of(asked, OPTION_TARGET))};
-    while (!value_is(asked, OPTION_BACKEND, nw_backend_names[build.backend]))
-        build.backend++;
+    nw_build_options build = {.lower = read_lower_options(asked),
+                              .passes.optional_rewrites = !is_given(asked, OPTION_LEVEL)};
+    build.import = read_import_options(asked);
     if (is_given(asked, OPTION_DUMP_PASSES)) {
         build.passes.after_pass = dump_graph;
         build.passes.state = nw_duplicate(asked->job, &(pass_dump){asked, 0}, sizeof(pass_dump));

@@ -35,11 +35,11 @@ static void serve(nw_job *job, void *argument) {
     char **argv = argument;
     nw_build_options options = {.import.path = argv[1],
                                 .passes.optional_rewrites = true,
-                                .target = nw_target_named(argv[2]),
-                                .backend = NW_BACKEND_CPU};
-    if (!options.target)
+                                .lower = {nw_target_named(argv[2]), NW_BACKEND_CPU,
+                                          (int)strtol(argv[3], NULL, 10), .winograd = true}};
+    if (!options.lower.target)
         nw_fail(job, "no target is named %s", argv[2]);
-    for (char **path = argv + 3; *path; path++) {
+    for (char **path = argv + 4; *path; path++) {
         nw_feed given = {.file = *path, .tensor = nw_import_tensor(job, *path)};
         NW_PUSH(job, options.import.feeds, given);
     }
@@ -51,8 +51,8 @@ static void serve(nw_job *job, void *argument) {
 }
 
 int main(int argc, char **argv) {
-    if (argc < 3)
-        bench_fail("usage", "worker MODEL TARGET INPUT.npy...");
+    if (argc < 4)
+        bench_fail("usage", "worker MODEL TARGET THREADS INPUT.npy...");
     nw_job job = {0};
     if (!nw_job_try(&job, serve, argv))
         bench_fail("nnweld", job.error);

@@ -1,6 +1,5 @@
 #include "driver/build.h"
 
-#include "lower/lower.h"
 #include "plan/check.h"
 #include "plan/plan.h"
 
@@ -9,7 +8,7 @@ nw_model nw_build(nw_job *job, nw_build_options *options) {
     if (options->passes.after_pass)
         options->passes.after_pass("import", graph, options->passes.state);
     nw_optimize(graph, &options->passes);
-    nw_program *program = nw_lower(graph, options->target, options->backend);
+    nw_program *program = nw_lower(graph, &options->lower);
     nw_plan(job, program);
     nw_check_plan(job, program);
     return (nw_model){graph, program};

@@ -3,14 +3,13 @@
 #define NW_DRIVER_BUILD_H
 
 #include "import/import.h"
+#include "lower/lower.h"
 #include "pass/pass.h"
-#include "program/program.h"
 
 typedef struct {
     nw_import_options import;
     nw_pass_options passes; /* Its `after_pass` also sees the imported graph, as "import". */
-    const nw_target *target;
-    nw_backend backend;
+    nw_lower_options lower;
 } nw_build_options;
 
 typedef struct {

@@ -3,11 +3,12 @@
  * A kernel is `int nw_NAME(const PARAMS *params, const nw_call *call)`. It does the items of work
  * from call->begin up to call->end, in any split, with the same result. It allocates nothing, keeps
  * nothing, and touches no byte outside its operands and scratch. It returns 0 or an nw_status.
+ * Several threads may do different items at once, each with scratch of its own.
  *
  * The runtime links these files, and the C back end copies from their text the definitions that a
  * model needs. So they keep to a small part of C:
- * - ISO C99 outside simd/, with no conditional but the include guard. Inside it, an #ifdef may
- *   choose between two definitions of one macro.
+ * - ISO C99 outside simd/ and the threads of drive/, with no conditional but the include guard.
+ *   There, an #ifdef may choose between two definitions of one macro.
  * - Every function is static inline, and every name is unique across the folder.
  * - A parameter struct holds int32_t, float, enums, and structs and arrays of those.
  * - A `case` of an enumerator is dropped where nothing else names that enumerator. Each one
@@ -23,12 +24,16 @@
 #define NW_MAX_RANK 8
 #define NW_MAX_INPUTS 6
 #define NW_MAX_OUTPUTS 1
+#define NW_MAX_THREADS 64
 
 typedef struct {
     const void *in[NW_MAX_INPUTS]; /* NULL where an optional operand is left out. */
     void *out[NW_MAX_OUTPUTS];
     void *scratch;
     int32_t begin, end;
+
+    /* In a stream, an operand may be a window that lacks so many of its first elements. */
+    int32_t skipped[NW_MAX_INPUTS], out_skipped;
 } nw_call;
 
 /* Bits, so that the statuses of several steps add up. */

@@ -59,6 +59,13 @@ typedef struct {
     int32_t begin, end;
 } nw_range;
 
+/* One of `parts` nearly equal shares of some items. */
+static inline nw_range nw_share_of(int32_t items, int32_t part, int32_t parts) {
+    int32_t each = items / parts, spare = items % parts;
+    return (nw_range){part * each + nw_min(part, spare),
+                      (part + 1) * each + nw_min(part + 1, spare)};
+}
+
 /* The taps of an output that fall inside the input. */
 static inline nw_range nw_taps_inside(const nw_slide *slide, int32_t output) {
     int32_t first = output * slide->stride - slide->pad;

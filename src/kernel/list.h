@@ -46,6 +46,7 @@
 #define NW_VECTOR_KERNELS(X)                                                                       \
     X(GEMM_F32, nw_gemm_f32, nw_gemm_params)                                                       \
     X(CONV_NARROW_F32, nw_conv_narrow_f32, nw_conv_narrow_params)                                  \
+    X(WINOGRAD_F32, nw_winograd_f32, nw_winograd_params)                                           \
     X(DEPTHWISE_F32, nw_depthwise_f32, nw_depthwise_params)                                        \
     X(ATTENTION_F32, nw_attention_f32, nw_attention_f32_params)                                    \
     X(POOL_F32, nw_pool_f32, nw_pool_f32_params)                                                   \

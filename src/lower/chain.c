@@ -1,6 +1,5 @@
 /* The method for elementwise nodes. A map is a chain of one instruction. */
-#include "kernel/f32/params.h"
-#include "lower/method.h"
+#include "lower/image.h"
 
 /* The strips of a long chain together still fit the first-level cache. */
 enum { STRIP_FLOATS = 1024 };
@@ -43,17 +42,23 @@ static void lower(nw_lowering *lowering, const nw_node *node, const nw_operands 
     int last = loops.rank - 1;
     int columns = nw_min(loops.sizes[last], STRIP_FLOATS);
     int rows = nw_min(loops.sizes[last - 1], STRIP_FLOATS / columns);
-    nw_chain_f32_params params = {expression_of(node), loops, rows, columns, .out = strides[count]};
+    const nw_shape *shape = &node->output->type.shape;
+    bool by_rows = shape->rank == NW_IMAGE_RANK && shape->dims[NW_Y_AXIS] > 1;
+    int span = by_rows ? nw_shape_span(shape, NW_X_AXIS, NW_IMAGE_RANK) : rows * columns;
+    nw_chain_f32_params params = {expression_of(node),  loops, span, rows, columns,
+                                  .out = strides[count]};
     int strips = params.expression.count - 1;
     for (int i = 0; i < count; i++) {
         params.strides[i] = strides[i];
         strips += strides[i].of[last] == 0;
     }
-    int work = nw_loops_turns(&loops, last - 1) * nw_divide_up(loops.sizes[last - 1], rows) *
-               nw_divide_up(loops.sizes[last], columns);
+    int work = nw_divide_up(nw_shape_count(shape), span);
     nw_launch launch = nw_launch_new(lowering->job, NW_KERNEL_CHAIN_F32, &params, work);
     launch.scratch_bytes = (size_t)(strips * rows * columns) * sizeof(float);
-    nw_add_step(lowering, &launch, operands)->in_place = (1U << count) - 1;
+    nw_step *step = nw_add_step(lowering, &launch, operands);
+    step->in_place = (1U << count) - 1;
+    if (by_rows)
+        step->rows = nw_pointwise_slide(shape->dims[NW_Y_AXIS]);
 }
 
 const nw_method nw_chain_method = {suits, accepts, lower};

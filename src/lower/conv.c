@@ -1,17 +1,10 @@
-/* The method for conv and conv_transpose, which picks among three kernels. */
+/* The method for conv and conv_transpose, which picks among four kernels. */
 #include "lower/image.h"
 #include "lower/product.h"
+#include "lower/winograd.h"
 
 /* With fewer channels than this, a tap's work does not pay for aiming at it. */
 enum { FEWEST_WIDE_CHANNELS = 8 };
-
-/* A forward convolution between images. */
-typedef struct {
-    nw_operands operands;
-    nw_slide y, x;
-    int groups;
-    nw_operation activation;
-} convolution;
 
 static int channels_of(const nw_view *image) { return image->layout.shape.dims[NW_CHANNEL_AXIS]; }
 
@@ -30,7 +23,7 @@ static void merge_taps(nw_product *product) {
     }
 }
 
-static nw_product product_of(const convolution *conv) {
+static nw_product product_of(const nw_convolution *conv) {
     const nw_operands *operands = &conv->operands;
     return (nw_product){.channels = channels_of(&operands->inputs[NW_WEIGHTS]),
                         .y = conv->y,
@@ -43,7 +36,7 @@ static nw_product product_of(const convolution *conv) {
 }
 
 /* The weights become [groups, the three axes in `order`, filters of a group], and are packed. */
-static void pack_filters(nw_lowering *lowering, convolution *conv, const int order[3],
+static void pack_filters(nw_lowering *lowering, nw_convolution *conv, const int order[3],
                          nw_product *product) {
     nw_view *weights = &conv->operands.inputs[NW_WEIGHTS];
     const int *dims = weights->layout.shape.dims;
@@ -63,7 +56,7 @@ static bool is_one_line(const nw_view *view, int axis, int32_t *pitch) {
 }
 
 /* Makes lines as long as the strides allow, and returns the count of images that remain. */
-static int lengthen_lines(const convolution *conv, nw_product *product) {
+static int lengthen_lines(const nw_convolution *conv, nw_product *product) {
     const nw_view *inputs = conv->operands.inputs;
     const nw_view *output = &conv->operands.output;
     int images = output->layout.shape.dims[NW_BATCH_AXIS];
@@ -78,6 +71,7 @@ static int lengthen_lines(const convolution *conv, nw_product *product) {
                 !is_one_line(&inputs[NW_DATA], axis, &longer.data.pixel))
                 break;
             longer.y = nw_pointwise_slide(1);
+            longer.data.row = longer.line * longer.data.pixel;
             longer.x = nw_pointwise_slide(longer.line);
             images = 1;
         }
@@ -86,22 +80,28 @@ static int lengthen_lines(const convolution *conv, nw_product *product) {
     return images;
 }
 
-static void lower_wide(nw_lowering *lowering, convolution conv) {
+static void lower_wide(nw_lowering *lowering, nw_convolution conv) {
+    if (nw_try_winograd(lowering, &conv))
+        return;
     nw_product product = product_of(&conv);
     int channels = product.channels;
     merge_taps(&product);
     pack_filters(lowering, &conv, (int[]){NW_Y_AXIS, NW_X_AXIS, NW_CHANNEL_AXIS}, &product);
     nw_shape images = NW_SHAPE(lengthen_lines(&conv, &product), conv.groups);
+    product.is_matrix = nw_is_pointwise(&conv.y) && nw_is_pointwise(&conv.x) &&
+                        product.data.row == product.x.in * product.data.pixel;
     int filters = product.weights.columns;
     nw_layout starts[] = {{.strides = {product.data.image, channels}},
                           {.strides = {0, conv.operands.inputs[NW_WEIGHTS].layout.strides[0]}},
                           {.strides = {0, filters}},
                           {.strides = {product.residual.image, filters}},
                           {.strides = {product.out.image, filters}}};
-    nw_add_gemm(lowering, &product, &images, starts, &conv.operands);
+    nw_step *step = nw_add_gemm(lowering, &product, conv.x.out, &images, starts, &conv.operands);
+    if (conv.groups == 1 && !((const nw_gemm_params *)step->params)->split.by_columns)
+        step->rows = conv.y;
 }
 
-static void lower_narrow(nw_lowering *lowering, convolution conv) {
+static void lower_narrow(nw_lowering *lowering, nw_convolution conv) {
     const nw_view *data = &conv.operands.inputs[NW_DATA];
     nw_conv_narrow_params params = {
         .product = product_of(&conv),
@@ -120,15 +120,18 @@ static void lower_narrow(nw_lowering *lowering, convolution conv) {
     product->x.pad = 0;
     size_t strip_floats = (size_t)params.strip_width * (size_t)product->channels;
     merge_taps(product);
+    product->is_matrix = product->x.taps == 1;
     pack_filters(lowering, &conv, (int[]){NW_X_AXIS, NW_Y_AXIS, NW_CHANNEL_AXIS}, product);
 
     int rows = nw_shape_span(&conv.operands.output.layout.shape, 0, NW_X_AXIS);
     nw_launch launch = nw_launch_new(lowering->job, NW_KERNEL_CONV_NARROW_F32, &params, rows);
     launch.scratch_bytes = strip_floats * sizeof(float);
-    nw_add_step(lowering, &launch, &conv.operands)->in_place = 1U << NW_RESIDUAL;
+    nw_step *step = nw_add_step(lowering, &launch, &conv.operands);
+    step->in_place = 1U << NW_RESIDUAL;
+    step->rows = conv.y;
 }
 
-static void lower_depthwise(nw_lowering *lowering, convolution conv) {
+static void lower_depthwise(nw_lowering *lowering, nw_convolution conv) {
     nw_view *inputs = conv.operands.inputs;
     const nw_view *output = &conv.operands.output;
     inputs[NW_WEIGHTS].layout = nw_layout_permute(&inputs[NW_WEIGHTS].layout, (int[]){1, 2, 3, 0});
@@ -142,7 +145,7 @@ static void lower_depthwise(nw_lowering *lowering, convolution conv) {
                                   .activation = conv.activation};
     nw_launch launch = nw_launch_new(lowering->job, NW_KERNEL_DEPTHWISE_F32, &params,
                                      nw_shape_span(&output->layout.shape, 0, NW_X_AXIS));
-    nw_add_step(lowering, &launch, &conv.operands);
+    nw_add_step(lowering, &launch, &conv.operands)->rows = conv.y;
 }
 
 static void slice(nw_view *view, int axis, int start, int count, int step) {
@@ -152,7 +155,7 @@ static void slice(nw_view *view, int axis, int start, int count, int step) {
 
 /* The outputs of a transposed convolution that lie a stride apart meet the same taps. Taken
  * backwards, those taps make them a forward convolution, with no zeros to multiply. */
-static void take_phase(convolution *conv, nw_slide *slide, int axis, int phase) {
+static void take_phase(nw_convolution *conv, nw_slide *slide, int axis, int phase) {
     const nw_slide whole = *slide;
     int last = 0;
     int spacing = 1;
@@ -175,15 +178,16 @@ static void take_phase(convolution *conv, nw_slide *slide, int axis, int phase) 
 }
 
 static void lower(nw_lowering *lowering, const nw_node *node, const nw_operands *operands) {
-    convolution conv = {.operands = {.output = nw_as_image(&operands->output)},
-                        .y = nw_window_slide(node, 1),
-                        .x = nw_window_slide(node, 0),
-                        .groups = node->attrs.conv.groups,
-                        .activation = node->attrs.conv.activation};
+    nw_convolution conv = {.operands = {.output = nw_as_image(&operands->output)},
+                           .y = nw_window_slide(node, 1),
+                           .x = nw_window_slide(node, 0),
+                           .groups = node->attrs.conv.groups,
+                           .activation = node->attrs.conv.activation};
     nw_view *inputs = conv.operands.inputs;
     for (int i = 0; i < NW_PRODUCT_OPERANDS; i++)
         inputs[i] = nw_as_image(&operands->inputs[i]);
-    void (*lower_forward)(nw_lowering *, convolution) = is_narrow(node) ? lower_narrow : lower_wide;
+    void (*lower_forward)(nw_lowering *, nw_convolution) =
+        is_narrow(node) ? lower_narrow : lower_wide;
     if (conv.groups > 1 && channels_of(&inputs[NW_WEIGHTS]) == 1) {
         inputs[NW_DATA] = nw_repeat_channels(lowering, inputs[NW_DATA], nw_channels(node->output));
         lower_forward = lower_depthwise;
@@ -194,7 +198,7 @@ static void lower(nw_lowering *lowering, const nw_node *node, const nw_operands 
     }
     for (int y = 0; y < nw_min(conv.y.stride, conv.y.out); y++) {
         for (int x = 0; x < nw_min(conv.x.stride, conv.x.out); x++) {
-            convolution phase = conv;
+            nw_convolution phase = conv;
             take_phase(&phase, &phase.y, NW_Y_AXIS, y);
             take_phase(&phase, &phase.x, NW_X_AXIS, x);
             lower_forward(lowering, phase);

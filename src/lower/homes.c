@@ -26,7 +26,7 @@ typedef struct {
 static bool accepts(const search *s, const nw_node *node, int operand, const nw_layout *layout) {
     if (!node->op->reference || nw_layout_is_dense(layout))
         return true; /* Views and concats fall back on the copy kernel, which takes any strides. */
-    const nw_method *method = nw_choose_method(node, s->lowering->backend);
+    const nw_method *method = nw_choose_method(node, s->lowering->options->backend);
     return method->accepts && method->accepts(node, operand, layout);
 }
 

@@ -7,6 +7,14 @@
 
 enum { NW_BATCH_AXIS, NW_Y_AXIS, NW_X_AXIS, NW_CHANNEL_AXIS, NW_IMAGE_RANK };
 
+/* A forward convolution between images. */
+typedef struct {
+    nw_operands operands;
+    nw_slide y, x;
+    int groups;
+    nw_operation activation;
+} nw_convolution;
+
 /* A tensor with one spatial axis gets a height of one. */
 nw_view nw_as_image(const nw_view *view);
 

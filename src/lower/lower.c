@@ -46,7 +46,7 @@ static void lower_computation(const walk *w, const nw_node *node) {
     nw_operands operands = {.output = view_of(w, node->output)};
     for (int i = 0; i < node->input_count; i++)
         operands.inputs[i] = view_of(w, node->inputs[i]);
-    nw_choose_method(node, w->lowering->backend)->lower(w->lowering, node, &operands);
+    nw_choose_method(node, w->lowering->options->backend)->lower(w->lowering, node, &operands);
     nw_program *program = w->lowering->program;
     if (node->op->macs)
         program->steps.items[program->steps.count - 1].macs = node->op->macs(node);
@@ -175,11 +175,12 @@ static void drop_idle_isa(nw_job *job, nw_program *program) {
     program->target = fewer;
 }
 
-nw_program *nw_lower(nw_graph *graph, const nw_target *target, nw_backend backend) {
+nw_program *nw_lower(nw_graph *graph, const nw_lower_options *options) {
     nw_job *job = graph->job;
     nw_program *program = NW_NEW(job, nw_program);
-    program->target = target;
-    nw_lowering lowering = {.job = job, .program = program, .backend = backend};
+    program->target = options->target;
+    program->threads = options->threads;
+    nw_lowering lowering = {.job = job, .program = program, .options = options};
     walk w = {&lowering, nw_find_homes(&lowering, graph),
               NW_NEW_ARRAY(job, int, graph->value_count)};
     lower_inputs(&w, graph);

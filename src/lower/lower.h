@@ -5,7 +5,14 @@
 #include "graph/graph.h"
 #include "program/program.h"
 
-/* The program is not planned yet. */
-nw_program *nw_lower(nw_graph *graph, const nw_target *target, nw_backend backend);
+typedef struct {
+    const nw_target *target;
+    nw_backend backend;
+    int threads;
+    bool winograd;
+} nw_lower_options;
+
+/* The program is not yet planned. */
+nw_program *nw_lower(nw_graph *graph, const nw_lower_options *options);
 
 #endif

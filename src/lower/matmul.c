@@ -60,7 +60,7 @@ static void lower_matmul(nw_lowering *lowering, const nw_node *node, const nw_op
         nw_matrix_product(pack.packing, rows, pitches[NW_DATA], pitches[NW_PRODUCT_OPERANDS]);
     product.residual.pixel = pitches[NW_RESIDUAL];
     product.activation = node->attrs.activation;
-    nw_add_gemm(lowering, &product, &batch, starts, &operands);
+    nw_add_gemm(lowering, &product, 1, &batch, starts, &operands);
 }
 
 const nw_method nw_matmul_method = {suits_matmul, accepts_matmul, lower_matmul};

@@ -50,7 +50,7 @@ nw_step *nw_add_step(nw_lowering *lowering, const nw_launch *launch, const nw_op
     nw_step step = {.kernel = launch->kernel,
                     .params = launch->params,
                     .work = launch->work,
-                    .backend = lowering->backend,
+                    .backend = lowering->options->backend,
                     .output = operands->output,
                     .nodes = lowering->nodes};
     memcpy(step.inputs, operands->inputs, sizeof step.inputs);

@@ -3,13 +3,13 @@
 #define NW_LOWER_METHOD_H
 
 #include "graph/ops.h"
-#include "program/program.h"
+#include "lower/lower.h"
 
 /* The program so far. */
 typedef struct {
     nw_job *job;
     nw_program *program;
-    nw_backend backend;
+    const nw_lower_options *options;
     nw_names nodes; /* For the steps of the present node. */
 } nw_lowering;
 

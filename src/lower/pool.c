@@ -24,7 +24,7 @@ static void lower(nw_lowering *lowering, const nw_node *node, const nw_operands 
                                  .out = nw_pitches_of(&output)};
     nw_launch launch = nw_launch_new(lowering->job, NW_KERNEL_POOL_F32, &params,
                                      nw_shape_span(&output.layout.shape, 0, NW_X_AXIS));
-    nw_add_step(lowering, &launch, operands);
+    nw_add_step(lowering, &launch, operands)->rows = params.y;
 }
 
 const nw_method nw_pool_method = {suits, accepts, lower};

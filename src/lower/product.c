@@ -11,16 +11,35 @@ int nw_even_block(int total, int most, int unit) {
     return nw_divide_up(units, nw_divide_up(units, nw_max(most / unit, 1))) * unit;
 }
 
+nw_packing nw_packing_in_blocks(const nw_target *target, int depth, int columns, int depth_block) {
+    /* A quarter of the cache, since the next block and the data need room too. */
+    int most_columns = target->cache_bytes / 4 / (int)sizeof(float) / depth_block;
+    return (nw_packing){depth, columns, target->panel, depth_block,
+                        nw_even_block(columns, most_columns, WIDEST_TILE)};
+}
+
+/* Threads that split the rows each read all the weights, and those that split the columns all the
+ * data. So the longer side is split. */
+nw_split nw_choose_split(const nw_lowering *lowering, int rows, int columns, int unit, int lines) {
+    int threads = lowering->options->threads;
+    int panel = lowering->program->target->panel;
+    if (threads == 1 || columns <= rows || lines >= 2 * threads)
+        return (nw_split){.unit = unit};
+    return (nw_split){.unit = columns >= 4 * threads * WIDEST_TILE ? WIDEST_TILE : panel,
+                      .by_columns = true};
+}
+
+int nw_split_items(const nw_split *split, int rows, int columns) {
+    return nw_divide_up(split->by_columns ? columns : rows, split->unit);
+}
+
 /* It looks at the weights alone, so that all their readers can share one packed copy. */
 static nw_packing choose_blocks(const nw_target *target, int depth, int columns, int channels) {
     int unit = channels <= DEEPEST_BLOCK ? channels : 1; /* Whole taps, where they fit. */
     int most_taps = nw_min(NW_MAX_SEGMENTS, DEEPEST_BLOCK / unit);
     int depth_block =
         nw_even_block(depth, channels == unit ? most_taps * unit : DEEPEST_BLOCK, unit);
-    /* A quarter of the cache, since the next block and the data need room too. */
-    int most_columns = target->cache_bytes / 4 / (int)sizeof(float) / depth_block;
-    return (nw_packing){depth, columns, target->panel, depth_block,
-                        nw_even_block(columns, most_columns, WIDEST_TILE)};
+    return nw_packing_in_blocks(target, depth, columns, depth_block);
 }
 
 static nw_loops loops_of_axes(const nw_layout *layout, int begin, int end, nw_strides *strides) {
@@ -57,6 +76,7 @@ nw_product nw_matrix_product(nw_packing weights, int rows, int data_pitch, int o
                         .y = nw_pointwise_slide(1),
                         .x = nw_pointwise_slide(rows),
                         .line = rows,
+                        .is_matrix = true,
                         .data = {.pixel = data_pitch},
                         .out = {.pixel = out_pitch}};
 }
@@ -73,17 +93,18 @@ static int choose_pixel_block(const nw_target *target, const nw_product *product
     return nw_even_block(product->line, nw_max((int)most, 32 * NW_TILE_ROWS), NW_TILE_ROWS);
 }
 
-nw_step *nw_add_gemm(nw_lowering *lowering, const nw_product *product, const nw_shape *images,
-                     const nw_layout *starts, const nw_operands *operands) {
-    nw_gemm_params params = {.product = *product,
-                             .pixel_block = choose_pixel_block(lowering->program->target, product)};
+nw_step *nw_add_gemm(nw_lowering *lowering, const nw_product *product, int unit,
+                     const nw_shape *images, const nw_layout *starts, const nw_operands *operands) {
+    int columns = product->weights.columns;
+    int lines = nw_shape_count(images) * (product->y.out * product->x.out / product->line);
+    nw_gemm_params params = {
+        *product, .split = nw_choose_split(lowering, product->line, columns, unit, lines)};
+    params.split.row_block = choose_pixel_block(lowering->program->target, product);
     if (reads_padding(&product->y) || reads_padding(&product->x))
         params.zeros = nw_min(product->channels, product->weights.depth_block);
     params.images =
         nw_layouts_to_loops(images, starts, NW_COUNT_OF(params.strides), params.strides);
-    int lines = nw_shape_count(images) * product->y.out * product->x.out / product->line;
-    int work = lines * nw_divide_up(product->line, params.pixel_block) *
-               nw_divide_up(product->weights.columns, product->weights.column_block);
+    int work = lines * nw_split_items(&params.split, product->line, columns);
     nw_launch launch = nw_launch_new(lowering->job, NW_KERNEL_GEMM_F32, &params, work);
     launch.scratch_bytes = (size_t)params.zeros * sizeof(float);
     nw_step *step = nw_add_step(lowering, &launch, operands);

@@ -8,6 +8,13 @@
 /* The size of equal blocks, each a multiple of `unit` and no larger than `most` needs. */
 int nw_even_block(int total, int most, int unit);
 
+/* The blocks of columns that suit blocks of this depth. */
+nw_packing nw_packing_in_blocks(const nw_target *target, int depth, int columns, int depth_block);
+
+/* How threads share a product whose rows come in `lines` lines, and go together in units. */
+nw_split nw_choose_split(const nw_lowering *lowering, int rows, int columns, int unit, int lines);
+int nw_split_items(const nw_split *split, int rows, int columns);
+
 /* For weights seen as [matrices..., rows..., columns], whose rows start at the given axis. The
  * data comes in dense runs of `channels`. */
 nw_pack_params nw_plan_packing(const nw_target *target, const nw_layout *weights,
@@ -21,8 +28,9 @@ nw_view nw_pack_weights(nw_lowering *lowering, const nw_pack_params *params,
 nw_product nw_matrix_product(nw_packing weights, int rows, int data_pitch, int out_pitch);
 
 /* Adds a step that does the product for each index of `images`. The layouts, of that rank, say
- * where each one's data, weights, bias, residual and output start. */
-nw_step *nw_add_gemm(nw_lowering *lowering, const nw_product *product, const nw_shape *images,
-                     const nw_layout *starts, const nw_operands *operands);
+ * where each one's data, weights, bias, residual and output start. An item is `unit` rows, unless
+ * the columns are split. */
+nw_step *nw_add_gemm(nw_lowering *lowering, const nw_product *product, int unit,
+                     const nw_shape *images, const nw_layout *starts, const nw_operands *operands);
 
 #endif

@@ -1,6 +1,8 @@
 /* Replays the program with the planner's offsets and lifetimes, tracking what holds a value. */
 #include "plan/check.h"
 
+#include "plan/check_stream.h"
+
 #include <string.h>
 
 typedef struct {
@@ -76,7 +78,8 @@ static void check_lasts_through_loops(const replay *r, const nw_buffer *buffer) 
 static void check_read(const replay *r, const nw_view *view) {
     if (!view->buffer || element_count(view) == 0)
         return;
-    check_bounds(r, view);
+    if (view->buffer->kind != NW_BUFFER_WINDOW)
+        check_bounds(r, view);
     if (view->buffer->kind == NW_BUFFER_CONSTANT)
         return;
     const buffer_state *state = &r->states[view->buffer->id];
@@ -91,8 +94,12 @@ static void check_read(const replay *r, const nw_view *view) {
 static void check_write(const replay *r, const nw_view *view) {
     buffer_state *state = &r->states[view->buffer->id];
     require(r, state->live, view->buffer, "is written while it is not live");
-    check_bounds(r, view);
     check_lasts_through_loops(r, view->buffer);
+    if (view->buffer->kind == NW_BUFFER_WINDOW) {
+        state->whole = true;
+        return;
+    }
+    check_bounds(r, view);
     if (state->whole && is_variable(view->buffer))
         return;
     require(r, !state->whole, view->buffer, "is written twice");
@@ -126,7 +133,7 @@ static bool is_overwritten_in_place(const replay *r, const nw_buffer *old, const
             return false;
         is_read |= step->inputs[i].buffer == old;
     }
-    return is_read && next == step->output.buffer;
+    return is_read && next == step->output.buffer && step->group.band == 0;
 }
 
 static void acquire(replay *r, const nw_buffer *buffer) {
@@ -159,8 +166,52 @@ static void release_dead_buffers(replay *r) {
     r->live_count = kept;
 }
 
+/* Each part must have its own of this buffer. */
+static void check_shares(const replay *r, const nw_view *view, int parts) {
+    const nw_buffer *buffer = view->buffer;
+    size_t needed = buffer->kind == NW_BUFFER_WINDOW ? 0 : element_count(view);
+    require(r,
+            parts == 1 ||
+                (buffer->share >= needed && buffer->share * (size_t)parts <= buffer->size &&
+                 (buffer->share > 0 || buffer->size == 0)),
+            buffer, "is shared by threads");
+}
+
+static void check_lasts_through(const replay *r, const nw_buffer *buffer, nw_step_group group) {
+    if (!buffer || buffer->kind == NW_BUFFER_CONSTANT)
+        return;
+    int last = group.first + group.count - 1;
+    require(r, buffer->first_step <= group.first && buffer->last_step >= last, buffer,
+            "does not last through its stream");
+    require(r,
+            buffer->kind != NW_BUFFER_WINDOW ||
+                (buffer->first_step == group.first && buffer->last_step == last),
+            buffer, "is a window of another stream");
+}
+
+static void begin_group(replay *r, nw_step_group group) {
+    const nw_step *steps = &r->program->steps.items[group.first];
+    for (const nw_step *step = steps; step < steps + group.count; step++) {
+        for (int i = 0; i < NW_MAX_INPUTS; i++)
+            check_lasts_through(r, step->inputs[i].buffer, group);
+        check_lasts_through(r, step->output.buffer, group);
+        acquire(r, step->output.buffer);
+        if (step->output.buffer && step->output.buffer->kind == NW_BUFFER_WINDOW)
+            check_shares(r, &step->output, group.parts);
+        if (step->scratch.buffer && group.parts > 1) {
+            check_lasts_through(r, step->scratch.buffer, group);
+            check_shares(r, &step->scratch, group.parts);
+            acquire(r, step->scratch.buffer);
+        }
+    }
+    const char *fault = group.band > 0 ? nw_stream_fault(r->job, r->program, group) : NULL;
+    require(r, !fault, steps[group.count - 1].output.buffer, fault);
+}
+
 static void replay_step(replay *r, const nw_step *step) {
     const nw_buffer *output = step->output.buffer;
+    if (step->group.first == r->step && (step->group.band > 0 || step->group.parts > 1))
+        begin_group(r, step->group);
     if (step->kernel == NW_KERNEL_WHILE)
         r->loops[r->loop_count++] = (nw_range){r->step, step->jump};
     for (int i = 0; i < NW_MAX_INPUTS; i++) {

@@ -1,21 +1,22 @@
 #include "plan/plan.h"
 
 #include "plan/place.h"
+#include "plan/schedule.h"
 
-static size_t aligned(const nw_program *program, size_t size) {
-    size_t unit = (size_t)program->target->alignment;
-    return (size + unit - 1) / unit * unit;
-}
-
+/* The steps of a stream take turns, so what one touches lasts through them all. Scratch need not,
+ * unless other threads are at other steps. */
 static void touch_operands(const nw_step *step, int index, int if_older_than) {
+    const nw_step_group *group = &step->group;
     nw_buffer *buffers[NW_MAX_INPUTS + 2] = {step->output.buffer, step->scratch.buffer};
     for (int i = 0; i < NW_MAX_INPUTS; i++)
         buffers[2 + i] = step->inputs[i].buffer;
     for (int i = 0; i < NW_COUNT_OF(buffers); i++) {
         nw_buffer *buffer = buffers[i];
         if (buffer && buffer->first_step < if_older_than) {
-            buffer->first_step = nw_min(buffer->first_step, index);
-            buffer->last_step = nw_max(buffer->last_step, index);
+            bool lasts = buffer != step->scratch.buffer || group->parts > 1;
+            buffer->first_step = nw_min(buffer->first_step, lasts ? group->first : index);
+            buffer->last_step = nw_max(buffer->last_step,
+                                       nw_max(index, lasts ? group->first + group->count - 1 : 0));
         }
     }
 }
@@ -78,7 +79,7 @@ static void add_buffer(block_set *set, const nw_program *program, const nw_buffe
         return;
     nw_block *block = predecessor ? set->of_buffer[predecessor->id] : &set->blocks[set->count++];
     if (!predecessor)
-        *block = (nw_block){aligned(program, buffer->size), buffer->first_step, 0, 0};
+        *block = (nw_block){nw_aligned(program, buffer->size), buffer->first_step, 0, 0};
     block->last_step = buffer->last_step;
     set->of_buffer[buffer->id] = block;
 }
@@ -115,7 +116,7 @@ static size_t live_bytes_at_peak(nw_job *job, const nw_program *program) {
         size_t added = 0;
         if (output && filled[output->id] < output->size) {
             nw_type written = nw_view_type(&step->output);
-            added = nw_type_bytes(&written);
+            added = output->kind == NW_BUFFER_WINDOW ? output->size : nw_type_bytes(&written);
             filled[output->id] += added;
             released[output->last_step] += added;
         }
@@ -128,6 +129,7 @@ static size_t live_bytes_at_peak(nw_job *job, const nw_program *program) {
 }
 
 void nw_plan(nw_job *job, nw_program *program) {
+    nw_schedule(job, program);
     find_lifetimes(program);
     block_set set = form_blocks(job, program);
     program->arena_bytes = nw_place_blocks(job, set.blocks, set.count);
@@ -136,7 +138,7 @@ void nw_plan(nw_job *job, nw_program *program) {
     NW_FOR_EACH (each, program->buffers) {
         nw_buffer *buffer = *each;
         if (buffer->kind == NW_BUFFER_CONSTANT) {
-            buffer->offset = aligned(program, program->weights_bytes);
+            buffer->offset = nw_aligned(program, program->weights_bytes);
             program->weights_bytes = buffer->offset + buffer->size;
         } else {
             buffer->offset = set.of_buffer[buffer->id]->offset;

@@ -13,6 +13,7 @@ extern const char *const nw_backend_names[NW_BACKEND_COUNT];
 typedef enum {
     NW_BUFFER_TEMPORARY, /* From its first write to its last use. Scratch is one too. */
     NW_BUFFER_VARIABLE,  /* The same, but a branch or a loop may write it again. */
+    NW_BUFFER_WINDOW,    /* Some rows of a tensor that only a stream's steps see. */
     NW_BUFFER_STATE,     /* A variable that lasts from run to run. */
     NW_BUFFER_INPUT,     /* Intact from before the first step until after the last. */
     NW_BUFFER_OUTPUT,    /* From its first write on. */
@@ -26,6 +27,7 @@ typedef struct {
     const void *data; /* Of a constant. */
 
     /* Set by planning. */
+    size_t share;              /* Where each part of the work has its own, the bytes of each. */
     size_t offset;             /* In the arena or in the weights. */
     int first_step, last_step; /* Inputs start at -1. What outlasts a run ends at the step count. */
 } nw_buffer;
@@ -36,6 +38,13 @@ typedef struct {
     nw_dtype dtype;
     nw_layout layout;
 } nw_view;
+
+/* Steps that run as one: a single step, or a stream of them. */
+typedef struct {
+    int first, count;
+    int band;  /* The rows that a turn of a stream finishes. Zero if it is no stream. */
+    int parts; /* Equal shares of the last step's work, which threads may do at once. */
+} nw_step_group;
 
 typedef struct {
     nw_kernel_id kernel;
@@ -49,6 +58,12 @@ typedef struct {
     /* Bit i: the output may lie exactly on input i, whose elements the kernel reads before it
      * writes the ones in their place. */
     unsigned in_place;
+
+    /* It has taps if each item is a row of an image, and the operands may be windows. It then says
+     * which rows of the first operand each row reads. */
+    nw_slide rows;
+
+    nw_step_group group; /* Set by planning. */
 
     /* A step that steers goes on here, unless it has a condition, its one input, that holds. */
     int jump;
@@ -72,6 +87,7 @@ typedef struct {
 
 typedef struct {
     const nw_target *target;
+    int threads;
     NW_LIST(nw_program_port) inputs, outputs;
     NW_LIST(nw_program_state) states;
     NW_LIST(nw_step) steps;
@@ -93,7 +109,10 @@ bool nw_step_steers(const nw_step *step);
 
 nw_type nw_view_type(const nw_view *view);
 
-/* All the RAM of a generated instance: its own fields, in one unit of alignment, then the arena. */
+size_t nw_aligned(const nw_program *program, size_t size);
+
+/* A generated instance has its own fields, those of its threads among them, and then the arena. */
+size_t nw_instance_bytes(const nw_program *program);
 size_t nw_program_memory_bytes(const nw_program *program);
 
 int64_t nw_program_macs(const nw_program *program);

@@ -28,6 +28,10 @@ typedef struct {
     int alignment;   /* Of buffers, in bytes. At least 16. */
     int panel;       /* The columns in a panel of packed weights: NW_PANEL of its vector layers. */
     int cache_bytes; /* The second-level cache that blocking counts on. */
+
+    /* The multiply-adds that a core does while one weight comes from main memory. Zero on a target
+     * whose weights must not grow for the sake of speed. */
+    int weight_cost;
 } nw_target;
 
 /* It ends with an entry that has no name. */

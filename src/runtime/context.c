@@ -1,6 +1,8 @@
 #include "runtime/context.h"
 
 #include "base/os.h"
+#include "kernel/drive/crew.h"
+#include "program/stream.h"
 #include "runtime/cpu/kernels.h"
 
 #include <string.h>
@@ -9,6 +11,7 @@ typedef struct {
     nw_kernel *kernel; /* NULL in a step that steers. */
     const void *params;
     nw_call call;
+    nw_stream *streams; /* For the first step of one, the start of each part. */
 } bound_step;
 
 struct nw_context {
@@ -16,6 +19,11 @@ struct nw_context {
     char *arena;
     const char *weights;
     bound_step *steps;
+    nw_step_watcher *watcher;
+    void *watcher_state;
+    int step; /* The first of the group that is running. */
+    nw_team team;
+    nw_crew crew;
 };
 
 static nw_isa best_isa(nw_job *job, const nw_target *target) {
@@ -45,23 +53,37 @@ static const char *gather_weights(nw_job *job, const nw_program *program) {
     return weights;
 }
 
+static nw_stream *bind_streams(nw_job *job, const nw_context *context, nw_step_group group) {
+    nw_stream *streams = NW_NEW_ARRAY(job, nw_stream, group.parts);
+    for (int part = 0; part < group.parts; part++) {
+        streams[part] = nw_stream_of(job, context->program, group, part);
+        streams[part].arena = (unsigned char *)context->arena;
+    }
+    return streams;
+}
+
+static void stop_crew(void *crew) { nw_crew_stop(crew); }
+
 nw_context *nw_context_new(nw_job *job, const nw_program *program) {
     nw_isa isa = best_isa(job, program->target);
     nw_context *context = NW_NEW(job, nw_context);
     *context = (nw_context){program, nw_os_allocate_hot(job, program->arena_bytes),
                             gather_weights(job, program),
-                            NW_NEW_ARRAY(job, bound_step, program->steps.count)};
+                            .steps = NW_NEW_ARRAY(job, bound_step, program->steps.count)};
     bound_step *bound = context->steps;
     NW_FOR_EACH (step, program->steps) {
-        *bound = (bound_step){nw_kernel_for(step->kernel, isa),
-                              step->params,
-                              {.out = {in_arena(context, &step->output)},
-                               .scratch = in_arena(context, &step->scratch),
-                               .end = step->work}};
+        *bound = (bound_step){nw_kernel_for(step->kernel, isa), step->params,
+                              .call = {.out = {in_arena(context, &step->output)},
+                                       .scratch = in_arena(context, &step->scratch),
+                                       .end = step->work}};
         for (int i = 0; i < NW_MAX_INPUTS; i++)
             bound->call.in[i] = address_of(context, &step->inputs[i]);
+        if (step->group.band > 0 && bound == &context->steps[step->group.first])
+            bound->streams = bind_streams(job, context, step->group);
         bound++;
     }
+    nw_crew_start(&context->crew, &context->team, program->threads - 1);
+    nw_defer(job, stop_crew, &context->crew);
     nw_context_reset(context);
     return context;
 }
@@ -88,21 +110,86 @@ void nw_context_reset(nw_context *context) {
     }
 }
 
-int nw_context_run_step(nw_context *context, int *step) {
-    const bound_step *bound = &context->steps[*step];
-    if (!bound->kernel) {
-        const uint8_t *condition = bound->call.in[0];
-        *step = condition && *condition ? *step + 1 : context->program->steps.items[*step].jump;
-        return NW_DONE;
+void nw_context_watch(nw_context *context, nw_step_watcher *watcher, void *state) {
+    context->watcher = watcher;
+    context->watcher_state = state;
+}
+
+static size_t shift_of(const nw_view *view, int part) {
+    return view->buffer ? view->buffer->share * (size_t)part : 0;
+}
+
+static nw_call call_of_part(const nw_context *context, int index, int part) {
+    const nw_step *step = &context->program->steps.items[index];
+    nw_call call = context->steps[index].call;
+    for (int i = 0; part > 0 && i < NW_MAX_INPUTS; i++)
+        if (call.in[i])
+            call.in[i] = (const char *)call.in[i] + shift_of(&step->inputs[i], part);
+    call.out[0] = (char *)call.out[0] + shift_of(&step->output, part);
+    if (call.scratch)
+        call.scratch = (char *)call.scratch + shift_of(&step->scratch, part);
+    nw_range items = nw_share_of(step->work, part, step->group.parts);
+    call.begin = items.begin;
+    call.end = items.end;
+    return call;
+}
+
+static int call_kernel(const nw_context *context, int index, const nw_call *call) {
+    const bound_step *bound = &context->steps[index];
+    return bound->kernel(bound->params, call);
+}
+
+static void tell_watcher(const nw_context *context, int index) {
+    if (context->watcher)
+        context->watcher(context->watcher_state, index);
+}
+
+static int run_part(void *state, int32_t part) {
+    const nw_context *context = state;
+    const nw_stream *streams = context->steps[context->step].streams;
+    if (!streams) {
+        nw_call call = call_of_part(context, context->step, part);
+        return call_kernel(context, context->step, &call);
     }
-    int status = bound->kernel(bound->params, &bound->call);
-    *step += status == NW_DONE;
+    int status = NW_DONE;
+    for (nw_stream stream = streams[part]; nw_stream_turn(&stream);) {
+        for (int stage = 0; stage < stream.count; stage++) {
+            nw_call call = call_of_part(context, context->step + stage, part);
+            nw_stream_aim(&stream, stage, &call);
+            status |= call_kernel(context, context->step + stage, &call);
+            if (part == 0)
+                tell_watcher(context, context->step + stage);
+        }
+    }
     return status;
 }
 
+static int lead(void *state, int32_t part) {
+    nw_context *context = state;
+    (void)part;
+    for (context->step = 0; context->step < context->program->steps.count;) {
+        const nw_step *step = &context->program->steps.items[context->step];
+        const bound_step *bound = &context->steps[context->step];
+        if (!bound->kernel) {
+            const uint8_t *condition = bound->call.in[0];
+            context->step = condition && *condition ? context->step + 1 : step->jump;
+            continue;
+        }
+        int status = step->group.parts > 1
+                         ? nw_team_share(&context->team, run_part, context, step->group.parts)
+                     : bound->streams ? run_part(context, 0)
+                                      : call_kernel(context, context->step, &bound->call);
+        if (status != NW_DONE)
+            return status;
+        context->step += step->group.count;
+        tell_watcher(context, context->step - 1);
+    }
+    return NW_DONE;
+}
+
 int nw_context_run(nw_context *context, int *failed_step) {
-    int status = NW_DONE;
-    for (*failed_step = 0; status == NW_DONE && *failed_step < context->program->steps.count;)
-        status = nw_context_run_step(context, failed_step);
+    int status =
+        context->crew.count > 0 ? nw_crew_run(&context->crew, lead, context) : lead(context, 0);
+    *failed_step = context->step;
     return status;
 }

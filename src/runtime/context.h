@@ -18,9 +18,15 @@ nw_tensor nw_context_output(const nw_context *context, int index);
 /* Gives the state its first value, which it has in a new context. */
 void nw_context_reset(nw_context *context);
 
-/* They allocate nothing, and return 0 or an nw_status. A run stops at the first step that fails,
- * and sets `failed_step` to its index. A step that succeeds sets `step` to the next one. */
+/* Called after each step, and in a stream after each turn of a step's first part. Calls may come
+ * from any thread, but never two at once. */
+typedef void nw_step_watcher(void *state, int step);
+
+/* NULL stops the watching. */
+void nw_context_watch(nw_context *context, nw_step_watcher *watcher, void *state);
+
+/* It allocates nothing, and returns 0 or an nw_status. A run stops at the first step that fails,
+ * and sets `failed_step` to its index. */
 int nw_context_run(nw_context *context, int *failed_step);
-int nw_context_run_step(nw_context *context, int *step);
 
 #endif

@@ -30,11 +30,11 @@ static bool read_inputs(const nw_program *program, nw_context *context, FILE *fi
 
 static void run_twice(nw_job *job, void *argument) {
     char **words = argument;
-    nw_build_options options = {.import.path = words[1],
-                                .passes.optional_rewrites = true,
-                                .target = nw_target_named("native"),
-                                .backend =
-                                    strcmp(words[2], "ref") == 0 ? NW_BACKEND_REF : NW_BACKEND_CPU};
+    nw_build_options options = {
+        .import.path = words[1],
+        .passes.optional_rewrites = true,
+        .lower = {nw_target_named("native"),
+                  strcmp(words[2], "ref") == 0 ? NW_BACKEND_REF : NW_BACKEND_CPU, .threads = 1}};
     const nw_program *program = nw_build(job, &options).program;
     nw_context *context = nw_context_new(job, program);
     FILE *outputs = open_file(job, words[4], "wb");

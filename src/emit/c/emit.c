@@ -3,6 +3,7 @@
 #include "emit/c/interface.h"
 #include "emit/c/runner.h"
 #include "emit/c/steps.h"
+#include "emit/c/threads.h"
 
 void nw_emit_c(nw_job *job, const nw_program *program, const nw_emit_options *options,
                nw_files *files) {
@@ -11,12 +12,15 @@ void nw_emit_c(nw_job *job, const nw_program *program, const nw_emit_options *op
     nw_emit_interface(&emitter, &weights);
     for (int i = 0; i < program->target->isa_count; i++)
         nw_emit_steps(&emitter, &weights, program->target->isas[i]);
+    if (program->threads > 1)
+        nw_emit_threads(&emitter);
     if (options->with_main)
         nw_emit_runner(&emitter);
     nw_emit_weights(&emitter, &weights);
 
     /* Users build every C file in the folder, so none may be left from other options. */
     nw_emit_remove_stale_steps(&emitter);
+    nw_emit_remove_stale_threads(&emitter);
     nw_emit_remove_stale_runner(&emitter);
     nw_emit_remove_stale_weights(&emitter);
 }

@@ -109,8 +109,10 @@ const char *nw_excerpt(nw_source *source, const char *code) {
         pass = (excerpt){.source = source, .text = nw_text_new(source->job)};
         nw_definition *const *all = source->definitions.items;
         for (int i = 0; i < source->definitions.count; i++)
-            if (all[i]->used)
+            if (all[i]->used && !all[i]->printed)
                 copy_definition(&pass, all[i], i > 0 && all[i - 1]->used);
     } while (pass.found_more);
+    NW_FOR_EACH (definition, source->definitions)
+        (*definition)->printed = (*definition)->used;
     return pass.text.chars;
 }

@@ -4,8 +4,9 @@
 
 #include "emit/c/source.h"
 
-/* The definitions that `code` reaches by name, each after a blank line. Their switches lose the
- * cases of enumerators that nothing names, since no value can select those. */
+/* The definitions that `code` reaches by name and no earlier excerpt holds, each after a blank
+ * line. Their switches lose the cases of enumerators that nothing names, since no value can select
+ * those. */
 const char *nw_excerpt(nw_source *source, const char *code);
 
 #endif

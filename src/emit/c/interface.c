@@ -2,6 +2,7 @@
 
 #include "emit/c/spelling.h"
 #include "emit/c/steps.h"
+#include "emit/c/threads.h"
 
 #include <inttypes.h>
 
@@ -73,6 +74,7 @@ static void declare_sizes(nw_emitter *emitter, const nw_weights *weights) {
             "#define @_WEIGHTS_BYTES %zu\n"
             "#define @_WEIGHTS_ALIGN %d\n"
             "\n"
+            "#define @_THREADS %d\n"
             "#define @_INPUT_COUNT %d\n"
             "#define @_OUTPUT_COUNT %d\n"
             "\n"
@@ -81,7 +83,7 @@ static void declare_sizes(nw_emitter *emitter, const nw_weights *weights) {
             nw_program_memory_bytes(program), program->target->alignment,
             nw_named(emitter, weights->form == NW_WEIGHTS_IN_FILE ? "are the file $.weights"
                                                                   : "are part of the program"),
-            weights->form != NW_WEIGHTS_IN_FILE, weights->size, NW_WEIGHTS_ALIGN,
+            weights->form != NW_WEIGHTS_IN_FILE, weights->size, NW_WEIGHTS_ALIGN, program->threads,
             program->inputs.count, program->outputs.count, NW_INDEX_OUT_OF_RANGE);
 }
 
@@ -110,11 +112,27 @@ static void declare_functions(nw_emitter *emitter, const nw_weights *weights) {
         "*/\n"
         "void $_reset($ *instance);\n"
         "\n"
-        "/* There are no threads to stop, so this does nothing. */\n"
+        "/* Stops the instance's own threads, if it has any. */\n"
         "void $_close($ *instance);\n",
         weights->form == NW_WEIGHTS_IN_FILE
             ? "`weights` is the whole of the weights file, and must outlast the instance."
             : "`weights` is NULL, since they are embedded.");
+}
+
+static void declare_pool(nw_emitter *emitter) {
+    NW_EMIT(
+        emitter,
+        "\n"
+        "/* Calls task(argument, i) for each i below `count`, in any order and on any threads,\n"
+        " * and returns when all have returned. */\n"
+        "typedef void $_pool(void *pool, void (*task)(void *argument, int index), void *argument,\n"
+        "        int count);\n"
+        "\n"
+        "/* Like $_init(), which starts %d more POSIX threads. This starts none: each run calls\n"
+        " * run_on_pool(pool, ...) once. Define @_NO_PTHREADS to build without POSIX threads. */\n"
+        "$ *$_init_with_pool(void *memory, const void *weights, $_pool *run_on_pool, void "
+        "*pool);\n",
+        emitter->program->threads - 1);
 }
 
 static void write_header(nw_emitter *emitter, const nw_weights *weights, const side sides[2]) {
@@ -130,6 +148,8 @@ static void write_header(nw_emitter *emitter, const nw_weights *weights, const s
                              "#endif\n");
     declare_sizes(emitter, weights);
     declare_functions(emitter, weights);
+    if (emitter->program->threads > 1)
+        declare_pool(emitter);
     for (const side *tensors = sides; tensors < sides + 2; tensors++)
         for (int i = 0; i < tensors->identifiers.count; i++)
             declare_tensor(emitter, tensors, i);
@@ -165,6 +185,7 @@ static void define_choice(nw_emitter *emitter) {
 
 static void define_init(nw_emitter *emitter, const nw_weights *weights) {
     nw_job *job = emitter->job;
+    bool threaded = emitter->program->threads > 1;
     int word_count = NW_WEIGHTS_HEADER_WORDS;
     while (weights->header[word_count - 1] == 0)
         word_count--;
@@ -173,13 +194,16 @@ static void define_init(nw_emitter *emitter, const nw_weights *weights) {
         NW_PUSH(job, words, nw_format(job, "0x%08" PRIx32, weights->header[i]));
     NW_EMIT(emitter,
             "\n"
-            "$ *$_init(void *memory, const void *weights) {\n"
+            "$ *$_init%s {\n"
             "    /* Being words, it also refuses a processor of the wrong byte order. */\n"
             "    static const uint32_t header[%d] = {\n"
             "%s};\n"
             "    struct $ *instance = memory;\n"
             "    if (!memory || (uintptr_t)memory %% @_MEMORY_ALIGN != 0)\n"
             "        return NULL;\n",
+            threaded
+                ? "_with_pool(void *memory, const void *weights, nw_pool *run_on_pool, void *pool)"
+                : "(void *memory, const void *weights)",
             NW_WEIGHTS_HEADER_WORDS, nw_comma_list(job, "        ", words, "        "));
     if (weights->form != NW_WEIGHTS_IN_FILE)
         nw_emit_pattern(emitter, "    if (weights)\n"
@@ -190,9 +214,39 @@ static void define_init(nw_emitter *emitter, const nw_weights *weights) {
                              "        return NULL;\n"
                              "    instance->weights = weights;\n"
                              "    instance->steps = nw_choose_steps();\n"
-                             "    $_reset(instance);\n"
-                             "    return instance->steps ? instance : NULL;\n"
-                             "}\n");
+                             "    if (!instance->steps)\n"
+                             "        return NULL;\n"
+                             "    $_reset(instance);\n");
+    if (threaded)
+        nw_emit_pattern(emitter,
+                        "    $_threads_start(nw_threads_of(instance), run_on_pool, pool);\n");
+    nw_emit_text(emitter, "    return instance;\n}\n");
+}
+
+static void define_run(nw_emitter *emitter) {
+    if (emitter->program->threads == 1) {
+        nw_emit_pattern(emitter,
+                        "\n"
+                        "int $_run($ *instance) {\n"
+                        "    return instance->steps(nw_arena(instance), instance->weights);\n"
+                        "}\n"
+                        "\n"
+                        "void $_close($ *instance) { (void)instance; }\n");
+        return;
+    }
+    nw_emit_pattern(
+        emitter,
+        "\n"
+        "$ *$_init(void *memory, const void *weights) {\n"
+        "    return $_init_with_pool(memory, weights, NULL, NULL);\n"
+        "}\n"
+        "\n"
+        "int $_run($ *instance) {\n"
+        "    return $_threads_run(nw_threads_of(instance), instance->steps, nw_arena(instance),\n"
+        "            instance->weights);\n"
+        "}\n"
+        "\n"
+        "void $_close($ *instance) { $_threads_stop(nw_threads_of(instance)); }\n");
 }
 
 static void define_accessors(nw_emitter *emitter, const side *tensors) {
@@ -261,31 +315,32 @@ static void write_definitions(nw_emitter *emitter, const nw_weights *weights, co
         NW_EMIT(emitter, "const unsigned char *$_weights_%d(void);\n", part);
     for (int i = 0; i < target->isa_count; i++)
         NW_EMIT(emitter, "%s;\n", nw_steps_prototype(emitter, target->isas[i]));
-    nw_emit_pattern(emitter,
-                    "\n"
-                    "typedef int nw_steps(unsigned char *arena, const unsigned char *weights);\n"
-                    "\n"
-                    "/* It starts the memory. The arena, which holds every tensor, follows. */\n"
-                    "struct $ {\n"
-                    "    nw_steps *steps;\n"
-                    "    const unsigned char *weights;\n"
-                    "};\n"
-                    "\n"
-                    "static unsigned char *nw_arena($ *instance) {\n"
-                    "    return (unsigned char *)instance + @_MEMORY_ALIGN;\n"
-                    "}\n");
+    NW_EMIT(
+        emitter,
+        "\n"
+        "typedef int nw_steps(%s);\n"
+        "\n"
+        "/* It starts the memory. The arena, which holds every tensor, ends it. */\n"
+        "struct $ {\n"
+        "    nw_steps *steps;\n"
+        "    const unsigned char *weights;\n"
+        "};\n"
+        "\n"
+        "static unsigned char *nw_arena($ *instance) { return (unsigned char *)instance + %zu; }\n",
+        nw_steps_parameters(emitter->program), nw_instance_bytes(emitter->program));
+    if (emitter->program->threads > 1) {
+        NW_EMIT(emitter,
+                "\nstatic void *nw_threads_of($ *instance) { return (char *)instance + %d; }\n\n",
+                NW_THREADS_OFFSET);
+        nw_declare_threads(emitter);
+    }
     define_choice(emitter);
     define_init(emitter, weights);
     define_accessors(emitter, &sides[0]);
     define_accessors(emitter, &sides[1]);
     define_output_shapes(emitter);
     define_reset(emitter, weights);
-    nw_emit_pattern(emitter, "\n"
-                             "int $_run($ *instance) {\n"
-                             "    return instance->steps(nw_arena(instance), instance->weights);\n"
-                             "}\n"
-                             "\n"
-                             "void $_close($ *instance) { (void)instance; }\n");
+    define_run(emitter);
 }
 
 void nw_emit_interface(nw_emitter *emitter, const nw_weights *weights) {

@@ -105,8 +105,6 @@ static bool add_name(nw_job *job, nw_names *names, const char *name) {
     return true;
 }
 
-static void read_file(nw_source *source, const char *path);
-
 static const nw_token *read_directive(nw_source *source, const nw_token *begin) {
     const nw_token *end = begin + 1;
     while (end->length > 0 && !end->starts_line)
@@ -125,14 +123,14 @@ static const nw_token *read_directive(nw_source *source, const nw_token *begin) 
         if (nw_token_is(operand, "<"))
             add_name(source->job, &source->system_headers, name);
         else
-            read_file(source, name);
+            nw_source_read(source, name);
     } else if (!nw_token_is(begin + 1, "endif") || end->length > 0) {
         fail_at(source, begin, "a directive that cannot be copied");
     }
     return end;
 }
 
-static void read_file(nw_source *source, const char *path) {
+void nw_source_read(nw_source *source, const char *path) {
     enum { GUARD_TOKENS = 6 }; /* #ifndef NAME #define NAME */
     nw_job *job = source->job;
     if (strcmp(path, "kernel/simd/simd.h") == 0)
@@ -148,13 +146,8 @@ static void read_file(nw_source *source, const char *path) {
         token = (nw_token_is(token, "#") ? read_directive : read_declaration)(source, token);
 }
 
-nw_source *nw_source_read(nw_job *job, nw_isa isa) {
+nw_source *nw_source_new(nw_job *job, nw_isa isa) {
     nw_source *source = NW_NEW(job, nw_source);
     *source = (nw_source){.job = job, .isa = isa};
-    /* Parameters may be INFINITY or NAN. */
-    add_name(job, &source->system_headers, "math.h");
-    read_file(source, "kernel/generic/all.h");
-    read_file(source, "kernel/f32/all.h");
-    read_file(source, "kernel/i8/all.h");
     return source;
 }

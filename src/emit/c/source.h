@@ -11,7 +11,7 @@
 /* A function, a type, a constant or a macro. */
 typedef struct {
     const nw_token *begin, *end;
-    bool used;
+    bool used, printed;
 } nw_definition;
 
 typedef struct {
@@ -29,7 +29,10 @@ typedef struct {
     nw_table symbols;
 } nw_source;
 
-nw_source *nw_source_read(nw_job *job, nw_isa isa);
+nw_source *nw_source_new(nw_job *job, nw_isa isa);
+
+/* Adds a file and those that it includes, each once. */
+void nw_source_read(nw_source *source, const char *path);
 
 /* NULL unless the token names something that the source defines. */
 nw_symbol *nw_source_symbol(const nw_source *source, const nw_token *token);

@@ -7,7 +7,8 @@
 void nw_emit_steps(nw_emitter *emitter, const nw_weights *weights, nw_isa isa);
 void nw_emit_remove_stale_steps(nw_emitter *emitter);
 
-/* Of NAME_steps_ISA(), with no semicolon. */
+/* Of NAME_steps_ISA(). The prototype has no semicolon. */
+const char *nw_steps_parameters(const nw_program *program);
 const char *nw_steps_prototype(const nw_emitter *emitter, nw_isa isa);
 
 #endif

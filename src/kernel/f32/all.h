@@ -10,5 +10,6 @@
 #include "kernel/f32/lanes.h"
 #include "kernel/f32/pool.h"
 #include "kernel/f32/resize.h"
+#include "kernel/f32/winograd.h"
 
 #endif

@@ -38,13 +38,13 @@ static inline int nw_attention_f32(const nw_attention_f32_params *p, const nw_ca
             int32_t rows = nw_min(p->row_block, p->scores.line - first);
             nw_product_operands scoring = {
                 .data = (const float *)call->in[0] + at[0], .weights = keys, .out = scores};
-            nw_multiply(&p->scores, &scoring, (nw_range){first, first + rows});
+            nw_multiply(&p->scores, &scoring, nw_all_columns(&p->scores, first, rows));
             for (ptrdiff_t row = 0; row < rows; row++)
                 nw_weigh_scores(p, scores + row * p->scores.out.pixel,
-                                nw_optional_at(call->in[3], at[3] + (first + row) * p->mask_pitch));
+                                nw_input_at(call, 3, at[3] + (first + row) * p->mask_pitch));
             nw_product_operands mixing = {.data = scores, .weights = values, .out = call->out[0]};
             mixing.out += at[4] + (ptrdiff_t)first * p->mixed.out.pixel;
-            nw_multiply(&p->mixed, &mixing, (nw_range){0, rows});
+            nw_multiply(&p->mixed, &mixing, nw_all_columns(&p->mixed, 0, rows));
         }
     }
     return NW_DONE;

@@ -8,8 +8,8 @@
 
 #include <string.h>
 
-static inline void nw_gather_strip(const nw_conv_narrow_params *p, float *strip, const float *image,
-                                   int32_t out_y) {
+static inline void nw_gather_strip(const nw_conv_narrow_params *p, float *strip,
+                                   const nw_call *call, int32_t image, int32_t out_y) {
     ptrdiff_t pitch = (ptrdiff_t)p->y.taps * p->channels;
     ptrdiff_t stride = p->data.pixel;
     nw_range rows = nw_taps_inside(&p->y, out_y);
@@ -19,8 +19,8 @@ static inline void nw_gather_strip(const nw_conv_narrow_params *p, float *strip,
         memset(strip, 0, (size_t)(p->strip_width * pitch) * sizeof(float));
     for (int32_t row = rows.begin; row < rows.end; row++) {
         for (ptrdiff_t channel = 0; channel < p->channels; channel++) {
-            const float *from = image + channel * p->channel_stride +
-                                (ptrdiff_t)nw_tap_position(&p->y, out_y, row) * p->data.row;
+            ptrdiff_t line = nw_row_start(&p->data, image, nw_tap_position(&p->y, out_y, row));
+            const float *from = nw_input_at(call, 0, line + channel * p->channel_stride);
             float *to = strip + (ptrdiff_t)row * p->channels + channel;
             for (ptrdiff_t x = begin; x < end; x++)
                 to[x * pitch] = from[(x - p->pad) * stride];
@@ -36,15 +36,14 @@ static inline int nw_conv_narrow_f32(const nw_conv_narrow_params *p, const nw_ca
     for (int32_t item = call->begin; item < call->end; item++) {
         int32_t image = item / p->y.out;
         int32_t y = item % p->y.out;
-        nw_gather_strip(p, call->scratch,
-                        (const float *)call->in[0] + nw_row_start(&p->data, image, 0), y);
+        nw_gather_strip(p, call->scratch, call, image, y);
         nw_product_operands operands = {
             .data = call->scratch,
             .weights = call->in[1],
             .bias = call->in[2],
-            .residual = nw_optional_at(call->in[3], nw_row_start(&p->product.residual, image, y)),
-            .out = (float *)call->out[0] + nw_row_start(&p->product.out, image, y)};
-        nw_multiply(&p->product, &operands, (nw_range){0, p->product.x.out});
+            .residual = nw_input_at(call, 3, nw_row_start(&p->product.residual, image, y)),
+            .out = nw_output_at_f32(call, nw_row_start(&p->product.out, image, y))};
+        nw_multiply(&p->product, &operands, nw_all_columns(&p->product, 0, p->product.x.out));
     }
     return NW_DONE;
 }

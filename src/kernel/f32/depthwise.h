@@ -127,13 +127,13 @@ static inline int nw_depthwise_f32(const nw_depthwise_params *p, const nw_call *
         int32_t image = item / p->y.out;
         int32_t y = item % p->y.out;
         nw_range taps = nw_taps_inside(&p->y, y);
-        int32_t top = taps.begin < taps.end ? nw_tap_position(&p->y, y, taps.begin) : 0;
+        ptrdiff_t top = nw_row_start(&p->data, image, nw_tap_position(&p->y, y, taps.begin));
         nw_depthwise_row row = {
-            .data = (const float *)call->in[0] + nw_row_start(&p->data, image, top),
+            .data = taps.begin < taps.end ? nw_input_at(call, 0, top) : call->in[0],
             .weights = (const float *)call->in[1] + (ptrdiff_t)taps.begin * p->x.taps * p->channels,
             .bias = call->in[2],
-            .residual = nw_optional_at(call->in[3], nw_row_start(&p->residual, image, y)),
-            .out = (float *)call->out[0] + nw_row_start(&p->out, image, y),
+            .residual = nw_input_at(call, 3, nw_row_start(&p->residual, image, y)),
+            .out = nw_output_at_f32(call, nw_row_start(&p->out, image, y)),
             .tap_rows = taps.end - taps.begin,
             .bounds = nw_bounds_of(&p->activation)};
         nw_depthwise_pixels(p, &row);

@@ -8,10 +8,12 @@
 
 #include <string.h>
 
-/* The residual and the output point at the first pixel to do, the others at their start. */
+/* The residual and the output point at the first pixel to do, the others at their start. The data's
+ * own first element lies at `origin`. */
 typedef struct {
     const float *data, *weights, *bias, *residual, *zeros;
     float *out;
+    ptrdiff_t origin;
 } nw_product_operands;
 
 /* Where a segment's data lies, from the corner of a pixel's window. */
@@ -43,7 +45,7 @@ static NW_INLINE void nw_aim_row(const nw_product *p, const nw_product_operands 
                                  int32_t row, int32_t out_y, int32_t out_x) {
     int32_t y = nw_tap_position(&p->y, out_y, 0);
     int32_t x = nw_tap_position(&p->x, out_x, 0);
-    ptrdiff_t corner = (ptrdiff_t)y * p->data.row + (ptrdiff_t)x * p->data.pixel;
+    ptrdiff_t corner = operands->origin + (ptrdiff_t)y * p->data.row + (ptrdiff_t)x * p->data.pixel;
     for (int32_t i = 0; i < count; i++) {
         int inside = (uint32_t)(y + taps[i].y) < (uint32_t)p->y.in &&
                      (uint32_t)(x + taps[i].x) < (uint32_t)p->x.in;
@@ -57,8 +59,6 @@ static NW_INLINE void nw_aim_row(const nw_product *p, const nw_product_operands 
 static inline void nw_multiply_block(const nw_product *p, const nw_product_operands *operands,
                                      nw_range pixels, nw_range depth, nw_range columns) {
     int32_t width = columns.end - columns.begin;
-    ptrdiff_t padded_width = (ptrdiff_t)nw_divide_up(width, NW_PANEL) * NW_PANEL;
-    int32_t length = depth.end - depth.begin;
     int32_t bands = nw_divide_up(pixels.end - pixels.begin, NW_TILE_ROWS);
     int first = depth.begin == 0;
     int last = depth.end == p->weights.depth;
@@ -67,28 +67,26 @@ static inline void nw_multiply_block(const nw_product *p, const nw_product_opera
     nw_segment segments[NW_MAX_SEGMENTS];
     nw_tile tile = {.segments = segments,
                     .segment_count = nw_cut_segments(p, depth, taps, segments),
-                    .weights = operands->weights + (ptrdiff_t)columns.begin * p->weights.depth +
-                               depth.begin * padded_width,
-                    .panel_stride = (ptrdiff_t)length * NW_PANEL,
                     .bias = first && operands->bias ? operands->bias + columns.begin : NULL,
                     .addend_pitch = first ? p->residual.pixel : p->out.pixel,
                     .out_pitch = p->out.pixel,
                     .bounds = nw_bounds_of(last ? &p->activation : &(nw_operation){0})};
-    tile.ahead = (uintptr_t)(tile.weights + length * padded_width);
-    /* A single band streams its weights as fast as they come, with no time to fetch others. */
-    int32_t tile_bytes = NW_TILE_VECTORS * NW_LANES * (int32_t)sizeof(float);
-    tile.ahead_step = bands > 1 ? (uintptr_t)nw_min(nw_divide_up(tile_bytes, bands), 64) : 0;
+    nw_aim_at_weights(&tile, &p->weights, operands->weights, depth, columns.begin, bands);
     const float *addend = first ? operands->residual : operands->out;
 
     int32_t out_y = pixels.begin / p->x.out;
     int32_t out_x = pixels.begin % p->x.out;
-    /* Short bands keep the multipliers waiting, so the last few share the shortfall. */
-    int32_t shortfall = bands * NW_TILE_ROWS - (pixels.end - pixels.begin);
-    for (ptrdiff_t done = 0; bands > 0; bands--) {
-        int32_t cut = shortfall < bands ? 0 : shortfall / bands;
-        int32_t rows = NW_TILE_ROWS - cut;
-        shortfall -= cut;
-        for (int32_t row = 0; row < rows; row++) {
+    for (int32_t done = 0; bands > 0; bands--) {
+        int32_t rows = nw_band_rows(pixels.end - pixels.begin - done, bands);
+        if (p->is_matrix) {
+            const ptrdiff_t pitch = (ptrdiff_t)p->x.stride * p->data.pixel;
+            const float *data =
+                operands->data + (operands->origin + (pixels.begin + done) * pitch + depth.begin);
+            NW_UNROLL
+            for (int32_t row = 0; row < NW_TILE_ROWS; row++)
+                segments[0].rows[row] = data + (row < rows ? row * pitch : 0);
+        }
+        for (int32_t row = 0; !p->is_matrix && row < rows; row++) {
             nw_aim_row(p, operands, taps, segments, tile.segment_count, row, out_y, out_x);
             if (++out_x == p->x.out) {
                 out_x = 0;
@@ -104,56 +102,62 @@ static inline void nw_multiply_block(const nw_product *p, const nw_product_opera
     }
 }
 
-/* The whole depth, for the block of columns that starts here. */
-static inline void nw_multiply_columns(const nw_product *p, const nw_product_operands *operands,
-                                       nw_range pixels, int32_t column) {
-    const nw_packing *weights = &p->weights;
-    nw_range columns = {column, column + nw_min(weights->column_block, weights->columns - column)};
-    nw_range depth = {0, 0};
-    do {
-        depth.begin = depth.end;
-        depth.end += nw_min(weights->depth_block, weights->depth - depth.begin);
-        nw_multiply_block(p, operands, pixels, depth, columns);
-    } while (depth.end < weights->depth);
-}
-
 static inline void nw_multiply(const nw_product *p, const nw_product_operands *operands,
-                               nw_range pixels) {
-    for (int32_t column = 0; column < p->weights.columns; column += p->weights.column_block)
-        nw_multiply_columns(p, operands, pixels, column);
+                               nw_patch patch) {
+    const nw_packing *weights = &p->weights;
+    for (nw_range columns = {patch.columns.begin, 0}; columns.begin < patch.columns.end;
+         columns.begin = columns.end) {
+        columns.end = nw_min(nw_block_end(weights, columns.begin), patch.columns.end);
+        nw_range depth = {0, 0};
+        do {
+            depth.begin = depth.end;
+            depth.end += nw_min(weights->depth_block, weights->depth - depth.begin);
+            nw_multiply_block(p, operands, patch.rows, depth, columns);
+        } while (depth.end < weights->depth);
+    }
 }
 
-/* The operands are data, packed weights, bias and residual. An item is a block of columns for a
- * block of pixels. */
-static inline int nw_gemm_f32(const nw_gemm_params *p, const nw_call *call) {
+static inline nw_patch nw_all_columns(const nw_product *p, int32_t first_row, int32_t rows) {
+    return (nw_patch){{first_row, first_row + rows}, {0, p->weights.columns}};
+}
+
+/* Some of one line, counted over all the images. */
+static inline void nw_multiply_line(const nw_gemm_params *p, const nw_call *call, int32_t index,
+                                    nw_patch patch) {
     const nw_product *product = &p->product;
-    int32_t column_blocks = nw_divide_up(product->weights.columns, product->weights.column_block);
-    int32_t pixel_blocks = nw_divide_up(product->line, p->pixel_block);
     int32_t lines = product->y.out * product->x.out / product->line;
+    int32_t line = index % lines;
+    ptrdiff_t at[5];
+    for (int i = 0; i < 5; i++)
+        at[i] = nw_offset_at(&p->images, p->images.rank, &p->strides[i], index / lines);
+    at[3] += (ptrdiff_t)line * product->residual.row;
+    at[4] += (ptrdiff_t)line * product->out.row;
+    for (int32_t pixel = patch.rows.begin, count; pixel < patch.rows.end; pixel += count) {
+        count = nw_next_block(patch.rows.end - pixel, p->split.row_block);
+        nw_product_operands operands = {
+            .data = call->in[0],
+            .origin = at[0] - call->skipped[0],
+            .weights = nw_input_at(call, 1, at[1]),
+            .bias = nw_input_at(call, 2, at[2]),
+            .residual = nw_input_at(call, 3, at[3] + (ptrdiff_t)pixel * product->residual.pixel),
+            .zeros = call->scratch,
+            .out = nw_output_at_f32(call, at[4] + (ptrdiff_t)pixel * product->out.pixel)};
+        int32_t first = line * product->line + pixel;
+        nw_multiply(product, &operands, (nw_patch){{first, first + count}, patch.columns});
+    }
+}
+
+/* The operands are data, packed weights, bias and residual. The items split each line. */
+static inline int nw_gemm_f32(const nw_gemm_params *p, const nw_call *call) {
+    int32_t line = p->product.line, columns = p->product.weights.columns;
+    int32_t units = nw_divide_up(p->split.by_columns ? columns : line, p->split.unit);
     if (p->zeros > 0)
         memset(call->scratch, 0, (size_t)p->zeros * sizeof(float));
-
-    for (int32_t item = call->begin; item < call->end; item++) {
-        int32_t block = item / column_blocks;
-        int32_t pixel = block % pixel_blocks * p->pixel_block;
-        int32_t line = block / pixel_blocks % lines;
-        ptrdiff_t at[5];
-        for (int i = 0; i < 5; i++)
-            at[i] = nw_offset_at(&p->images, p->images.rank, &p->strides[i],
-                                 block / pixel_blocks / lines);
-        at[3] +=
-            (ptrdiff_t)line * product->residual.row + (ptrdiff_t)pixel * product->residual.pixel;
-        at[4] += (ptrdiff_t)line * product->out.row + (ptrdiff_t)pixel * product->out.pixel;
-        nw_product_operands operands = {.data = (const float *)call->in[0] + at[0],
-                                        .weights = (const float *)call->in[1] + at[1],
-                                        .bias = nw_optional_at(call->in[2], at[2]),
-                                        .residual = nw_optional_at(call->in[3], at[3]),
-                                        .zeros = call->scratch,
-                                        .out = (float *)call->out[0] + at[4]};
-        int32_t begin = line * product->line + pixel;
-        nw_range pixels = {begin, begin + nw_min(p->pixel_block, product->line - pixel)};
-        nw_multiply_columns(product, &operands, pixels,
-                            item % column_blocks * product->weights.column_block);
+    for (int32_t item = call->begin, count; item < call->end; item += count) {
+        int32_t first = item % units;
+        count = nw_min(units - first, call->end - item);
+        nw_multiply_line(p, call, item / units,
+                         nw_patch_of(&p->split, line, columns, (nw_range){first, first + count}));
     }
     return NW_DONE;
 }

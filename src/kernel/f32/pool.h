@@ -55,7 +55,7 @@ static inline int nw_pool_f32(const nw_pool_f32_params *p, const nw_call *call) 
         int32_t y = item % p->y.out;
         nw_range rows = nw_taps_inside(&p->y, y);
         int32_t counted_rows = nw_taps_counted(&p->y, p->counted_y, y);
-        float *out = (float *)call->out[0] + nw_row_start(&p->out, image, y);
+        float *out = nw_output_at_f32(call, nw_row_start(&p->out, image, y));
         for (int32_t x = 0; x < p->x.out; x++) {
             nw_range columns = nw_taps_inside(&p->x, x);
             nw_pool_window window = {call->in[0],
@@ -65,9 +65,10 @@ static inline int nw_pool_f32(const nw_pool_f32_params *p, const nw_call *call) 
                                      (ptrdiff_t)p->x.dilation * p->data.pixel,
                                      1};
             if (window.rows > 0 && window.columns > 0)
-                window.corner +=
+                window.corner = nw_input_at(
+                    call, 0,
                     nw_row_start(&p->data, image, nw_tap_position(&p->y, y, rows.begin)) +
-                    (ptrdiff_t)nw_tap_position(&p->x, x, columns.begin) * p->data.pixel;
+                        (ptrdiff_t)nw_tap_position(&p->x, x, columns.begin) * p->data.pixel);
             if (p->averages) {
                 int32_t divisor = counted_rows * nw_taps_counted(&p->x, p->counted_x, x);
                 window.scale = 1 / (float)nw_max(divisor, 1);

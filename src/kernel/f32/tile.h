@@ -24,11 +24,14 @@ typedef struct {
     uintptr_t ahead, ahead_step; /* The next block of weights, fetched a little at each step. */
 } nw_tile;
 
+/* A single row has too few sums to keep the multipliers busy, unless it takes this many vectors. */
+#define NW_ROW_VECTORS 8
+
 /* `rows` and `vectors` are constants wherever this is inlined. */
 static NW_INLINE void nw_tile_of(nw_tile *tile, ptrdiff_t column, int32_t columns, const int rows,
                                  const int vectors) {
     const int32_t in_last = columns - (vectors - 1) * NW_LANES;
-    nw_vec sums[NW_TILE_ROWS][NW_TILE_VECTORS];
+    nw_vec sums[NW_TILE_ROWS][NW_ROW_VECTORS];
     NW_UNROLL
     for (int v = 0; v < vectors; v++) {
         nw_vec bias = vec_splat(0);
@@ -54,7 +57,7 @@ static NW_INLINE void nw_tile_of(nw_tile *tile, ptrdiff_t column, int32_t column
     uintptr_t ahead = tile->ahead;
     for (const nw_segment *s = tile->segments; s < tile->segments + tile->segment_count; s++) {
         for (ptrdiff_t k = 0; k < s->length; k++, weights += NW_PANEL, ahead += ahead_step) {
-            nw_vec w[NW_TILE_VECTORS];
+            nw_vec w[NW_ROW_VECTORS];
             NW_UNROLL
             for (int v = 0; v < vectors; v++)
                 w[v] = vec_load(weights + v * NW_LANES / NW_PANEL * panel_stride +
@@ -97,7 +100,11 @@ static NW_INLINE void nw_tile_of(nw_tile *tile, ptrdiff_t column, int32_t column
 }
 
 static NW_INLINE void nw_tiles_of(nw_tile *tile, int32_t columns, const int rows) {
-    for (int32_t column = 0; column < columns; column += NW_TILE_VECTORS * NW_LANES) {
+    int32_t column = 0;
+    for (; rows == 1 && columns - column >= NW_ROW_VECTORS * NW_LANES;
+         column += NW_ROW_VECTORS * NW_LANES)
+        nw_tile_of(tile, column, NW_ROW_VECTORS * NW_LANES, 1, NW_ROW_VECTORS);
+    for (; column < columns; column += NW_TILE_VECTORS * NW_LANES) {
         int32_t rest = columns - column;
         if (rest > (NW_TILE_VECTORS - 1) * NW_LANES)
             nw_tile_of(tile, column, rest, rows, NW_TILE_VECTORS);
@@ -120,6 +127,48 @@ static inline void nw_multiply_band(nw_tile *tile, int32_t rows, int32_t columns
     case 5: nw_tiles_of(tile, columns, 5); break;
     default: nw_tiles_of(tile, columns, NW_TILE_ROWS); break;
     }
+}
+
+/* Short bands keep the multipliers waiting, so the last few share the shortfall. */
+static inline int32_t nw_band_rows(int32_t rows, int32_t bands) {
+    int32_t shortfall = bands * NW_TILE_ROWS - rows;
+    return NW_TILE_ROWS - (shortfall < bands ? 0 : shortfall / bands);
+}
+
+/* Points a tile at one block of packed weights, from this column on, for so many bands to read. */
+static inline void nw_aim_at_weights(nw_tile *tile, const nw_packing *packing, const float *weights,
+                                     nw_range depth, int32_t column, int32_t bands) {
+    int32_t first = column - column % packing->column_block;
+    ptrdiff_t width =
+        (ptrdiff_t)nw_divide_up(nw_block_end(packing, column) - first, NW_PANEL) * NW_PANEL;
+    ptrdiff_t length = depth.end - depth.begin;
+    tile->weights = weights + (ptrdiff_t)first * packing->depth + depth.begin * width +
+                    (column - first) * length;
+    tile->panel_stride = length * NW_PANEL;
+    tile->ahead = (uintptr_t)tile->weights + (uintptr_t)(length * width) * sizeof(float);
+    /* A single band streams its weights as fast as they come, with no time to fetch others. */
+    int32_t tile_bytes = NW_TILE_VECTORS * NW_LANES * (int32_t)sizeof(float);
+    tile->ahead_step = bands > 1 ? (uintptr_t)nw_min(nw_divide_up(tile_bytes, bands), 64) : 0;
+}
+
+/* A rectangle of a product's output. */
+typedef struct {
+    nw_range rows, columns;
+} nw_patch;
+
+static inline nw_patch nw_patch_of(const nw_split *split, int32_t rows, int32_t columns,
+                                   nw_range items) {
+    int32_t length = split->by_columns ? columns : rows;
+    nw_range range = {items.begin * split->unit,
+                      items.end > length / split->unit ? length : items.end * split->unit};
+    return split->by_columns ? (nw_patch){{0, rows}, range} : (nw_patch){range, {0, columns}};
+}
+
+/* The first of the fewest blocks, nearly equal and in whole bands, that cover the rows. */
+static inline int32_t nw_next_block(int32_t rows, int32_t most) {
+    if (rows <= most)
+        return rows;
+    return nw_divide_up(nw_divide_up(rows, nw_divide_up(rows, most)), NW_TILE_ROWS) * NW_TILE_ROWS;
 }
 
 #endif

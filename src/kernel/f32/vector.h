@@ -8,8 +8,14 @@
 
 #include <math.h>
 
-static inline const float *nw_optional_at(const void *operand, ptrdiff_t offset) {
-    return operand ? (const float *)operand + offset : NULL;
+/* An element of an operand, or NULL if that is left out. */
+static inline const float *nw_input_at(const nw_call *call, int operand, ptrdiff_t offset) {
+    const float *start = call->in[operand];
+    return start ? start + (offset - call->skipped[operand]) : NULL;
+}
+
+static inline float *nw_output_at_f32(const nw_call *call, ptrdiff_t offset) {
+    return (float *)call->out[0] + (offset - call->out_skipped);
 }
 
 /* The first `count` floats, or a whole vector if there are more. */

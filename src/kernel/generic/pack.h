@@ -16,6 +16,12 @@ static inline ptrdiff_t nw_packed_size(const nw_packing *packing) {
            packing->depth;
 }
 
+/* The end of the block that holds this column. */
+static inline int32_t nw_block_end(const nw_packing *packing, int32_t column) {
+    int32_t first = column - column % packing->column_block;
+    return first + nw_min(packing->column_block, packing->columns - first);
+}
+
 typedef struct {
     nw_packing packing;
     nw_loops matrices, rows;
@@ -38,7 +44,7 @@ static inline float *nw_pack_panel(const nw_pack_params *p, float *to, const flo
 static inline void nw_pack_matrix(const nw_pack_params *p, float *to, const float *from) {
     const nw_packing *shape = &p->packing;
     for (int32_t first = 0, end; first < shape->columns; first = end) {
-        end = first + nw_min(shape->column_block, shape->columns - first);
+        end = nw_block_end(shape, first);
         for (nw_range rows = {0, 0}; rows.end < shape->depth; rows.begin = rows.end) {
             rows.end += nw_min(shape->depth_block, shape->depth - rows.begin);
             for (int32_t column = first; column < end; column += shape->panel)

@@ -39,7 +39,7 @@ const void *execute(nw_job *job, const nw_program *program, const void *const *i
 }
 
 nw_program *program_for(nw_graph *graph, const nw_target *target, nw_backend backend) {
-    nw_program *program = nw_lower(graph, target, backend);
+    nw_program *program = nw_lower(graph, &(nw_lower_options){target, backend, 1, true});
     nw_plan(graph->job, program);
     nw_check_plan(graph->job, program);
     return program;

@@ -1,0 +1,201 @@
+#include "emit/c/calls.h"
+
+#include "emit/c/params.h"
+#include "emit/c/spelling.h"
+#include "program/stream.h"
+
+#include <string.h>
+
+/* The arguments that a function may take after the arena. */
+enum { WEIGHTS, PART, STREAM, ARGUMENT_COUNT };
+
+static const struct {
+    const char *type, *name;
+} arguments[ARGUMENT_COUNT] = {[WEIGHTS] = {"const unsigned char *", "weights"},
+                               [PART] = {"int32_t ", "part"},
+                               [STREAM] = {"const nw_stream *", "stream"}};
+
+typedef struct {
+    nw_emitter *emitter;
+    const nw_weights *weights;
+    nw_source *source;
+    nw_text functions, calls;
+    int depth;      /* Of the calls, in branches and loops. */
+    unsigned needs; /* Bit a: the function in hand uses argument a. */
+} printer;
+
+static const char *address_of(printer *out, const nw_view *view) {
+    nw_job *job = out->emitter->job;
+    const nw_buffer *buffer = view->buffer;
+    if (!buffer)
+        return "NULL";
+    if (buffer->kind == NW_BUFFER_CONSTANT) {
+        const char *address = nw_weights_address(out->emitter, out->weights, view, "weights");
+        out->needs |= (unsigned)(strncmp(address, "weights ", strlen("weights ")) == 0) << WEIGHTS;
+        return address;
+    }
+    out->needs |= (unsigned)(buffer->share > 0) << PART;
+    return nw_format(job, "arena + %zu%s", buffer->offset + nw_view_start(view),
+                     buffer->share ? nw_format(job, " + %zuU * (size_t)part", buffer->share) : "");
+}
+
+/* Prints a function that takes just what it needs. The result calls it. */
+static const char *print_function(printer *out, const char *comment, const char *name,
+                                  const char *body) {
+    nw_job *job = out->emitter->job;
+    nw_text parameters = nw_text_new(job), names = nw_text_new(job);
+    for (int i = 0; i < ARGUMENT_COUNT; i++) {
+        if (out->needs >> i & 1) {
+            nw_text_print(&parameters, ", %s%s", arguments[i].type, arguments[i].name);
+            nw_text_print(&names, ", %s", arguments[i].name);
+        }
+    }
+    nw_text_print(&out->functions, "\n%sstatic int %s(unsigned char *arena%s) {\n%s}\n", comment,
+                  name, parameters.chars, body);
+    return nw_format(job, "%s(arena%s)", name, names.chars);
+}
+
+static const char *call_fields(printer *out, const nw_step *step) {
+    nw_job *job = out->emitter->job;
+    nw_text text = nw_text_new(job);
+    int input_count = NW_MAX_INPUTS;
+    while (input_count > 0 && !step->inputs[input_count - 1].buffer)
+        input_count--;
+    nw_names inputs = {0};
+    for (int i = 0; i < input_count; i++)
+        NW_PUSH(job, inputs, address_of(out, &step->inputs[i]));
+    if (input_count > 0)
+        nw_text_print(&text, "%s},\n",
+                      nw_comma_list(job, "        .in = {", inputs, "               "));
+    nw_text_print(&text, "        .out = {%s},\n", address_of(out, &step->output));
+    if (step->scratch.buffer)
+        nw_text_print(&text, "        .scratch = %s,\n", address_of(out, &step->scratch));
+    if (step->group.band == 0 && step->group.parts > 1)
+        nw_text_print(&text, "        .begin = items.begin,\n        .end = items.end,\n");
+    else if (step->group.band == 0)
+        nw_text_print(&text, "        .end = %d,\n", step->work);
+    return text.chars;
+}
+
+static const char *nodes_comment(nw_job *job, const nw_step *step) {
+    nw_names nodes = {0};
+    NW_FOR_EACH (node, step->nodes)
+        NW_PUSH(job, nodes, nw_c_escaped(job, *node));
+    return nodes.count > 0 ? nw_format(job, "%s */\n", nw_comma_list(job, "/* ", nodes, " * "))
+                           : "";
+}
+
+static void print_call_line(printer *out, const char *line) {
+    nw_text_print(&out->calls, "%*s%s\n", 4 * (out->depth + 1), "", line);
+}
+
+/* A loop stops at a failure, after which its condition may never turn. */
+static void print_steering(printer *out, const nw_step *step) {
+    nw_job *job = out->emitter->job;
+    const char *condition = address_of(out, &step->inputs[0]);
+    out->depth -= step->kernel == NW_KERNEL_ELSE || step->kernel == NW_KERNEL_END;
+    if (step->kernel == NW_KERNEL_IF)
+        print_call_line(out, nw_format(job, "if (*(%s)) {", condition));
+    else if (step->kernel == NW_KERNEL_WHILE)
+        print_call_line(out, nw_format(job, "while (status == 0 && *(%s)) {", condition));
+    else
+        print_call_line(out, step->kernel == NW_KERNEL_ELSE ? "} else {" : "}");
+    out->depth += step->kernel != NW_KERNEL_END;
+}
+
+static const char *share_text(printer *out, const nw_step *step) {
+    nw_job *job = out->emitter->job;
+    out->needs |= (unsigned)(step->group.parts > 1) << PART;
+    if (step->group.parts == 1)
+        return nw_format(job, "{0, %d}", step->work);
+    return nw_format(job, "nw_share_of(%d, part, %d)", step->work, step->group.parts);
+}
+
+static const char *print_step(printer *out, int index) {
+    nw_job *job = out->emitter->job;
+    const nw_step *step = &out->emitter->program->steps.items[index];
+    const nw_kernel_info *kernel = &nw_kernels[step->kernel];
+    bool streams = step->group.band > 0;
+    out->needs = (unsigned)streams << STREAM;
+    nw_text body = nw_text_new(job);
+    nw_text_print(&body, "    %s;\n", nw_params_definition(out->source, kernel, step->params));
+    if (!streams && step->group.parts > 1)
+        nw_text_print(&body, "    const nw_range items = %s;\n", share_text(out, step));
+    nw_text_print(&body, "    %snw_call call = {\n%s    };\n", streams ? "" : "const ",
+                  call_fields(out, step));
+    if (streams)
+        nw_text_print(&body, "    nw_stream_aim(stream, %d, &call);\n", index - step->group.first);
+    nw_text_print(&body, "    return nw_%s(&params, &call);\n", kernel->name);
+    return print_function(out, nodes_comment(job, step), nw_format(job, "nw_step_%d", index),
+                          body.chars);
+}
+
+static void print_stage(nw_text *text, const nw_stage *stage) {
+    nw_text_print(text, "        {%d, %d, %d, %d, %d, %d, %d, %d, {", (int)stage->height,
+                  (int)stage->row_length, (int)stage->element_size, (int)stage->stride,
+                  (int)stage->pad, (int)stage->reach, (int)stage->window, (int)stage->window_share);
+    for (int i = 0; i < NW_MAX_INPUTS; i++)
+        nw_text_print(text, "%s%d", i > 0 ? ", " : "", stage->sources[i]);
+    nw_text_print(text, "}},\n");
+}
+
+static const char *print_stream(printer *out, nw_step_group group) {
+    nw_job *job = out->emitter->job;
+    const nw_program *program = out->emitter->program;
+    const nw_stage *stages = nw_stream_of(job, program, group, 0).stages;
+    int last = group.first + group.count - 1;
+    nw_text body = nw_text_new(job);
+    nw_text_print(&body, "    static const nw_stage stages[] = {\n");
+    for (int i = 0; i < group.count; i++)
+        print_stage(&body, &stages[i]);
+    nw_text_print(
+        &body,
+        "    };\n"
+        "    nw_stream stream[] = {{.stages = stages, .count = %d, .band = %d, .arena = arena,\n"
+        "                           %s.items = %s}};\n"
+        "    int status = 0;\n"
+        "    while (nw_stream_turn(stream)) {\n",
+        group.count, group.band, group.parts > 1 ? ".part = part, " : "",
+        share_text(out, &program->steps.items[last]));
+    unsigned needs = (unsigned)(group.parts > 1) << PART;
+    for (int index = group.first; index <= last; index++) {
+        nw_text_print(&body, "        status |= %s;\n", print_step(out, index));
+        needs |= out->needs & 1U << WEIGHTS;
+    }
+    out->needs = needs;
+    nw_text_print(&body, "    }\n    return status;\n");
+    return print_function(out, "", nw_format(job, "nw_steps_%d_to_%d", group.first, last),
+                          body.chars);
+}
+
+static void print_group(printer *out, nw_step_group group) {
+    nw_job *job = out->emitter->job;
+    const char *call = group.band > 0 ? print_stream(out, group) : print_step(out, group.first);
+    if (group.parts > 1) {
+        call = nw_replaced(job, nw_replaced(job, call, "arena", "at->arena"), "weights",
+                           "at->weights");
+        nw_text_print(&out->functions,
+                      "\n"
+                      "static int nw_task_%d(void *places, int32_t part) {\n"
+                      "    const nw_places *at = places;\n"
+                      "    return %s;\n"
+                      "}\n",
+                      group.first, call);
+        call = nw_format(job, "nw_team_share(team, nw_task_%d, &(nw_places){arena, weights}, %d)",
+                         group.first, group.parts);
+    }
+    print_call_line(out, nw_format(job, "status |= %s;", call));
+}
+
+nw_calls nw_print_calls(nw_emitter *emitter, const nw_weights *weights, nw_source *source) {
+    printer out = {emitter, weights, source, .functions = nw_text_new(emitter->job),
+                   .calls = nw_text_new(emitter->job)};
+    const nw_step *steps = emitter->program->steps.items;
+    for (int i = 0; i < emitter->program->steps.count; i += steps[i].group.count) {
+        if (nw_step_steers(&steps[i]))
+            print_steering(&out, &steps[i]);
+        else
+            print_group(&out, steps[i].group);
+    }
+    return (nw_calls){out.functions.chars, out.calls.chars};
+}

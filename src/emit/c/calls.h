@@ -1,0 +1,15 @@
+/* The functions of a program's steps, and the statements that run them in order. */
+#ifndef NW_EMIT_C_CALLS_H
+#define NW_EMIT_C_CALLS_H
+
+#include "emit/c/source.h"
+#include "emit/c/weights.h"
+
+/* The statements add to `status`, and may use `arena`, `weights` and `team`. */
+typedef struct {
+    const char *functions, *statements;
+} nw_calls;
+
+nw_calls nw_print_calls(nw_emitter *emitter, const nw_weights *weights, nw_source *source);
+
+#endif
