@@ -1,10 +1,11 @@
 /* The method for conv and conv_transpose, which picks among four kernels. */
 #include "lower/image.h"
+#include "lower/narrow.h"
 #include "lower/product.h"
 #include "lower/winograd.h"
 
-/* With fewer channels than this, a tap's work does not pay for aiming at it. */
-enum { FEWEST_WIDE_CHANNELS = 8 };
+/* With so few channels to a group, a tap's work does not pay for aiming at it. */
+enum { FEWEST_WIDE_CHANNELS = 8, FEWEST_WIDE_IN_A_WINDOW = 17 };
 
 static int channels_of(const nw_view *image) { return image->layout.shape.dims[NW_CHANNEL_AXIS]; }
 
@@ -33,21 +34,6 @@ static nw_product product_of(const nw_convolution *conv) {
                         .residual = nw_pitches_of(&operands->inputs[NW_RESIDUAL]),
                         .out = nw_pitches_of(&operands->output),
                         .activation = conv->activation};
-}
-
-/* The weights become [groups, the three axes in `order`, filters of a group], and are packed. */
-static void pack_filters(nw_lowering *lowering, nw_convolution *conv, const int order[3],
-                         nw_product *product) {
-    nw_view *weights = &conv->operands.inputs[NW_WEIGHTS];
-    const int *dims = weights->layout.shape.dims;
-    nw_layout_reshape(&weights->layout,
-                      &NW_SHAPE(conv->groups, dims[0] / conv->groups, dims[1], dims[2], dims[3]));
-    weights->layout = nw_layout_permute(&weights->layout,
-                                        (int[]){0, 1 + order[0], 1 + order[1], 1 + order[2], 1});
-    nw_pack_params pack =
-        nw_plan_packing(lowering->program->target, &weights->layout, 1, product->channels);
-    product->weights = pack.packing;
-    *weights = nw_pack_weights(lowering, &pack, weights);
 }
 
 /* Whether the pixels of an operand, from this axis on, are evenly spaced. */
@@ -81,18 +67,19 @@ static int lengthen_lines(const nw_convolution *conv, nw_product *product) {
 }
 
 static void lower_wide(nw_lowering *lowering, nw_convolution conv) {
-    if (nw_try_winograd(lowering, &conv))
-        return;
     nw_product product = product_of(&conv);
     int channels = product.channels;
     merge_taps(&product);
-    pack_filters(lowering, &conv, (int[]){NW_Y_AXIS, NW_X_AXIS, NW_CHANNEL_AXIS}, &product);
+    nw_view *weights = &conv.operands.inputs[NW_WEIGHTS];
+    nw_pack_params pack = nw_plan_filters(lowering, &conv, product.channels);
+    product.weights = pack.packing;
+    *weights = nw_pack_weights(lowering, &pack, weights);
     nw_shape images = NW_SHAPE(lengthen_lines(&conv, &product), conv.groups);
     product.is_matrix = nw_is_pointwise(&conv.y) && nw_is_pointwise(&conv.x) &&
                         product.data.row == product.x.in * product.data.pixel;
     int filters = product.weights.columns;
     nw_layout starts[] = {{.strides = {product.data.image, channels}},
-                          {.strides = {0, conv.operands.inputs[NW_WEIGHTS].layout.strides[0]}},
+                          {.strides = {0, weights->layout.strides[0]}},
                           {.strides = {0, filters}},
                           {.strides = {product.residual.image, filters}},
                           {.strides = {product.out.image, filters}}};
@@ -101,34 +88,15 @@ static void lower_wide(nw_lowering *lowering, nw_convolution conv) {
         step->rows = conv.y;
 }
 
-static void lower_narrow(nw_lowering *lowering, nw_convolution conv) {
-    const nw_view *data = &conv.operands.inputs[NW_DATA];
-    nw_conv_narrow_params params = {
-        .product = product_of(&conv),
-        .y = conv.y,
-        .width = conv.x.in,
-        .pad = conv.x.pad,
-        .channels = channels_of(data),
-        .strip_width = nw_tap_position(&conv.x, conv.x.out - 1, conv.x.taps - 1) + conv.x.pad + 1,
-        .data = nw_pitches_of(data),
-        .channel_stride = data->layout.strides[NW_CHANNEL_AXIS]};
-    nw_product *product = &params.product;
-    product->channels = conv.y.taps * params.channels;
-    product->data = (nw_pitches){.pixel = product->channels};
-    product->y = nw_pointwise_slide(1);
-    product->x.in = params.strip_width;
-    product->x.pad = 0;
-    size_t strip_floats = (size_t)params.strip_width * (size_t)product->channels;
-    merge_taps(product);
-    product->is_matrix = product->x.taps == 1;
-    pack_filters(lowering, &conv, (int[]){NW_X_AXIS, NW_Y_AXIS, NW_CHANNEL_AXIS}, product);
-
-    int rows = nw_shape_span(&conv.operands.output.layout.shape, 0, NW_X_AXIS);
-    nw_launch launch = nw_launch_new(lowering->job, NW_KERNEL_CONV_NARROW_F32, &params, rows);
-    launch.scratch_bytes = strip_floats * sizeof(float);
-    nw_step *step = nw_add_step(lowering, &launch, &conv.operands);
-    step->in_place = 1U << NW_RESIDUAL;
-    step->rows = conv.y;
+static void lower_dense(nw_lowering *lowering, nw_convolution conv) {
+    if (nw_try_winograd(lowering, &conv))
+        return;
+    /* The narrow kernel takes a row at a time, so a short one would leave its tiles half empty. */
+    if (channels_of(&conv.operands.inputs[NW_WEIGHTS]) < FEWEST_WIDE_IN_A_WINDOW &&
+        conv.y.taps * conv.x.taps > 1 && conv.x.out >= NW_TILE_ROWS)
+        nw_lower_narrow(lowering, conv);
+    else
+        lower_wide(lowering, conv);
 }
 
 static void lower_depthwise(nw_lowering *lowering, nw_convolution conv) {
@@ -187,7 +155,7 @@ static void lower(nw_lowering *lowering, const nw_node *node, const nw_operands 
     for (int i = 0; i < NW_PRODUCT_OPERANDS; i++)
         inputs[i] = nw_as_image(&operands->inputs[i]);
     void (*lower_forward)(nw_lowering *, nw_convolution) =
-        is_narrow(node) ? lower_narrow : lower_wide;
+        is_narrow(node) ? nw_lower_narrow : lower_dense;
     if (conv.groups > 1 && channels_of(&inputs[NW_WEIGHTS]) == 1) {
         inputs[NW_DATA] = nw_repeat_channels(lowering, inputs[NW_DATA], nw_channels(node->output));
         lower_forward = lower_depthwise;

@@ -62,6 +62,15 @@ nw_pack_params nw_plan_packing(const nw_target *target, const nw_layout *weights
     return params;
 }
 
+nw_pack_params nw_plan_filters(nw_lowering *lowering, const nw_convolution *conv, int channels) {
+    nw_layout layout = conv->operands.inputs[NW_WEIGHTS].layout;
+    const int *dims = layout.shape.dims;
+    nw_layout_reshape(&layout,
+                      &NW_SHAPE(conv->groups, dims[0] / conv->groups, dims[1], dims[2], dims[3]));
+    layout = nw_layout_permute(&layout, (int[]){0, 2, 3, 4, 1});
+    return nw_plan_packing(lowering->program->target, &layout, 1, channels);
+}
+
 nw_view nw_pack_weights(nw_lowering *lowering, const nw_pack_params *params,
                         const nw_view *weights) {
     int matrices = nw_loops_turns(&params->matrices, params->matrices.rank);

@@ -2,8 +2,7 @@
 #ifndef NW_LOWER_PRODUCT_H
 #define NW_LOWER_PRODUCT_H
 
-#include "kernel/f32/params.h"
-#include "lower/method.h"
+#include "lower/image.h"
 
 /* The size of equal blocks, each a multiple of `unit` and no larger than `most` needs. */
 int nw_even_block(int total, int most, int unit);
@@ -19,6 +18,9 @@ int nw_split_items(const nw_split *split, int rows, int columns);
  * data comes in dense runs of `channels`. */
 nw_pack_params nw_plan_packing(const nw_target *target, const nw_layout *weights,
                                int first_row_axis, int channels);
+
+/* The same for a convolution's, as [groups, y, x, channels, filters of a group]. */
+nw_pack_params nw_plan_filters(nw_lowering *lowering, const nw_convolution *conv, int channels);
 
 /* Packs them, now or in a step. The result is [matrices, floats]. */
 nw_view nw_pack_weights(nw_lowering *lowering, const nw_pack_params *params,

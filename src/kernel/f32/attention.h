@@ -8,12 +8,12 @@
 static inline void nw_weigh_scores(const nw_attention_f32_params *p, float *scores,
                                    const float *mask) {
     nw_sweep sweep = nw_sweep_at(&(nw_lanes){1, p->scores.weights.columns, 1}, 0);
-    nw_vec zero = vec_splat(0);
-    nw_vec scale = vec_splat(p->scale);
+    nw_bundle zero = bundle_splat(0);
+    nw_bundle scale = bundle_splat(p->scale);
     for (int32_t i = 0; i < sweep.count; i++)
         nw_sweep_store(sweep, scores, i,
-                       vec_fma(nw_sweep_load(sweep, scores, i, zero), scale,
-                               mask ? nw_sweep_load(sweep, mask, i, zero) : zero));
+                       bundle_fma(nw_sweep_load(sweep, scores, i, zero), scale,
+                                  mask ? nw_sweep_load(sweep, mask, i, zero) : zero));
     nw_softmax_sweep(sweep, scores, scores, 0);
     /* The weights share a divisor, so all are NaN or none is. */
     if (p->drops_nans && isnan(scores[0]))

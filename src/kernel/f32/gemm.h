@@ -80,11 +80,8 @@ static inline void nw_multiply_block(const nw_product *p, const nw_product_opera
         int32_t rows = nw_band_rows(pixels.end - pixels.begin - done, bands);
         if (p->is_matrix) {
             const ptrdiff_t pitch = (ptrdiff_t)p->x.stride * p->data.pixel;
-            const float *data =
-                operands->data + (operands->origin + (pixels.begin + done) * pitch + depth.begin);
-            NW_UNROLL
-            for (int32_t row = 0; row < NW_TILE_ROWS; row++)
-                segments[0].rows[row] = data + (row < rows ? row * pitch : 0);
+            ptrdiff_t first_row = operands->origin + (pixels.begin + done) * pitch + depth.begin;
+            nw_aim_evenly(segments, operands->data + first_row, pitch, rows);
         }
         for (int32_t row = 0; !p->is_matrix && row < rows; row++) {
             nw_aim_row(p, operands, taps, segments, tile.segment_count, row, out_y, out_x);

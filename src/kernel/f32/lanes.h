@@ -19,31 +19,36 @@ typedef struct {
 } nw_sweep;
 
 static inline nw_sweep nw_sweep_at(const nw_lanes *lanes, int32_t lane) {
-    int32_t width = nw_min(lanes->inner - lane, NW_LANES);
-    int32_t count = nw_divide_up(lanes->length, NW_LANES);
+    int32_t width = nw_min(lanes->inner - lane, NW_BUNDLE_LANES);
+    int32_t count = nw_divide_up(lanes->length, NW_BUNDLE_LANES);
     if (lanes->inner > 1)
         return (nw_sweep){lanes->inner, lanes->length, width, width, 0};
-    return (nw_sweep){NW_LANES, count, NW_LANES, lanes->length - (count - 1) * NW_LANES, 1};
+    return (nw_sweep){NW_BUNDLE_LANES, count, NW_BUNDLE_LANES,
+                      lanes->length - (count - 1) * NW_BUNDLE_LANES, 1};
 }
 
 static NW_INLINE int32_t nw_sweep_width(nw_sweep sweep, int32_t i) {
     return i < sweep.count - 1 ? sweep.width : sweep.last_width;
 }
 
-static NW_INLINE nw_vec nw_sweep_load(nw_sweep sweep, const float *from, int32_t i, nw_vec rest) {
-    return vec_load_some(from + i * sweep.step, nw_sweep_width(sweep, i), rest);
+static NW_INLINE nw_bundle nw_sweep_load(nw_sweep sweep, const float *from, int32_t i,
+                                         nw_bundle rest) {
+    return bundle_load_some(from + i * sweep.step, nw_sweep_width(sweep, i), rest);
 }
 
-static NW_INLINE void nw_sweep_store(nw_sweep sweep, float *to, int32_t i, nw_vec x) {
-    vec_store_some(to + i * sweep.step, nw_sweep_width(sweep, i), x);
+static NW_INLINE void nw_sweep_store(nw_sweep sweep, float *to, int32_t i, nw_bundle x) {
+    bundle_store_some(to + i * sweep.step, nw_sweep_width(sweep, i), x);
 }
 
 /* Gives every element of a dense lane's vector the sum, or the largest, of them all. */
-static NW_INLINE nw_vec nw_sweep_total(nw_sweep sweep, nw_vec x, const int largest) {
+static NW_INLINE nw_bundle nw_sweep_total(nw_sweep sweep, nw_bundle x, const int largest) {
     float parts[NW_LANES];
     if (!sweep.dense)
         return x;
-    vec_store(parts, x);
+    NW_UNROLL
+    for (int i = 1; i < NW_BUNDLE; i++)
+        x.of[0] = largest ? vec_max(x.of[0], x.of[i]) : vec_add(x.of[0], x.of[i]);
+    vec_store(parts, x.of[0]);
     NW_UNROLL
     for (int half = NW_LANES / 2; half > 0; half /= 2) {
         NW_UNROLL
@@ -52,56 +57,57 @@ static NW_INLINE nw_vec nw_sweep_total(nw_sweep sweep, nw_vec x, const int large
             parts[i] = !largest ? parts[i] + other : parts[i] > other ? parts[i] : other;
         }
     }
-    return vec_splat(parts[0]);
+    return bundle_splat(parts[0]);
 }
 
 /* Of x - centre, or of its square. */
-static NW_INLINE nw_vec nw_sweep_sum(nw_sweep sweep, const float *from, nw_vec centre,
-                                     const int squares) {
-    nw_vec total = vec_splat(0);
+static NW_INLINE nw_bundle nw_sweep_sum(nw_sweep sweep, const float *from, nw_bundle centre,
+                                        const int squares) {
+    nw_bundle total = bundle_splat(0);
     for (int32_t chunk = 0; chunk < sweep.count; chunk += NW_SWEEP_CHUNK) {
-        nw_vec sum = vec_splat(0);
+        nw_bundle sum = bundle_splat(0);
         for (int32_t i = chunk; i < nw_min(chunk + NW_SWEEP_CHUNK, sweep.count); i++) {
-            nw_vec x = vec_sub(nw_sweep_load(sweep, from, i, centre), centre);
-            sum = squares ? vec_fma(x, x, sum) : vec_add(x, sum);
+            nw_bundle x = bundle_sub(nw_sweep_load(sweep, from, i, centre), centre);
+            sum = squares ? bundle_fma(x, x, sum) : bundle_add(x, sum);
         }
-        total = vec_add(total, sum);
+        total = bundle_add(total, sum);
     }
     return nw_sweep_total(sweep, total, 0);
 }
 
 /* The output may be the input. */
 static inline void nw_softmax_sweep(nw_sweep sweep, const float *in, float *out, int logarithm) {
-    nw_vec nothing = vec_splat(-INFINITY);
-    nw_vec largest = nothing;
+    nw_bundle nothing = bundle_splat(-INFINITY);
+    nw_bundle largest = nothing;
     for (int32_t i = 0; i < sweep.count; i++)
-        largest = vec_max(nw_sweep_load(sweep, in, i, nothing), largest);
+        largest = bundle_max(nw_sweep_load(sweep, in, i, nothing), largest);
     largest = nw_sweep_total(sweep, largest, 1);
 
-    nw_vec total = vec_splat(0);
+    nw_bundle total = bundle_splat(0);
     for (int32_t i = 0; i < sweep.count; i++) {
-        nw_vec x = vec_sub(nw_sweep_load(sweep, in, i, nothing), largest);
-        nw_vec e = vec_exp_normal(x);
-        total = vec_add(total, e);
+        nw_bundle x = bundle_sub(nw_sweep_load(sweep, in, i, nothing), largest);
+        nw_bundle e = bundle_exp_normal(x);
+        total = bundle_add(total, e);
         nw_sweep_store(sweep, out, i, logarithm ? x : e);
     }
     total = nw_sweep_total(sweep, total, 0);
 
-    nw_vec scale = logarithm ? vec_splat(1) : vec_div(vec_splat(1), total);
-    float shifts[NW_LANES] = {0};
+    nw_bundle scale = logarithm ? bundle_splat(1) : bundle_div(bundle_splat(1), total);
+    float shifts[NW_BUNDLE_LANES] = {0};
     if (logarithm) {
-        vec_store(shifts, total);
-        for (int i = 0; i < NW_LANES; i++)
+        bundle_store(shifts, total);
+        for (int i = 0; i < NW_BUNDLE_LANES; i++)
             shifts[i] = -logf(shifts[i]);
     }
-    nw_vec shift = vec_load(shifts);
+    nw_bundle shift = bundle_load(shifts);
     for (int32_t i = 0; i < sweep.count; i++)
-        nw_sweep_store(sweep, out, i, vec_fma(nw_sweep_load(sweep, out, i, shift), scale, shift));
+        nw_sweep_store(sweep, out, i,
+                       bundle_fma(nw_sweep_load(sweep, out, i, shift), scale, shift));
 }
 
 static inline int nw_softmax_f32(const nw_softmax_f32_params *p, const nw_call *call) {
     for (ptrdiff_t item = call->begin; item < call->end; item++) {
-        for (int32_t lane = 0; lane < p->lanes.inner; lane += NW_LANES) {
+        for (int32_t lane = 0; lane < p->lanes.inner; lane += NW_BUNDLE_LANES) {
             ptrdiff_t start = item * p->lanes.length * p->lanes.inner + lane;
             nw_softmax_sweep(nw_sweep_at(&p->lanes, lane), (const float *)call->in[0] + start,
                              (float *)call->out[0] + start, p->logarithm);
@@ -111,29 +117,31 @@ static inline int nw_softmax_f32(const nw_softmax_f32_params *p, const nw_call *
 }
 
 /* Of a scale or a bias, which has one number for each position along the lane. */
-static NW_INLINE nw_vec nw_sweep_parameter(nw_sweep sweep, const float *numbers, int32_t i) {
-    return sweep.dense ? nw_sweep_load(sweep, numbers, i, vec_splat(0)) : vec_splat(numbers[i]);
+static NW_INLINE nw_bundle nw_sweep_parameter(nw_sweep sweep, const float *numbers, int32_t i) {
+    return sweep.dense ? nw_sweep_load(sweep, numbers, i, bundle_splat(0))
+                       : bundle_splat(numbers[i]);
 }
 
 /* The operands are the tensor, and optionally a scale and a bias. The output may be the input. */
 static inline int nw_norm_f32(const nw_norm_f32_params *p, const nw_call *call) {
     const float *scale = call->in[1], *bias = call->in[2];
-    nw_vec length = vec_splat((float)p->lanes.length);
+    nw_bundle length = bundle_splat((float)p->lanes.length);
     for (ptrdiff_t item = call->begin; item < call->end; item++) {
-        for (int32_t lane = 0; lane < p->lanes.inner; lane += NW_LANES) {
+        for (int32_t lane = 0; lane < p->lanes.inner; lane += NW_BUNDLE_LANES) {
             ptrdiff_t start = item * p->lanes.length * p->lanes.inner + lane;
             const float *in = (const float *)call->in[0] + start;
             float *out = (float *)call->out[0] + start;
             nw_sweep sweep = nw_sweep_at(&p->lanes, lane);
-            nw_vec mean = vec_div(nw_sweep_sum(sweep, in, vec_splat(0), 0), length);
-            nw_vec variance = vec_div(nw_sweep_sum(sweep, in, mean, 1), length);
-            nw_vec gain = vec_div(vec_splat(1), vec_sqrt(vec_add(variance, vec_splat(p->epsilon))));
+            nw_bundle mean = bundle_div(nw_sweep_sum(sweep, in, bundle_splat(0), 0), length);
+            nw_bundle variance = bundle_div(nw_sweep_sum(sweep, in, mean, 1), length);
+            nw_bundle gain = bundle_div(
+                bundle_splat(1), bundle_sqrt(bundle_add(variance, bundle_splat(p->epsilon))));
             for (int32_t i = 0; i < sweep.count; i++) {
-                nw_vec x = vec_mul(vec_sub(nw_sweep_load(sweep, in, i, mean), mean), gain);
+                nw_bundle x = bundle_mul(bundle_sub(nw_sweep_load(sweep, in, i, mean), mean), gain);
                 if (scale)
-                    x = vec_mul(x, nw_sweep_parameter(sweep, scale, i));
+                    x = bundle_mul(x, nw_sweep_parameter(sweep, scale, i));
                 if (bias)
-                    x = vec_add(x, nw_sweep_parameter(sweep, bias, i));
+                    x = bundle_add(x, nw_sweep_parameter(sweep, bias, i));
                 nw_sweep_store(sweep, out, i, x);
             }
         }
@@ -141,12 +149,12 @@ static inline int nw_norm_f32(const nw_norm_f32_params *p, const nw_call *call) 
     return NW_DONE;
 }
 
-static NW_INLINE nw_vec nw_combine(nw_reduction reduction, nw_vec a, nw_vec b) {
+static NW_INLINE nw_bundle nw_combine(nw_reduction reduction, nw_bundle a, nw_bundle b) {
     switch (reduction) {
-    case NW_PRODUCT: return vec_mul(a, b);
-    case NW_MAXIMUM: return vec_maximum(a, b);
-    case NW_MINIMUM: return vec_minimum(a, b);
-    default: return vec_add(a, b);
+    case NW_PRODUCT: return bundle_mul(a, b);
+    case NW_MAXIMUM: return bundle_maximum(a, b);
+    case NW_MINIMUM: return bundle_minimum(a, b);
+    default: return bundle_add(a, b);
     }
 }
 
@@ -155,32 +163,36 @@ static inline void nw_reduce_rows(nw_reduction reduction, float *out, const floa
                                   int32_t width) {
     for (ptrdiff_t chunk = 0; chunk < rows; chunk += NW_SWEEP_CHUNK) {
         int32_t count = nw_min(NW_SWEEP_CHUNK, rows - (int32_t)chunk);
-        for (int32_t lane = 0; lane < width; lane += NW_LANES) {
+        for (int32_t lane = 0; lane < width; lane += NW_BUNDLE_LANES) {
             const float *from = in + chunk * width + lane;
             int32_t rest = width - lane;
-            nw_vec total = vec_load_some(from, rest, vec_splat(0));
+            nw_bundle total = bundle_load_some(from, rest, bundle_splat(0));
             for (ptrdiff_t i = 1; i < count; i++)
-                total = nw_combine(reduction, total, vec_load_some(from + i * width, rest, total));
+                total =
+                    nw_combine(reduction, total, bundle_load_some(from + i * width, rest, total));
             if (chunk > 0)
-                total = nw_combine(reduction, total, vec_load_some(out + lane, rest, total));
-            vec_store_some(out + lane, rest, total);
+                total = nw_combine(reduction, total, bundle_load_some(out + lane, rest, total));
+            bundle_store_some(out + lane, rest, total);
         }
     }
 }
 
-/* A dense lane is rows of one vector, and then a few single numbers. */
+/* A dense lane is folded into one short row, and that in halves. */
 static inline void nw_reduce_lane(nw_reduction reduction, float *out, const float *in,
                                   int32_t length) {
-    float parts[2 * NW_LANES] = {0};
-    int32_t rows = length / NW_LANES;
-    int32_t count = rows > 0 ? NW_LANES : 0;
-    nw_reduce_rows(reduction, parts, in, rows, NW_LANES);
-    for (int32_t i = rows * NW_LANES; i < length; i++)
+    float parts[2 * NW_BUNDLE_LANES] = {0};
+    int32_t rows = length / NW_BUNDLE_LANES;
+    int32_t count = rows > 0 ? NW_BUNDLE_LANES : 0;
+    nw_reduce_rows(reduction, parts, in, rows, NW_BUNDLE_LANES);
+    for (int32_t i = rows * NW_BUNDLE_LANES; i < length; i++)
         parts[count++] = in[i];
-    nw_vec total = vec_splat(parts[0]);
-    for (int32_t i = 1; i < count; i++)
-        total = nw_combine(reduction, total, vec_splat(parts[i]));
-    vec_store_part(out, 1, total);
+    for (int32_t half; count > 1; count -= half) {
+        half = count / 2;
+        nw_bundle first = bundle_load_some(parts, half, bundle_splat(0));
+        nw_bundle last = bundle_load_some(parts + count - half, half, first);
+        bundle_store_some(parts, half, nw_combine(reduction, first, last));
+    }
+    *out = parts[0];
 }
 
 static inline int nw_reduce_f32(const nw_reduce_f32_params *p, const nw_call *call) {

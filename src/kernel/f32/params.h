@@ -38,14 +38,21 @@ typedef struct {
     nw_strides strides[5]; /* Of the data, weights, bias, residual and output. */
 } nw_gemm_params;
 
-/* The product is that of one output row, and its data is the strip. */
+/* A row of the strip is [plane][x][run]. The channels are the run where they are dense in the data,
+ * and else the planes. The weights are those of one group, in one block of depth. */
 typedef struct {
-    nw_product product;
-    nw_slide y;
-    int32_t width, pad, channels, strip_width;
-    nw_pitches data;
+    nw_packing weights;
+    nw_slide y, x;
+    int32_t groups, group_stride;
+    int32_t planes, strip_width, run;
+    nw_pitches data, residual, out;
     int32_t channel_stride;
+    nw_operation activation;
 } nw_conv_narrow_params;
+
+static inline ptrdiff_t nw_strip_row_length(const nw_conv_narrow_params *p) {
+    return (ptrdiff_t)p->planes * p->strip_width * p->run;
+}
 
 /* Along an axis of a Winograd tile, and in all of it. */
 #define NW_MAX_POINTS 8

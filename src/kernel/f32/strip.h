@@ -17,49 +17,55 @@ typedef struct {
         const float *at_c = z.at + row * z.pitch;                                                  \
         float *to = out + row * pitch;                                                             \
         ptrdiff_t i = 0;                                                                           \
-        for (; i + NW_LANES <= columns; i += NW_LANES) {                                           \
-            nw_vec a = vec_load(at_a + i), b = vec_load(at_b + i), c = vec_load(at_c + i);         \
+        for (; i + NW_BUNDLE_LANES <= columns; i += NW_BUNDLE_LANES) {                             \
+            nw_bundle a = bundle_load(at_a + i), b = bundle_load(at_b + i),                        \
+                      c = bundle_load(at_c + i);                                                   \
             (void)b, (void)c;                                                                      \
-            vec_store(to + i, expression);                                                         \
+            bundle_store(to + i, expression);                                                      \
         }                                                                                          \
         if (i < columns) {                                                                         \
             int32_t rest = columns - (int32_t)i;                                                   \
-            nw_vec a = vec_load_part(at_a + i, rest, vec_splat(1));                                \
-            nw_vec b = vec_load_part(at_b + i, rest, a), c = vec_load_part(at_c + i, rest, a);     \
+            nw_bundle a = bundle_load_some(at_a + i, rest, bundle_splat(1));                       \
+            nw_bundle b = bundle_load_some(at_b + i, rest, a),                                     \
+                      c = bundle_load_some(at_c + i, rest, a);                                     \
             (void)b, (void)c;                                                                      \
-            vec_store_part(to + i, rest, expression);                                              \
+            bundle_store_some(to + i, rest, expression);                                           \
         }                                                                                          \
     }
 
 /* Operands that the function does not take must still be readable. The output may be an operand. */
 static inline void nw_apply_strip(nw_operation op, float *out, ptrdiff_t pitch, nw_strip x,
                                   nw_strip y, nw_strip z, int32_t rows, int32_t columns) {
+    if (pitch == columns && x.pitch == columns && y.pitch == columns && z.pitch == columns) {
+        columns *= rows;
+        rows = 1;
+    }
     /* clang-format off */
     switch (op.function) {
-    case NW_FN_NEGATE: NW_FOR_STRIP(vec_negate(a)) break;
-    case NW_FN_ABS: NW_FOR_STRIP(vec_abs(a)) break;
-    case NW_FN_SQRT: NW_FOR_STRIP(vec_sqrt(a)) break;
-    case NW_FN_EXP: NW_FOR_STRIP(vec_exp(a)) break;
-    case NW_FN_TANH: NW_FOR_STRIP(vec_tanh(a)) break;
-    case NW_FN_ERF: NW_FOR_STRIP(vec_erf(a)) break;
-    case NW_FN_SIGMOID: NW_FOR_STRIP(vec_gate(vec_splat(1), a)) break;
-    case NW_FN_SOFTPLUS: NW_FOR_STRIP(vec_softplus(a)) break;
-    case NW_FN_CLAMP: NW_FOR_STRIP(vec_clamp(a, op.alpha, op.beta)) break;
-    case NW_FN_LEAKY_RELU: NW_FOR_STRIP(vec_leak(a, vec_splat(op.alpha))) break;
-    case NW_FN_ELU: NW_FOR_STRIP(vec_elu(a, op.alpha)) break;
-    case NW_FN_HARD_SIGMOID: NW_FOR_STRIP(vec_hard_sigmoid(a, op.alpha, op.beta)) break;
-    case NW_FN_HARD_SWISH: NW_FOR_STRIP(vec_mul(a, vec_hard_sigmoid(a, 1.0F / 6, 0.5F))) break;
-    case NW_FN_SILU: NW_FOR_STRIP(vec_gate(a, a)) break;
-    case NW_FN_GELU: NW_FOR_STRIP(vec_gelu(a)) break;
-    case NW_FN_GELU_TANH: NW_FOR_STRIP(vec_gelu_tanh(a)) break;
-    case NW_FN_ADD: NW_FOR_STRIP(vec_add(a, b)) break;
-    case NW_FN_SUBTRACT: NW_FOR_STRIP(vec_sub(a, b)) break;
-    case NW_FN_MULTIPLY: NW_FOR_STRIP(vec_mul(a, b)) break;
-    case NW_FN_DIVIDE: NW_FOR_STRIP(vec_div(a, b)) break;
-    case NW_FN_MAX: NW_FOR_STRIP(vec_maximum(a, b)) break;
-    case NW_FN_MIN: NW_FOR_STRIP(vec_minimum(a, b)) break;
-    case NW_FN_PRELU: NW_FOR_STRIP(vec_leak(a, b)) break;
-    case NW_FN_MULTIPLY_ADD: NW_FOR_STRIP(vec_fma(a, b, c)) break;
+    case NW_FN_NEGATE: NW_FOR_STRIP(bundle_negate(a)) break;
+    case NW_FN_ABS: NW_FOR_STRIP(bundle_abs(a)) break;
+    case NW_FN_SQRT: NW_FOR_STRIP(bundle_sqrt(a)) break;
+    case NW_FN_EXP: NW_FOR_STRIP(bundle_exp(a)) break;
+    case NW_FN_TANH: NW_FOR_STRIP(bundle_tanh(a)) break;
+    case NW_FN_ERF: NW_FOR_STRIP(bundle_erf(a)) break;
+    case NW_FN_SIGMOID: NW_FOR_STRIP(bundle_gate(bundle_splat(1), a)) break;
+    case NW_FN_SOFTPLUS: NW_FOR_STRIP(bundle_softplus(a)) break;
+    case NW_FN_CLAMP: NW_FOR_STRIP(bundle_clamp(a, op.alpha, op.beta)) break;
+    case NW_FN_LEAKY_RELU: NW_FOR_STRIP(bundle_leak(a, bundle_splat(op.alpha))) break;
+    case NW_FN_ELU: NW_FOR_STRIP(bundle_elu(a, op.alpha)) break;
+    case NW_FN_HARD_SIGMOID: NW_FOR_STRIP(bundle_hard_sigmoid(a, op.alpha, op.beta)) break;
+    case NW_FN_HARD_SWISH: NW_FOR_STRIP(bundle_mul(a, bundle_hard_sigmoid(a, 1.0F / 6, 0.5F))) break;
+    case NW_FN_SILU: NW_FOR_STRIP(bundle_gate(a, a)) break;
+    case NW_FN_GELU: NW_FOR_STRIP(bundle_gelu(a)) break;
+    case NW_FN_GELU_TANH: NW_FOR_STRIP(bundle_gelu_tanh(a)) break;
+    case NW_FN_ADD: NW_FOR_STRIP(bundle_add(a, b)) break;
+    case NW_FN_SUBTRACT: NW_FOR_STRIP(bundle_sub(a, b)) break;
+    case NW_FN_MULTIPLY: NW_FOR_STRIP(bundle_mul(a, b)) break;
+    case NW_FN_DIVIDE: NW_FOR_STRIP(bundle_div(a, b)) break;
+    case NW_FN_MAX: NW_FOR_STRIP(bundle_maximum(a, b)) break;
+    case NW_FN_MIN: NW_FOR_STRIP(bundle_minimum(a, b)) break;
+    case NW_FN_PRELU: NW_FOR_STRIP(bundle_leak(a, b)) break;
+    case NW_FN_MULTIPLY_ADD: NW_FOR_STRIP(bundle_fma(a, b, c)) break;
     default: NW_FOR_STRIP(a) break;
     }
     /* clang-format on */

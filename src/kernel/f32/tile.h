@@ -15,6 +15,8 @@ typedef struct {
 typedef struct {
     const nw_segment *segments;
     int32_t segment_count;
+    const int32_t
+        *offsets; /* In a scattered tile, where each element of the depth lies in a row. */
     const float *weights;
     ptrdiff_t panel_stride;
     const float *bias, *addend; /* Either may be NULL. The addend may be the output. */
@@ -27,9 +29,9 @@ typedef struct {
 /* A single row has too few sums to keep the multipliers busy, unless it takes this many vectors. */
 #define NW_ROW_VECTORS 8
 
-/* `rows` and `vectors` are constants wherever this is inlined. */
+/* The last three are constants wherever this is inlined. */
 static NW_INLINE void nw_tile_of(nw_tile *tile, ptrdiff_t column, int32_t columns, const int rows,
-                                 const int vectors) {
+                                 const int vectors, const int scattered) {
     const int32_t in_last = columns - (vectors - 1) * NW_LANES;
     nw_vec sums[NW_TILE_ROWS][NW_ROW_VECTORS];
     NW_UNROLL
@@ -54,6 +56,7 @@ static NW_INLINE void nw_tile_of(nw_tile *tile, ptrdiff_t column, int32_t column
     const ptrdiff_t panel_stride = tile->panel_stride;
     const float *weights = tile->weights + column / NW_PANEL * panel_stride + column % NW_PANEL;
     const uintptr_t ahead_step = tile->ahead_step;
+    const int32_t *offsets = tile->offsets;
     uintptr_t ahead = tile->ahead;
     for (const nw_segment *s = tile->segments; s < tile->segments + tile->segment_count; s++) {
         for (ptrdiff_t k = 0; k < s->length; k++, weights += NW_PANEL, ahead += ahead_step) {
@@ -63,9 +66,10 @@ static NW_INLINE void nw_tile_of(nw_tile *tile, ptrdiff_t column, int32_t column
                 w[v] = vec_load(weights + v * NW_LANES / NW_PANEL * panel_stride +
                                 v * NW_LANES % NW_PANEL);
             nw_prefetch(ahead);
+            const ptrdiff_t at = scattered ? offsets[k] : k;
             NW_UNROLL
             for (int r = 0; r < rows; r++) {
-                nw_vec x = vec_splat(s->rows[r][k]);
+                nw_vec x = vec_splat(s->rows[r][at]);
                 NW_UNROLL
                 for (int v = 0; v < vectors; v++)
                     sums[r][v] = vec_fma(x, w[v], sums[r][v]);
@@ -99,34 +103,50 @@ static NW_INLINE void nw_tile_of(nw_tile *tile, ptrdiff_t column, int32_t column
     }
 }
 
-static NW_INLINE void nw_tiles_of(nw_tile *tile, int32_t columns, const int rows) {
+static NW_INLINE void nw_tiles_of(nw_tile *tile, int32_t columns, const int rows,
+                                  const int scattered) {
+    /* The commonest tiles get a loop with no masks. */
+    const int widest = rows == 1 && !scattered ? NW_ROW_VECTORS
+                       : rows == NW_TILE_ROWS  ? NW_TILE_VECTORS
+                                               : 0;
     int32_t column = 0;
-    for (; rows == 1 && columns - column >= NW_ROW_VECTORS * NW_LANES;
-         column += NW_ROW_VECTORS * NW_LANES)
-        nw_tile_of(tile, column, NW_ROW_VECTORS * NW_LANES, 1, NW_ROW_VECTORS);
+    for (; widest > 0 && columns - column >= widest * NW_LANES; column += widest * NW_LANES)
+        nw_tile_of(tile, column, widest * NW_LANES, rows, widest, scattered);
     for (; column < columns; column += NW_TILE_VECTORS * NW_LANES) {
         int32_t rest = columns - column;
         if (rest > (NW_TILE_VECTORS - 1) * NW_LANES)
-            nw_tile_of(tile, column, rest, rows, NW_TILE_VECTORS);
+            nw_tile_of(tile, column, rest, rows, NW_TILE_VECTORS, scattered);
         else if (NW_TILE_VECTORS > 3 && rest > 2 * NW_LANES)
-            nw_tile_of(tile, column, rest, rows, nw_min(3, NW_TILE_VECTORS));
+            nw_tile_of(tile, column, rest, rows, nw_min(3, NW_TILE_VECTORS), scattered);
         else if (NW_TILE_VECTORS > 2 && rest > NW_LANES)
-            nw_tile_of(tile, column, rest, rows, 2);
+            nw_tile_of(tile, column, rest, rows, 2, scattered);
         else
-            nw_tile_of(tile, column, rest, rows, 1);
+            nw_tile_of(tile, column, rest, rows, 1, scattered);
+    }
+}
+
+static NW_INLINE void nw_band_of(nw_tile *tile, int32_t rows, int32_t columns,
+                                 const int scattered) {
+    switch (rows) {
+    case 1: nw_tiles_of(tile, columns, 1, scattered); break;
+    case 2: nw_tiles_of(tile, columns, 2, scattered); break;
+    case 3: nw_tiles_of(tile, columns, 3, scattered); break;
+    case 4: nw_tiles_of(tile, columns, 4, scattered); break;
+    case 5: nw_tiles_of(tile, columns, 5, scattered); break;
+    default: nw_tiles_of(tile, columns, NW_TILE_ROWS, scattered); break;
     }
 }
 
 /* A band of up to NW_TILE_ROWS rows, across any number of columns. */
 static inline void nw_multiply_band(nw_tile *tile, int32_t rows, int32_t columns) {
-    switch (rows) {
-    case 1: nw_tiles_of(tile, columns, 1); break;
-    case 2: nw_tiles_of(tile, columns, 2); break;
-    case 3: nw_tiles_of(tile, columns, 3); break;
-    case 4: nw_tiles_of(tile, columns, 4); break;
-    case 5: nw_tiles_of(tile, columns, 5); break;
-    default: nw_tiles_of(tile, columns, NW_TILE_ROWS); break;
-    }
+    nw_band_of(tile, rows, columns, 0);
+}
+
+static NW_INLINE void nw_aim_evenly(nw_segment *segment, const float *first, ptrdiff_t pitch,
+                                    int32_t rows) {
+    NW_UNROLL
+    for (int32_t row = 0; row < NW_TILE_ROWS; row++)
+        segment->rows[row] = first + (row < rows ? row * pitch : 0);
 }
 
 /* Short bands keep the multipliers waiting, so the last few share the shortfall. */

@@ -94,8 +94,8 @@ static inline void nw_multiply_points(const nw_winograd_params *p, const nw_call
         tile.out = scratch + parts.sums + point * parts.sums_stride;
         for (int32_t left = tiles, band = bands; band > 0; band--) {
             int32_t count = nw_band_rows(left, band);
-            for (int32_t row = 0; row < count; row++, rows += parts.data_pitch)
-                segment.rows[row] = rows;
+            nw_aim_evenly(&segment, rows + (tiles - left) * parts.data_pitch, parts.data_pitch,
+                          count);
             nw_multiply_band(&tile, count, columns.end - columns.begin);
             tile.out += count * parts.sums_pitch;
             left -= count;

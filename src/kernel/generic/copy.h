@@ -31,12 +31,35 @@ static inline void nw_copy_line(char *to, ptrdiff_t to_stride, const char *from,
     }
 }
 
+/* Two rows of words become one, by turns, as in a channel shuffle. Blocks of a fixed size are what
+ * compilers turn into vector shuffles. */
+static inline void nw_interleave(char *to, const char *first, const char *second, int32_t count) {
+    ptrdiff_t done = 0;
+    for (; done + 4 <= count; done += 4) {
+        uint32_t a[4], b[4];
+        memcpy(a, first + 4 * done, sizeof a);
+        memcpy(b, second + 4 * done, sizeof b);
+        uint32_t low[4] = {a[0], b[0], a[1], b[1]}, high[4] = {a[2], b[2], a[3], b[3]};
+        memcpy(to + 8 * done, low, sizeof low);
+        memcpy(to + 8 * done + sizeof low, high, sizeof high);
+    }
+    for (; done < count; done++) {
+        memcpy(to + 8 * done, first + 4 * done, 4);
+        memcpy(to + 8 * done + 4, second + 4 * done, 4);
+    }
+}
+
 /* Some rows of the two innermost loops. */
 static inline void nw_copy_rows(const nw_copy_params *p, char *to, const char *from, int32_t rows) {
     int32_t last = p->loops.rank - 1;
     int32_t length = p->loops.sizes[last];
     const int32_t *to_strides = &p->to.of[last - 1];
     const int32_t *from_strides = &p->from.of[last - 1];
+    if (rows == 2 && p->size == 4 && to_strides[0] == 1 && to_strides[1] == 2 &&
+        from_strides[1] == 1) {
+        nw_interleave(to, from, from + (ptrdiff_t)from_strides[0] * 4, length);
+        return;
+    }
     int32_t block = to_strides[1] == 1 && from_strides[1] == 1 ? length : NW_COPY_BLOCK;
     for (ptrdiff_t column = 0; column < length; column += block)
         for (ptrdiff_t row = 0; row < rows; row++)

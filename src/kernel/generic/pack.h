@@ -5,6 +5,8 @@
 
 #include "kernel/geometry.h"
 
+#include <string.h>
+
 typedef struct {
     int32_t depth, columns;
     int32_t panel;
@@ -33,8 +35,10 @@ static inline float *nw_pack_panel(const nw_pack_params *p, float *to, const flo
                                    nw_range rows, int32_t columns) {
     for (int32_t row = rows.begin; row < rows.end; row++, to += p->packing.panel) {
         const float *source = from + nw_offset_at(&p->rows, p->rows.rank, &p->row_strides, row);
-        for (ptrdiff_t i = 0; i < columns; i++)
-            to[i] = source[i * p->column_stride];
+        if (p->column_stride == 1)
+            memcpy(to, source, (size_t)columns * sizeof(float));
+        for (ptrdiff_t i = 0, stride = p->column_stride; stride != 1 && i < columns; i++)
+            to[i] = source[i * stride];
         for (int32_t i = columns; i < p->packing.panel; i++)
             to[i] = 0;
     }

@@ -8,6 +8,7 @@
 #define NW_LANES 8
 #define NW_PANEL 16
 #define NW_TILE_VECTORS 2
+#define NW_BUNDLE 4
 
 typedef __m256 nw_vec;
 

@@ -8,6 +8,7 @@
 #define NW_LANES 16
 #define NW_PANEL 16
 #define NW_TILE_VECTORS 4
+#define NW_BUNDLE 4
 
 typedef __m512 nw_vec;
 

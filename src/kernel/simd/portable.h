@@ -9,6 +9,7 @@
 #define NW_LANES 4
 #define NW_PANEL 8
 #define NW_TILE_VECTORS 2
+#define NW_BUNDLE 1
 
 #define NW_INLINE inline
 

@@ -3,6 +3,7 @@
  * nw_vec holds NW_LANES floats. Loads and stores need no alignment.
  * NW_PANEL is the columns in a panel of packed weights, a multiple of NW_LANES.
  * NW_TILE_VECTORS, at most 4, is the width of a matrix tile of six rows that fills the registers.
+ * NW_BUNDLE is how many vectors a long chain of operations works on at once.
  * NW_INLINE and NW_UNROLL insist, where they can, that a function is inlined or a loop unrolled.
  * NW_UNROLL_THRICE is for a loop whose count is only sometimes a constant.
  *

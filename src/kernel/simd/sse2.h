@@ -8,6 +8,7 @@
 #define NW_LANES 4
 #define NW_PANEL 16
 #define NW_TILE_VECTORS 2
+#define NW_BUNDLE 4
 
 typedef __m128 nw_vec;
 
