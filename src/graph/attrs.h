@@ -156,6 +156,7 @@ typedef union {
     nw_shape shape; /* reshape, expand */
     int axis;       /* concat, gather */
     int count;      /* else, end */
+    int turns;      /* while: how often it turns, or zero if the data decides */
     int index;      /* result */
     nw_scatter_attrs scatter;
     nw_transpose_attrs transpose;

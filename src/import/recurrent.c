@@ -1,7 +1,7 @@
 #include "import/recurrent.h"
 
 #include "graph/ops.h"
-#include "import/scan.h"
+#include "graph/scan.h"
 
 #include <string.h>
 

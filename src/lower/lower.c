@@ -49,7 +49,8 @@ static void lower_computation(const walk *w, const nw_node *node) {
     nw_choose_method(node, w->lowering->options->backend)->lower(w->lowering, node, &operands);
     nw_program *program = w->lowering->program;
     if (node->op->macs)
-        program->steps.items[program->steps.count - 1].macs = node->op->macs(node);
+        program->steps.items[program->steps.count - 1].macs =
+            node->op->macs(node) * w->lowering->turns;
 }
 
 static bool is_all_zero(const char *bytes, const nw_type *type) {
@@ -98,6 +99,17 @@ static void lower_marker(const walk *w, const nw_node *node) {
         steps[opening].jump = closing + 1;
         steps[closing].jump = steps[opening].kernel == NW_KERNEL_WHILE ? opening : closing + 1;
     }
+}
+
+/* The bound keeps a count of multiply-adds from overflowing. */
+static int64_t turns_of(const nw_node *node) {
+    enum { MOST_TURNS = 1 << 20 };
+    int64_t turns = 1;
+    for (const nw_node *region = node->region; region; region = region->region)
+        if (region->op == &nw_op_while && region->attrs.turns > 0)
+            turns =
+                turns * region->attrs.turns < MOST_TURNS ? turns * region->attrs.turns : MOST_TURNS;
+    return turns;
 }
 
 static void lower_node(const walk *w, const nw_node *node) {
@@ -186,8 +198,10 @@ nw_program *nw_lower(nw_graph *graph, const nw_lower_options *options) {
     lower_inputs(&w, graph);
     NW_FOR_EACH_NODE (node, graph) {
         lowering.nodes = nw_origin_names(job, node->origin);
+        lowering.turns = turns_of(node);
         lower_node(&w, node);
     }
+    lowering.turns = 1;
     lowering.nodes = (nw_names){0};
     lower_outputs(&w, graph);
     nw_collect_buffers(job, program);

@@ -52,7 +52,8 @@ nw_step *nw_add_step(nw_lowering *lowering, const nw_launch *launch, const nw_op
                     .work = launch->work,
                     .backend = lowering->options->backend,
                     .output = operands->output,
-                    .nodes = lowering->nodes};
+                    .nodes = lowering->nodes,
+                    .turns = lowering->turns};
     memcpy(step.inputs, operands->inputs, sizeof step.inputs);
     if (launch->scratch_bytes > 0) {
         int bytes = nw_narrow(lowering->job, (int64_t)launch->scratch_bytes);

@@ -11,6 +11,7 @@ typedef struct {
     nw_program *program;
     const nw_lower_options *options;
     nw_names nodes; /* For the steps of the present node. */
+    int64_t turns;  /* The same. */
 } nw_lowering;
 
 /* Where a node's operands lie, and where its output goes. */

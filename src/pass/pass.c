@@ -34,6 +34,8 @@ static const nw_pass *const stages[][MAX_STAGE_PASSES] = {
 
     /* No other pass sees into a chain. */
     {&nw_pass_fuse_chains},
+
+    {&nw_pass_loop_over_batch},
 };
 
 static void report_change(const nw_graph *graph, const nw_pass_options *options, const char *name) {

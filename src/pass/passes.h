@@ -26,4 +26,6 @@ extern const nw_pass nw_pass_fold_into_reader, nw_pass_fold_padding;
 
 extern const nw_pass nw_pass_hoist_activations, nw_pass_fuse_epilogues, nw_pass_fuse_chains;
 
+extern const nw_pass nw_pass_loop_over_batch;
+
 #endif

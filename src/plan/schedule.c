@@ -3,8 +3,6 @@
 #include "kernel/drive/stream.h"
 #include "plan/streams.h"
 
-#include <stdlib.h>
-
 /* Costs count multiply-adds of a vector kernel. */
 enum {
     BYTE_COST = 2,         /* Of a byte that a step reads or writes. */
@@ -29,7 +27,8 @@ static double cost_of(const nw_step *step) {
         if (step->kernel != NW_KERNEL_GATHER)
             bytes += bytes_of(&step->inputs[i]);
     bool is_scalar = nw_kernels[step->kernel].generic && step->kernel != NW_KERNEL_COPY;
-    return ((double)step->macs + BYTE_COST * (double)bytes) * (is_scalar ? SCALAR_FACTOR : 1);
+    return ((double)step->macs / (double)step->turns + BYTE_COST * (double)bytes) *
+           (is_scalar ? SCALAR_FACTOR : 1);
 }
 
 static nw_step_group group_of(const nw_program *program, int first, int count) {
@@ -92,7 +91,7 @@ void nw_schedule(nw_job *job, nw_program *program) {
         best[first] = group_of(program, first, 1);
         gains[first] = gains[first + 1];
         for (int length = 2; length <= NW_MAX_STAGES; length++) {
-            if (!nw_can_stream(&survey, first, length) || getenv("NOSTREAM"))
+            if (!nw_can_stream(&survey, first, length))
                 continue;
             nw_step_group group = group_of(program, first, length);
             double gain = gain_of(&survey, group);

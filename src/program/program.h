@@ -69,7 +69,8 @@ typedef struct {
     int jump;
 
     nw_names nodes; /* The source nodes that it computes, as the file spells them. */
-    int64_t macs;
+    int64_t macs;   /* In a whole run. */
+    int64_t turns;  /* How often a run does it, where a loop that the data ends counts once. */
 } nw_step;
 
 /* Always dense. */

@@ -1,7 +1,7 @@
 /* State, branches and loops, from the builder to a run. */
 #include "graph/control.h"
 #include "graph/ops.h"
-#include "import/scan.h"
+#include "graph/scan.h"
 #include "pass/pass.h"
 #include "plan/check.h"
 #include "runtime/context.h"

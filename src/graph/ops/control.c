@@ -12,7 +12,7 @@ static nw_type infer_opening(nw_job *job, const nw_node *node) {
 }
 
 const nw_op nw_op_if = {.name = "if", .infer = infer_opening};
-const nw_op nw_op_while = {.name = "while", .infer = infer_opening};
+const nw_op nw_op_while = {.name = "while", .attrs_size = sizeof(int), .infer = infer_opening};
 
 static nw_type infer_else(nw_job *job, const nw_node *node) {
     (void)job;

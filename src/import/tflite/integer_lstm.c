@@ -1,7 +1,7 @@
 /* Multipliers are worked out in float, as TensorFlow Lite does, since their last bits show. */
 #include "import/tflite/integer_lstm.h"
 
-#include "import/scan.h"
+#include "graph/scan.h"
 
 #include <math.h>
 

@@ -6,6 +6,7 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <unistd.h>
 
 typedef struct {
     nw_team *team;
@@ -32,12 +33,12 @@ static inline void *nw_crew_serve(void *argument) {
     return NULL;
 }
 
-/* A thread that cannot start is done without: the others take its parts. */
+/* A thread that has no core, or cannot start, is done without: the others take its parts. */
 static inline void nw_crew_start(nw_crew *crew, nw_team *team, int32_t helpers) {
     *crew = (nw_crew){
         .team = team, .lock = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER};
     team->yield = sched_yield;
-    while (crew->count < helpers &&
+    while (crew->count < helpers && crew->count + 1 < sysconf(_SC_NPROCESSORS_ONLN) &&
            pthread_create(&crew->threads[crew->count], NULL, nw_crew_serve, crew) == 0)
         crew->count++;
 }

@@ -19,6 +19,9 @@ static inline void nw_copy_line(char *to, ptrdiff_t to_stride, const char *from,
                                 ptrdiff_t from_stride, int32_t count, int32_t size) {
     if (to_stride == 1 && from_stride == 1) {
         memcpy(to, from, (size_t)count * (size_t)size);
+    } else if (to_stride == 1 && from_stride == 0 &&
+               memcmp(from, from + 1, (size_t)size - 1) == 0) {
+        memset(to, *from, (size_t)count * (size_t)size);
     } else if (size == 4) {
         for (ptrdiff_t i = 0; i < count; i++)
             memcpy(to + i * to_stride * 4, from + i * from_stride * 4, 4);

@@ -1,7 +1,7 @@
 /* The two halves of a linear attention block, each of which hands a state on to the next call. */
+#include "graph/scan.h"
 #include "import/onnx/operator.h"
 #include "import/planar.h"
-#include "import/scan.h"
 
 #include <math.h>
 

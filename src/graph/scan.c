@@ -1,4 +1,4 @@
-#include "import/scan.h"
+#include "graph/scan.h"
 
 #include "graph/control.h"
 #include "graph/ops.h"
@@ -31,6 +31,7 @@ nw_value *nw_scan(nw_graph *graph, const nw_scan_spec *spec) {
     carried[OUTPUTS] = nw_constant(graph, outputs, NULL);
 
     nw_begin_while(graph, carried, count);
+    graph->region->attrs.turns = length;
     nw_value *position = carried[POSITION];
     nw_value *item =
         nw_gather_along(graph, spec->sequence,

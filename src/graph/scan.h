@@ -1,6 +1,6 @@
-/* A loop along a sequence, as recurrent layers of every format need. */
-#ifndef NW_IMPORT_SCAN_H
-#define NW_IMPORT_SCAN_H
+/* A loop along a sequence, as recurrent layers of every format need, and large batches. */
+#ifndef NW_GRAPH_SCAN_H
+#define NW_GRAPH_SCAN_H
 
 #include "graph/graph.h"
 
