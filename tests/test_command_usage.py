@@ -79,7 +79,8 @@ def test_the_manual_has_every_option(command: str) -> None:
         ("compile m.onnx --target z80", "--target takes native, "),
         ("compile m.onnx -O3", "-O takes 0, not '3'"),
         ("compile m.onnx --profile", "--profile is not an option of compile"),
-        ("compile m.onnx --threads 0", "a count from 1 up"),
+        ("compile m.onnx --threads 0", "a count from 1 to 64"),
+        ("compile m.onnx --threads 65", "a count from 1 to 64"),
         ("compile m.onnx --optimize size", "takes speed, not 'size'"),
         ("run m.onnx --backend gpu", "takes cpu or ref, not 'gpu'"),
         ("run m.onnx --format pb", "add -o DIR"),
@@ -125,7 +126,6 @@ def test_bad_usage(line: str, message: str, folder: Path) -> None:
         ("run m.onnx --place Conv=ref", "--place"),
         ("run m.onnx --backend opencl", "--backend opencl"),
         ("run m.onnx --backend auto", "--backend auto"),
-        ("compile m.onnx --threads 2", "--threads 2"),
         ("compile m.onnx --optimize memory", "--optimize memory"),
         *[
             (f"compile m.onnx --target {name}", f"--target {name}")

@@ -56,20 +56,27 @@ def contents(folder: Path) -> dict[str, bytes]:
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
-def write_application(out: Path, body: str, suffix: str = ".c") -> Path:
+def write_application(out: Path, body: str, suffix: str = ".c", before: str = "") -> Path:
     """A program beside `out`, with every header of that folder, whose main() has this body."""
     includes = "".join(f'#include "{header.name}"\n' for header in sorted(out.glob("*.h")))
     path = out.parent / f"app{suffix}"
-    path.write_text(f"{includes}{PROLOGUE}int main(void) {{\n{body}\nreturn 0;\n}}\n")
+    path.write_text(f"{includes}{PROLOGUE}{before}\nint main(void) {{\n{body}\nreturn 0;\n}}\n")
     return path
 
 
-def run_application(out: Path, body: str, cc: str = "cc", flags: Sequence[str] = WARNINGS) -> str:
+def run_application(
+    out: Path,
+    body: str,
+    cc: str = "cc",
+    flags: Sequence[str] = WARNINGS,
+    before: str = "",
+    runner: Sequence[str] = (),
+) -> str:
     """Builds it as the manual says, runs it in `out`, and returns what it prints."""
     program = out.parent / "app"
-    sources = [*sources_in(out), write_application(out, body)]
+    sources = [*sources_in(out), write_application(out, body, before=before)]
     execute(require_tool(cc), *flags, "-I", out, *sources, "-lm", "-o", program)
-    return execute(program, cwd=out).stdout
+    return execute(*runner, program, cwd=out).stdout
 
 
 def start(name: str = "net") -> str:
