@@ -102,11 +102,20 @@ static nw_import_options read_import_options(request *asked) {
     return import;
 }
 
+static size_t read_most_bytes(request *asked) {
+    const char *word = value_of(asked, OPTION_MAX_MEMORY);
+    int bytes = word ? parse_size(word) : 0;
+    if (word && bytes < 1)
+        reject_value(asked, OPTION_MAX_MEMORY, word, "a count of bytes, as in 65536");
+    return (size_t)bytes;
+}
+
 static nw_lower_options read_lower_options(request *asked) {
     const char *threads = value_of(asked, OPTION_THREADS);
     nw_lower_options lower = {.target = nw_target_named(value_of(asked, OPTION_TARGET)),
                               .threads = threads ? parse_size(threads) : 1,
-                              .winograd = !is_given(asked, OPTION_NO_WINOGRAD)};
+                              .winograd = !is_given(asked, OPTION_NO_WINOGRAD),
+                              .saves_memory = value_is(asked, OPTION_OPTIMIZE, "memory")};
     if (lower.threads < 1 || lower.threads > NW_MAX_THREADS)
         reject_value(asked, OPTION_THREADS, threads,
                      nw_format(asked->job, "a count from 1 to %d", NW_MAX_THREADS));
@@ -141,6 +150,7 @@ static void dump_graph(const char *pass, const nw_graph *graph, void *state) {
 
 nw_build_options read_build_options(request *asked) {
     nw_build_options build = {.lower = read_lower_options(asked),
+                              .most_bytes = read_most_bytes(asked),
                               .passes.optional_rewrites = !is_given(asked, OPTION_LEVEL)};
     build.import = read_import_options(asked);
     if (is_given(asked, OPTION_DUMP_PASSES)) {

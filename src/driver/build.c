@@ -1,15 +1,28 @@
 #include "driver/build.h"
 
 #include "plan/check.h"
+#include "plan/fit.h"
 #include "plan/plan.h"
+#include "plan/schedule.h"
+
+static nw_program *planned(nw_graph *graph, nw_lower_options options, size_t most_bytes) {
+    nw_program *program = nw_lower(graph, &options);
+    if (options.saves_memory)
+        return nw_fit(graph->job, program, most_bytes);
+    nw_schedule(graph->job, program);
+    nw_plan(graph->job, program);
+    if (most_bytes == 0 || nw_program_memory_bytes(program) <= most_bytes)
+        return program;
+    options.saves_memory = true;
+    return planned(graph, options, most_bytes);
+}
 
 nw_model nw_build(nw_job *job, nw_build_options *options) {
     nw_graph *graph = nw_import(job, &options->import);
     if (options->passes.after_pass)
         options->passes.after_pass("import", graph, options->passes.state);
     nw_optimize(graph, &options->passes);
-    nw_program *program = nw_lower(graph, &options->lower);
-    nw_plan(job, program);
+    nw_program *program = planned(graph, options->lower, options->most_bytes);
     nw_check_plan(job, program);
     return (nw_model){graph, program};
 }

@@ -10,6 +10,7 @@ typedef struct {
     nw_import_options import;
     nw_pass_options passes; /* Its `after_pass` also sees the imported graph, as "import". */
     nw_lower_options lower;
+    size_t most_bytes; /* Of RAM. Zero sets no limit. */
 } nw_build_options;
 
 typedef struct {

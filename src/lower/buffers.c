@@ -8,7 +8,8 @@ typedef struct {
     nw_table constants; /* From content to buffer. */
 } collection;
 
-static void collect(collection *all, nw_view *view) {
+static void collect(void *state, nw_view *view) {
+    collection *all = state;
     nw_buffer *buffer = view->buffer;
     if (!buffer || buffer->id >= 0)
         return;
@@ -25,19 +26,5 @@ static void collect(collection *all, nw_view *view) {
 }
 
 void nw_collect_buffers(nw_job *job, nw_program *program) {
-    collection all = {.job = job, .program = program};
-    NW_FOR_EACH (input, program->inputs)
-        collect(&all, &input->view);
-    NW_FOR_EACH (state, program->states) {
-        collect(&all, &state->view);
-        collect(&all, &state->initial);
-    }
-    NW_FOR_EACH (step, program->steps) {
-        for (int i = 0; i < NW_MAX_INPUTS; i++)
-            collect(&all, &step->inputs[i]);
-        collect(&all, &step->output);
-        collect(&all, &step->scratch);
-    }
-    NW_FOR_EACH (output, program->outputs)
-        collect(&all, &output->view);
+    nw_visit_views(program, collect, &(collection){.job = job, .program = program});
 }

@@ -191,6 +191,7 @@ nw_program *nw_lower(nw_graph *graph, const nw_lower_options *options) {
     nw_job *job = graph->job;
     nw_program *program = NW_NEW(job, nw_program);
     program->target = options->target;
+    program->reuses_inputs = options->saves_memory;
     program->threads = options->threads;
     nw_lowering lowering = {.job = job, .program = program, .options = options};
     walk w = {&lowering, nw_find_homes(&lowering, graph),

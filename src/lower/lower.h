@@ -10,6 +10,7 @@ typedef struct {
     nw_backend backend;
     int threads;
     bool winograd;
+    bool saves_memory; /* Little scratch, no larger weights, and inputs that may be overwritten. */
 } nw_lower_options;
 
 /* The program is not yet planned. */

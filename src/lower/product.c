@@ -23,7 +23,7 @@ nw_packing nw_packing_in_blocks(const nw_target *target, int depth, int columns,
 nw_split nw_choose_split(const nw_lowering *lowering, int rows, int columns, int unit, int lines) {
     int threads = lowering->options->threads;
     int panel = lowering->program->target->panel;
-    if (threads == 1 || columns <= rows || lines >= 2 * threads)
+    if (threads == 1 || lowering->options->saves_memory || columns <= rows || lines >= 2 * threads)
         return (nw_split){.unit = unit};
     return (nw_split){.unit = columns >= 4 * threads * WIDEST_TILE ? WIDEST_TILE : panel,
                       .by_columns = true};

@@ -145,7 +145,8 @@ bool nw_try_winograd(nw_lowering *lowering, const nw_convolution *conv) {
                             .residual = nw_pitches_of(&operands.inputs[NW_RESIDUAL]),
                             .out = nw_pitches_of(&operands.output),
                             .activation = conv->activation};
-    if (!lowering->options->winograd || target->weight_cost == 0 || conv->groups > 1 ||
+    if (!lowering->options->winograd || lowering->options->saves_memory ||
+        target->weight_cost == 0 || conv->groups > 1 ||
         operands.inputs[NW_WEIGHTS].buffer->kind != NW_BUFFER_CONSTANT ||
         !choose_points(target, &p, dims[NW_BATCH_AXIS], filters) ||
         !pack_weights(lowering, &p, &operands.inputs[NW_WEIGHTS]))

@@ -136,6 +136,16 @@ static bool is_overwritten_in_place(const replay *r, const nw_buffer *old, const
     return is_read && next == step->output.buffer && step->group.band == 0;
 }
 
+/* nw_stream_fault() then proves that no row is overwritten too soon. */
+static bool is_consumed_by_stream(const replay *r, const nw_buffer *old, const nw_buffer *next) {
+    if (r->step < 0)
+        return false;
+    nw_step_group group = r->program->steps.items[r->step].group;
+    int last = group.first + group.count - 1;
+    return group.band > 0 && group.parts == 1 && old->first_step < group.first &&
+           old->last_step == last && next == r->program->steps.items[last].output.buffer;
+}
+
 static void acquire(replay *r, const nw_buffer *buffer) {
     if (!buffer || r->states[buffer->id].live || buffer->first_step != r->step)
         return;
@@ -148,8 +158,10 @@ static void acquire(replay *r, const nw_buffer *buffer) {
         bool apart = buffer->size == 0 || other->size == 0 ||
                      buffer->offset >= other->offset + other->size ||
                      other->offset >= buffer->offset + buffer->size;
-        require(r, apart || is_overwritten_in_place(r, other, buffer), buffer,
-                "overlaps one that is live");
+        require(r,
+                apart || is_overwritten_in_place(r, other, buffer) ||
+                    is_consumed_by_stream(r, other, buffer),
+                buffer, "overlaps one that is live");
     }
     r->states[buffer->id].live = true;
     r->live[r->live_count++] = buffer;
@@ -257,10 +269,12 @@ void nw_check_plan(nw_job *job, const nw_program *program) {
             r.states[(*buffer)->id].whole = true;
         }
     }
+    release_dead_buffers(&r);
     for (r.step = 0; r.step < program->steps.count; r.step++)
         replay_step(&r, &program->steps.items[r.step]);
     NW_FOR_EACH (input, program->inputs)
-        check_read(&r, &input->view);
+        if (!program->reuses_inputs)
+            check_read(&r, &input->view);
     NW_FOR_EACH (state, program->states)
         check_read(&r, &state->view);
     NW_FOR_EACH (output, program->outputs) {

@@ -54,17 +54,55 @@ static const char *call_fault(const nw_step *steps, int index, const nw_call *ca
     return fault;
 }
 
+/* Whether a call reads, of an operand outside the stream, any of these bytes of the arena. Unless
+ * that is a dense image, read row by row, all of it counts. */
+static bool reads_within(const nw_step *step, int operand, const nw_call *call, stretch bytes) {
+    const nw_view *image = &step->inputs[operand];
+    const nw_buffer *buffer = image->buffer;
+    if (!buffer || buffer->kind == NW_BUFFER_CONSTANT || call->begin == call->end ||
+        bytes.begin == bytes.end)
+        return false;
+    stretch read = {(int64_t)buffer->offset, (int64_t)(buffer->offset + buffer->size)};
+    const nw_shape *shape = &image->layout.shape, *own = &step->output.layout.shape;
+    nw_slide slide = operand == 0 ? step->rows : nw_pointwise_slide(own->dims[1]);
+    if (shape->rank == own->rank && shape->dims[0] == own->dims[0] && shape->dims[1] == slide.in &&
+        nw_layout_is_dense(&image->layout)) {
+        int y = nw_max(nw_tap_position(&slide, call->begin % own->dims[1], 0), 0);
+        read.begin += ((int64_t)(call->begin / own->dims[1]) * slide.in + y) * row_length(image) *
+                      nw_dtypes[image->dtype].size;
+    }
+    return read.begin < read.end && read.begin < bytes.end && bytes.begin < read.end;
+}
+
+/* The bytes of the arena that the output has once this call of its step is done. */
+static stretch written_after(const nw_step *step, const nw_call *call) {
+    const nw_view *image = &step->output;
+    int64_t start = (int64_t)image->buffer->offset;
+    if (call->end > 0 && (!nw_layout_is_dense(&image->layout) || image->layout.offset != 0))
+        return (stretch){start, start + (int64_t)image->buffer->size};
+    return (stretch){start, start + call->end * row_length(image) * nw_dtypes[image->dtype].size};
+}
+
 const char *nw_stream_fault(nw_job *job, const nw_program *program, nw_step_group group) {
     const nw_step *steps = &program->steps.items[group.first];
+    const nw_buffer *output = steps[group.count - 1].output.buffer; /* A concat may be read too. */
     int finished = 0;
     for (int part = 0; part < group.parts; part++) {
         stretch held[NW_MAX_STAGES] = {{0, 0}};
-        nw_stream stream = nw_stream_of(job, program, group, part);
+        stretch written = {0, 0};
+        nw_stage stages[NW_MAX_STAGES];
+        nw_stream stream = nw_stream_of(job, program, group, part, stages);
         while (nw_stream_turn(&stream)) {
             nw_call call = {0};
             for (int index = 0; index < group.count; index++) {
                 nw_stream_aim(&stream, index, &call);
                 const char *fault = call_fault(steps, index, &call, held);
+                if (index == group.count - 1)
+                    written = written_after(&steps[index], &call);
+                for (int i = 0; i < NW_MAX_INPUTS && !fault; i++)
+                    if (steps[index].inputs[i].buffer != output &&
+                        reads_within(&steps[index], i, &call, written))
+                        fault = "overwrites rows that are still to be read";
                 if (fault)
                     return fault;
             }

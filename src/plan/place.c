@@ -14,10 +14,25 @@ enum { MOST_ROUNDS = 500, MOST_VISITS = 20 * 1000 * 1000 };
 typedef struct entry {
     nw_block *block;
     NW_LIST(struct entry *) rivals; /* Those alive at the same time. */
+    struct entry *consumed;
     uint64_t priority;
     size_t offset;
     bool placed;
 } entry;
+
+/* How far above a block's start another must start. */
+static ptrdiff_t reach_of(const entry *lower, const entry *upper) {
+    return lower->consumed == upper ? lower->block->lead : (ptrdiff_t)lower->block->size;
+}
+
+/* The bytes that a block has in common, at best, with one that it consumes and that is alive. */
+static size_t shared_bytes(const entry *consumer, int step) {
+    const nw_block *block = consumer->block, *consumed = block->consumed;
+    if (!consumed || consumed->last_step < step)
+        return 0;
+    size_t above = block->size - (size_t)(block->lead > 0 ? block->lead : 0);
+    return above < consumed->size ? above : consumed->size;
+}
 
 /* Returns the most bytes that are alive at once, which no placement can beat. */
 static size_t find_rivals(nw_job *job, entry *entries, int count) {
@@ -26,14 +41,14 @@ static size_t find_rivals(nw_job *job, entry *entries, int count) {
     size_t bound = 0;
     for (entry *born = entries; born < entries + count; born++) {
         int kept = 0;
-        size_t bytes = born->block->size;
+        size_t bytes = born->block->size - shared_bytes(born, born->block->first_step);
         for (int i = 0; i < alive_count; i++) {
             entry *rival = alive[i];
             if (rival->block->last_step < born->block->first_step)
                 continue;
             NW_PUSH(job, born->rivals, rival);
             NW_PUSH(job, rival->rivals, born);
-            bytes += rival->block->size;
+            bytes += rival->block->size - shared_bytes(rival, born->block->first_step);
             alive[kept++] = rival;
         }
         alive[kept] = born;
@@ -60,18 +75,20 @@ static int by_offset(const void *left, const void *right) {
 
 static size_t end_of(const entry *placed) { return placed->offset + placed->block->size; }
 
+/* A lead can make a rival that was passed matter again, hence the outer loop. */
 static size_t lowest_gap(entry *next) {
-    size_t offset = 0;
+    ptrdiff_t offset = 0;
     if (next->rivals.count > 1)
         qsort(next->rivals.items, (size_t)next->rivals.count, sizeof(entry *), by_offset);
-    NW_FOR_EACH (rival, next->rivals) {
-        if (!(*rival)->placed || end_of(*rival) <= offset)
-            continue;
-        if ((*rival)->offset >= offset + next->block->size)
-            break;
-        offset = end_of(*rival);
+    for (ptrdiff_t before = -1; before != offset;) {
+        before = offset;
+        NW_FOR_EACH (rival, next->rivals) {
+            ptrdiff_t start = (ptrdiff_t)(*rival)->offset, above = start + reach_of(*rival, next);
+            if ((*rival)->placed && offset < above && offset + reach_of(next, *rival) > start)
+                offset = above;
+        }
     }
-    return offset;
+    return (size_t)offset;
 }
 
 static size_t place_in_order(entry **order, int count, int64_t *visits) {
@@ -93,12 +110,17 @@ size_t nw_place_blocks(nw_job *job, nw_block *blocks, int count) {
     entry **order = NW_NEW_ARRAY(job, entry *, count);
     for (int i = 0; i < count; i++) {
         entries[i] = (entry){.block = &blocks[i], .priority = blocks[i].size};
+        entries[i].consumed = blocks[i].consumed ? &entries[blocks[i].consumed - blocks] : NULL;
         order[i] = &entries[i];
     }
     size_t bound = find_rivals(job, entries, count);
     size_t best = SIZE_MAX;
     int64_t visits = 0;
     for (int round = 0; best > bound && round < MOST_ROUNDS && visits < MOST_VISITS; round++) {
+        /* A block can be under the one that it consumes only if it is placed first. */
+        for (entry *each = entries; each < entries + count; each++)
+            if (each->consumed && each->priority <= each->consumed->priority)
+                each->priority = each->consumed->priority + 1;
         size_t top = place_in_order(order, count, &visits);
         for (entry *each = entries; each < entries + count; each++) {
             if (top < best)

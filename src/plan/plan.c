@@ -1,70 +1,7 @@
 #include "plan/plan.h"
 
+#include "plan/lifetimes.h"
 #include "plan/place.h"
-#include "plan/schedule.h"
-
-/* The steps of a stream take turns, so what one touches lasts through them all. Scratch need not,
- * unless other threads are at other steps. */
-static void touch_operands(const nw_step *step, int index, int if_older_than) {
-    const nw_step_group *group = &step->group;
-    nw_buffer *buffers[NW_MAX_INPUTS + 2] = {step->output.buffer, step->scratch.buffer};
-    for (int i = 0; i < NW_MAX_INPUTS; i++)
-        buffers[2 + i] = step->inputs[i].buffer;
-    for (int i = 0; i < NW_COUNT_OF(buffers); i++) {
-        nw_buffer *buffer = buffers[i];
-        if (buffer && buffer->first_step < if_older_than) {
-            bool lasts = buffer != step->scratch.buffer || group->parts > 1;
-            buffer->first_step = nw_min(buffer->first_step, lasts ? group->first : index);
-            buffer->last_step = nw_max(buffer->last_step,
-                                       nw_max(index, lasts ? group->first + group->count - 1 : 0));
-        }
-    }
-}
-
-static bool is_given(const nw_buffer *buffer) {
-    return buffer->kind == NW_BUFFER_INPUT || buffer->kind == NW_BUFFER_STATE ||
-           buffer->kind == NW_BUFFER_CONSTANT;
-}
-
-static void find_lifetimes(nw_program *program) {
-    int end = program->steps.count;
-    NW_FOR_EACH (each, program->buffers) {
-        nw_buffer *buffer = *each;
-        buffer->first_step = is_given(buffer) ? -1 : end;
-        buffer->last_step = is_given(buffer) || buffer->kind == NW_BUFFER_OUTPUT ? end : -1;
-    }
-    const nw_step *steps = program->steps.items;
-    for (int index = 0; index < end; index++) {
-        touch_operands(&steps[index], index, end + 1);
-        /* The next turn of a loop needs again what this one took from before the loop. */
-        int loop = steps[index].kernel == NW_KERNEL_END ? steps[index].jump : end;
-        for (int inner = loop; inner < index; inner++)
-            touch_operands(&steps[inner], index, loop);
-    }
-}
-
-static bool may_overwrite(const nw_step *step, int index, const nw_buffer *buffer) {
-    const nw_view *output = &step->output;
-    if (!buffer || !output->buffer || buffer->last_step != index ||
-        buffer->size != output->buffer->size || output->buffer->first_step != index)
-        return false;
-    for (int i = 0; i < NW_MAX_INPUTS; i++) {
-        const nw_view *input = &step->inputs[i];
-        if (input->buffer == buffer &&
-            !(step->in_place & 1U << i && nw_layout_equal(&input->layout, &output->layout) &&
-              nw_dtypes[input->dtype].size == nw_dtypes[output->dtype].size))
-            return false;
-    }
-    return true;
-}
-
-/* The buffer whose bytes a step's output takes over, or NULL. */
-static const nw_buffer *overwritten_by(const nw_step *step, int index) {
-    for (int i = 0; i < NW_MAX_INPUTS; i++)
-        if (may_overwrite(step, index, step->inputs[i].buffer))
-            return step->inputs[i].buffer;
-    return NULL;
-}
 
 /* A block is a buffer, and those that take over its bytes in turn. */
 typedef struct {
@@ -75,11 +12,11 @@ typedef struct {
 
 static void add_buffer(block_set *set, const nw_program *program, const nw_buffer *buffer,
                        const nw_buffer *predecessor) {
-    if (!buffer || set->of_buffer[buffer->id])
+    if (!buffer || set->of_buffer[buffer->id] || buffer->kind == NW_BUFFER_STATE)
         return;
     nw_block *block = predecessor ? set->of_buffer[predecessor->id] : &set->blocks[set->count++];
     if (!predecessor)
-        *block = (nw_block){nw_aligned(program, buffer->size), buffer->first_step, 0, 0};
+        *block = (nw_block){nw_aligned(program, buffer->size), buffer->first_step, .offset = 0};
     block->last_step = buffer->last_step;
     set->of_buffer[buffer->id] = block;
 }
@@ -88,28 +25,43 @@ static block_set form_blocks(nw_job *job, const nw_program *program) {
     block_set set = {NW_NEW_ARRAY(job, nw_block, program->buffers.count), 0,
                      NW_NEW_ARRAY(job, nw_block *, program->buffers.count)};
     NW_FOR_EACH (buffer, program->buffers)
-        if (is_given(*buffer) && (*buffer)->kind != NW_BUFFER_CONSTANT)
+        if ((*buffer)->kind == NW_BUFFER_INPUT)
             add_buffer(&set, program, *buffer, NULL);
     for (int index = 0; index < program->steps.count; index++) {
         const nw_step *step = &program->steps.items[index];
-        add_buffer(&set, program, step->output.buffer, overwritten_by(step, index));
+        /* All that a group writes is born with it, and blocks come in the order of their births. */
+        for (int i = 0; index == step->group.first && i < step->group.count; i++) {
+            add_buffer(&set, program, step[i].output.buffer,
+                       nw_overwritten_by(&step[i], index + i));
+            add_buffer(&set, program, step->group.parts > 1 ? step[i].scratch.buffer : NULL, NULL);
+        }
+        if (step->group.consumed && index == step->group.first + step->group.count - 1) {
+            nw_block *block = set.of_buffer[step->output.buffer->id];
+            block->consumed = set.of_buffer[step->group.consumed->id];
+            block->lead = step->group.lead;
+        }
         add_buffer(&set, program, step->scratch.buffer, NULL);
     }
     NW_FOR_EACH (buffer, program->buffers) /* Empty ones, which no step writes. */
-        if (!is_given(*buffer))
+        if (!nw_is_given(*buffer))
             add_buffer(&set, program, *buffer, NULL);
     return set;
 }
 
 /* A tensor counts from the step that writes it, even where its buffer, a concat's, is older. */
-static size_t live_bytes_at_peak(nw_job *job, const nw_program *program) {
+static void find_peak(nw_job *job, nw_program *program) {
     size_t *released = NW_NEW_ARRAY(job, size_t, program->steps.count + 1);
     size_t *filled = NW_NEW_ARRAY(job, size_t, program->buffers.count);
     size_t live = 0;
-    NW_FOR_EACH (buffer, program->buffers)
-        if (is_given(*buffer) && (*buffer)->kind != NW_BUFFER_CONSTANT)
-            live += filled[(*buffer)->id] = (*buffer)->size;
-    size_t peak = live;
+    NW_FOR_EACH (each, program->buffers) {
+        const nw_buffer *buffer = *each;
+        if (nw_is_given(buffer) && buffer->kind != NW_BUFFER_CONSTANT && buffer->last_step >= 0) {
+            live += filled[buffer->id] = buffer->size;
+            released[buffer->last_step] += buffer->size;
+        }
+    }
+    program->lower_bound_bytes = live;
+    program->peak_step = -1;
     for (int index = 0; index < program->steps.count; index++) {
         const nw_step *step = &program->steps.items[index];
         const nw_buffer *output = step->output.buffer;
@@ -120,28 +72,50 @@ static size_t live_bytes_at_peak(nw_job *job, const nw_program *program) {
             filled[output->id] += added;
             released[output->last_step] += added;
         }
-        size_t during = live + (overwritten_by(step, index) ? 0 : added) +
-                        (step->scratch.buffer ? step->scratch.buffer->size : 0);
-        peak = during > peak ? during : peak;
+        const nw_buffer *under = output && output->kind != NW_BUFFER_WINDOW && step->group.consumed
+                                     ? step->group.consumed
+                                     : nw_overwritten_by(step, index);
+        size_t shared = !under ? 0 : under->size < added ? under->size : added;
+        size_t during =
+            live + added - shared + (step->scratch.buffer ? step->scratch.buffer->size : 0);
+        if (during > program->lower_bound_bytes) {
+            program->lower_bound_bytes = during;
+            program->peak_step = index;
+        }
         live = live + added - released[index];
     }
-    return peak;
+}
+
+/* Each thread has scratch and windows of its own, on cache lines of their own. */
+static void multiply_by_parts(const nw_program *program, nw_buffer *buffer, int parts) {
+    if (!buffer || parts == 1)
+        return;
+    buffer->share = nw_aligned(program, buffer->size);
+    buffer->size = buffer->share * (size_t)parts;
 }
 
 void nw_plan(nw_job *job, nw_program *program) {
-    nw_schedule(job, program);
-    find_lifetimes(program);
+    NW_FOR_EACH (step, program->steps) {
+        multiply_by_parts(program, step->scratch.buffer, step->group.parts);
+        if (step->output.buffer && step->output.buffer->kind == NW_BUFFER_WINDOW)
+            multiply_by_parts(program, step->output.buffer, step->group.parts);
+    }
+    nw_find_lifetimes(program);
     block_set set = form_blocks(job, program);
-    program->arena_bytes = nw_place_blocks(job, set.blocks, set.count);
-    program->lower_bound_bytes = live_bytes_at_peak(job, program);
-    program->weights_bytes = 0;
+    program->state_bytes = program->weights_bytes = 0;
+    NW_FOR_EACH (state, program->states) {
+        state->view.buffer->offset = program->state_bytes;
+        program->state_bytes += nw_aligned(program, state->view.buffer->size);
+    }
+    program->arena_bytes = program->state_bytes + nw_place_blocks(job, set.blocks, set.count);
+    find_peak(job, program);
     NW_FOR_EACH (each, program->buffers) {
         nw_buffer *buffer = *each;
         if (buffer->kind == NW_BUFFER_CONSTANT) {
             buffer->offset = nw_aligned(program, program->weights_bytes);
             program->weights_bytes = buffer->offset + buffer->size;
-        } else {
-            buffer->offset = set.of_buffer[buffer->id]->offset;
+        } else if (buffer->kind != NW_BUFFER_STATE) {
+            buffer->offset = program->state_bytes + set.of_buffer[buffer->id]->offset;
         }
     }
 }

@@ -1,54 +1,22 @@
 #include "plan/schedule.h"
 
 #include "kernel/drive/stream.h"
+#include "plan/cost.h"
 #include "plan/streams.h"
 
-/* Costs count multiply-adds of a vector kernel. */
+/* As plan/cost.h counts. */
 enum {
-    BYTE_COST = 2,         /* Of a byte that a step reads or writes. */
-    SPILL_COST = 2,        /* More, for a byte that leaves the cache and comes back. */
-    SCALAR_FACTOR = 8,     /* For a kernel without vectors. */
-    TURN_COST = 4000,      /* Of one call in a stream. */
-    LEAST_PART = 50 * 1000 /* Less would take longer to hand to a thread than to do. */
+    SPILL_COST = 2,  /* Of a byte that leaves the cache and comes back. */
+    TURN_COST = 4000 /* Of one call in a stream. */
 };
 
 /* A band has at least so many pixels, to fill the tiles of a product. */
 enum { BAND_PIXELS = 96 };
 
-static size_t bytes_of(const nw_view *view) {
-    nw_type type = nw_view_type(view);
-    size_t bytes = view->buffer ? nw_type_bytes(&type) : 0;
-    return view->buffer && view->buffer->size < bytes ? view->buffer->size : bytes;
-}
-
-static double cost_of(const nw_step *step) {
-    size_t bytes = bytes_of(&step->output);
-    for (int i = 0; i < NW_MAX_INPUTS; i++)
-        if (step->kernel != NW_KERNEL_GATHER)
-            bytes += bytes_of(&step->inputs[i]);
-    bool is_scalar = nw_kernels[step->kernel].generic && step->kernel != NW_KERNEL_COPY;
-    return ((double)step->macs / (double)step->turns + BYTE_COST * (double)bytes) *
-           (is_scalar ? SCALAR_FACTOR : 1);
-}
-
 static nw_step_group group_of(const nw_program *program, int first, int count) {
-    const nw_step *last = &program->steps.items[first + count - 1];
-    double cost = 0;
-    for (const nw_step *step = last - (count - 1); step <= last; step++)
-        cost += cost_of(step);
-    int parts = nw_min(program->threads, last->work);
-    if (cost < (double)parts * LEAST_PART)
-        parts = (int)(cost / LEAST_PART);
-    int band = count > 1 ? nw_divide_up(BAND_PIXELS, last->output.layout.shape.dims[2]) : 0;
-    return (nw_step_group){first, count, band, nw_max(parts, 1)};
-}
-
-static size_t constant_bytes(const nw_step *step) {
-    size_t bytes = 0;
-    for (int i = 0; i < NW_MAX_INPUTS; i++)
-        if (step->inputs[i].buffer && step->inputs[i].buffer->kind == NW_BUFFER_CONSTANT)
-            bytes += step->inputs[i].buffer->size;
-    return bytes;
+    const nw_shape *shape = &program->steps.items[first + count - 1].output.layout.shape;
+    return (nw_step_group){first, count, count > 1 ? nw_divide_up(BAND_PIXELS, shape->dims[2]) : 0,
+                           .parts = nw_parts_for(program, first, count)};
 }
 
 /* What a stream saves by keeping its tensors in the cache, less what it costs in turns and in the
@@ -63,22 +31,14 @@ static double gain_of(const nw_stream_survey *survey, nw_step_group group) {
     int halo = 0;
     for (int i = group.count - 1; i >= 0; i--) {
         const nw_step *step = &steps[i];
-        size_t bytes = i < group.count - 1 ? bytes_of(&step->output) : 0;
-        held += constant_bytes(step);
+        size_t bytes = i < group.count - 1 ? step->output.buffer->size : 0;
+        held += nw_constant_bytes(step);
         gain += (bytes / (size_t)group.parts > cache / 2 ? SPILL_COST * (double)bytes : 0) -
-                TURN_COST * turns - cost_of(step) * halo * (group.parts - 1) / step->work;
+                TURN_COST * turns - nw_step_cost(step) * halo * (group.parts - 1) / step->work;
         halo = nw_max(
             (halo - 1) * step->rows.stride + (step->rows.taps - 1) * step->rows.dilation + 1, 0);
     }
     return held <= cache * 3 / 4 ? gain : 0;
-}
-
-/* Each thread has scratch and windows of its own, on cache lines of their own. */
-static void multiply_by_parts(const nw_program *program, nw_buffer *buffer, int parts) {
-    if (!buffer || parts == 1)
-        return;
-    buffer->share = nw_aligned(program, buffer->size);
-    buffer->size = buffer->share * (size_t)parts;
 }
 
 void nw_schedule(nw_job *job, nw_program *program) {
@@ -101,14 +61,6 @@ void nw_schedule(nw_job *job, nw_program *program) {
             }
         }
     }
-    for (int first = 0; first < count; first += best[first].count) {
-        program->steps.items[first].group = best[first];
-        if (best[first].band > 0)
-            nw_join_stream(&survey, best[first]);
-    }
-    NW_FOR_EACH (step, program->steps) {
-        multiply_by_parts(program, step->scratch.buffer, step->group.parts);
-        if (step->output.buffer && step->output.buffer->kind == NW_BUFFER_WINDOW)
-            multiply_by_parts(program, step->output.buffer, step->group.parts);
-    }
+    for (int first = 0; first < count; first += best[first].count)
+        nw_join_group(&survey, best[first]);
 }

@@ -32,20 +32,28 @@ static bool reads_by_rows(const nw_step *reader, int operand, const nw_view *ima
            dims[1] == (operand == 0 ? reader->rows.in : own[1]);
 }
 
+static bool is_whole_image(const nw_view *view) {
+    nw_type type = nw_view_type(view);
+    return type.shape.rank == IMAGE_RANK && nw_layout_is_dense(&view->layout) &&
+           nw_type_bytes(&type) == view->buffer->size;
+}
+
+static bool is_read_by_rows(const nw_step *steps, int count, const nw_view *image) {
+    bool is = is_whole_image(image);
+    for (const nw_step *reader = steps; is && reader < steps + count; reader++)
+        for (int i = 0; is && i < NW_MAX_INPUTS; i++)
+            is = reader->inputs[i].buffer != image->buffer || reads_by_rows(reader, i, image);
+    return is;
+}
+
 static bool can_be_window(const nw_stream_survey *survey, int writer, int end) {
     const nw_step *steps = survey->program->steps.items;
     const nw_view *image = &steps[writer].output;
     const nw_buffer *buffer = image->buffer;
-    nw_type type = nw_view_type(image);
     int last_reader = survey->last_reader[buffer->id];
-    bool can = buffer->kind == NW_BUFFER_TEMPORARY && survey->writers[buffer->id] == 1 &&
-               last_reader > writer && last_reader < end && nw_layout_is_dense(&image->layout) &&
-               nw_type_bytes(&type) == buffer->size;
-    for (int reader = writer + 1; can && reader < end; reader++)
-        for (int i = 0; can && i < NW_MAX_INPUTS; i++)
-            can =
-                steps[reader].inputs[i].buffer != buffer || reads_by_rows(&steps[reader], i, image);
-    return can;
+    return buffer->kind == NW_BUFFER_TEMPORARY && survey->writers[buffer->id] == 1 &&
+           last_reader > writer && last_reader < end &&
+           is_read_by_rows(&steps[writer + 1], end - writer - 1, image);
 }
 
 bool nw_can_stream(const nw_stream_survey *survey, int first, int count) {
@@ -60,7 +68,8 @@ bool nw_can_stream(const nw_stream_survey *survey, int first, int count) {
 
 size_t nw_measure_windows(const nw_stream_survey *survey, nw_step_group group, size_t *bytes) {
     int rows[NW_MAX_STAGES] = {0};
-    nw_stream start = nw_stream_of(survey->job, survey->program, group, 0);
+    nw_stage stages[NW_MAX_STAGES];
+    nw_stream start = nw_stream_of(survey->job, survey->program, group, 0, stages);
     int work = survey->program->steps.items[group.first + group.count - 1].work;
     for (int part = 0; part < group.parts; part++) {
         nw_stream stream = start;
@@ -78,13 +87,70 @@ size_t nw_measure_windows(const nw_stream_survey *survey, nw_step_group group, s
     return total;
 }
 
-void nw_join_stream(const nw_stream_survey *survey, nw_step_group group) {
+static int64_t row_bytes(const nw_view *image) {
+    return (int64_t)nw_shape_span(&image->layout.shape, 2, IMAGE_RANK) *
+           nw_dtypes[image->dtype].size;
+}
+
+/* The most by which the output's end passes the lowest byte of the image that is still to be read.
+ * A stage before the last reads before this turn's rows are written. */
+static int64_t lead_over(const nw_stream_survey *survey, nw_step_group group,
+                         const nw_view *image) {
+    const nw_step *steps = &survey->program->steps.items[group.first];
+    const int last = group.count - 1, height = image->layout.shape.dims[1];
+    nw_stage stages[NW_MAX_STAGES];
+    nw_stream stream = nw_stream_of(survey->job, survey->program, group, 0, stages);
+    int64_t written = 0, lead = -(int64_t)image->buffer->size;
+    while (nw_stream_turn(&stream)) {
+        for (int i = 0; i <= last; i++) {
+            nw_range made = {stream.of[i].begin, stream.of[i].end};
+            if (i == last)
+                written =
+                    (stream.image * stages[i].height + made.end) * row_bytes(&steps[i].output);
+            for (int operand = 0; operand < NW_MAX_INPUTS && made.begin < made.end; operand++) {
+                int first = nw_max(nw_rows_read(&stages[i], operand, made).begin, 0);
+                int64_t passed = written - (stream.image * height + first) * row_bytes(image);
+                if (steps[i].inputs[operand].buffer == image->buffer && written > 0 &&
+                    passed > lead)
+                    lead = passed;
+            }
+        }
+    }
+    return lead;
+}
+
+bool nw_find_overlap(const nw_stream_survey *survey, nw_step_group *group) {
+    const nw_step *steps = &survey->program->steps.items[group->first];
+    const nw_view *output = &steps[group->count - 1].output, *best = NULL;
+    if (!is_whole_image(output) || output->buffer->first_step < group->first ||
+        output->buffer->kind == NW_BUFFER_VARIABLE)
+        return false;
+    for (const nw_step *step = steps; step < steps + group->count; step++) {
+        for (const nw_view *image = step->inputs; image < step->inputs + NW_MAX_INPUTS; image++) {
+            const nw_buffer *buffer = image->buffer;
+            if (buffer && buffer->first_step < group->first &&
+                buffer->last_step < group->first + group->count &&
+                (!best || buffer->size > best->buffer->size) &&
+                is_read_by_rows(steps, group->count, image))
+                best = image;
+        }
+    }
+    if (!best)
+        return false;
+    int64_t unit = survey->program->target->alignment, lead = lead_over(survey, *group, best);
+    group->consumed = best->buffer;
+    group->lead = (ptrdiff_t)((lead > 0 ? lead + unit - 1 : lead) / unit * unit);
+    return group->lead < (ptrdiff_t)output->buffer->size;
+}
+
+void nw_join_group(const nw_stream_survey *survey, nw_step_group group) {
     size_t bytes[NW_MAX_STAGES];
-    nw_measure_windows(survey, group, bytes);
+    if (group.count > 1)
+        nw_measure_windows(survey, group, bytes);
     for (int i = 0; i < group.count; i++) {
         nw_step *step = &survey->program->steps.items[group.first + i];
         step->group = group;
-        step->in_place = 0;
+        step->in_place = group.band > 0 ? 0 : step->in_place;
         if (i < group.count - 1) {
             step->output.buffer->kind = NW_BUFFER_WINDOW;
             step->output.buffer->size = bytes[i];

@@ -19,7 +19,11 @@ bool nw_can_stream(const nw_stream_survey *survey, int first, int count);
 /* The bytes of each window, for one part. The result is their sum. */
 size_t nw_measure_windows(const nw_stream_survey *survey, nw_step_group group, size_t *bytes);
 
-/* Makes the steps a stream, and the buffers between them windows. */
-void nw_join_stream(const nw_stream_survey *survey, nw_step_group group);
+/* Gives a stream of one part the operand that it may overlap, and the lead. False if there is none.
+ * The buffers must have their lifetimes. */
+bool nw_find_overlap(const nw_stream_survey *survey, nw_step_group *group);
+
+/* Makes the steps a group. In a stream, the buffers between them become windows. */
+void nw_join_group(const nw_stream_survey *survey, nw_step_group group);
 
 #endif

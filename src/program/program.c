@@ -5,6 +5,49 @@ const char *const nw_backend_names[NW_BACKEND_COUNT] = {
     [NW_BACKEND_REF] = "ref",
 };
 
+void nw_visit_views(nw_program *program, void (*visit)(void *state, nw_view *view), void *state) {
+    NW_FOR_EACH (input, program->inputs)
+        visit(state, &input->view);
+    NW_FOR_EACH (kept, program->states) {
+        visit(state, &kept->view);
+        visit(state, &kept->initial);
+    }
+    NW_FOR_EACH (step, program->steps) {
+        for (int i = 0; i < NW_MAX_INPUTS; i++)
+            visit(state, &step->inputs[i]);
+        visit(state, &step->output);
+        visit(state, &step->scratch);
+    }
+    NW_FOR_EACH (output, program->outputs) {
+        visit(state, &output->view);
+        visit(state, &output->shape);
+    }
+}
+
+static void point_at_copy(void *copy, nw_view *view) {
+    if (view->buffer)
+        view->buffer = ((nw_program *)copy)->buffers.items[view->buffer->id];
+}
+
+#define COPY_ITEMS(job, to, from)                                                                  \
+    (to).items = NULL;                                                                             \
+    (to).count = 0;                                                                                \
+    NW_FOR_EACH (item, from)                                                                       \
+    NW_PUSH(job, to, *item)
+
+nw_program *nw_program_copy(nw_job *job, const nw_program *program) {
+    nw_program *copy = nw_duplicate(job, program, sizeof *program);
+    COPY_ITEMS(job, copy->inputs, program->inputs);
+    COPY_ITEMS(job, copy->outputs, program->outputs);
+    COPY_ITEMS(job, copy->states, program->states);
+    COPY_ITEMS(job, copy->steps, program->steps);
+    COPY_ITEMS(job, copy->buffers, program->buffers);
+    NW_FOR_EACH (buffer, copy->buffers)
+        *buffer = nw_duplicate(job, *buffer, sizeof **buffer);
+    nw_visit_views(copy, point_at_copy, copy);
+    return copy;
+}
+
 size_t nw_view_start(const nw_view *view) {
     return (size_t)view->layout.offset * (size_t)nw_dtypes[view->dtype].size;
 }

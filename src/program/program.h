@@ -15,7 +15,7 @@ typedef enum {
     NW_BUFFER_VARIABLE,  /* The same, but a branch or a loop may write it again. */
     NW_BUFFER_WINDOW,    /* Some rows of a tensor that only a stream's steps see. */
     NW_BUFFER_STATE,     /* A variable that lasts from run to run. */
-    NW_BUFFER_INPUT,     /* Intact from before the first step until after the last. */
+    NW_BUFFER_INPUT,     /* From before the first step, to the end unless inputs are reused. */
     NW_BUFFER_OUTPUT,    /* From its first write on. */
     NW_BUFFER_CONSTANT   /* In the weights, not in the arena. */
 } nw_buffer_kind;
@@ -44,6 +44,11 @@ typedef struct {
     int first, count;
     int band;  /* The rows that a turn of a stream finishes. Zero if it is no stream. */
     int parts; /* Equal shares of the last step's work, which threads may do at once. */
+
+    /* An operand that a stream reads for the last time, row by row. Its output may overlap that, if
+     * it starts at least `lead` bytes before it. */
+    const nw_buffer *consumed;
+    ptrdiff_t lead;
 } nw_step_group;
 
 typedef struct {
@@ -63,7 +68,7 @@ typedef struct {
      * which rows of the first operand each row reads. */
     nw_slide rows;
 
-    nw_step_group group; /* Set by planning. */
+    nw_step_group group; /* Alone and unshared, until it is scheduled. */
 
     /* A step that steers goes on here, unless it has a condition, its one input, that holds. */
     int jump;
@@ -89,6 +94,7 @@ typedef struct {
 typedef struct {
     const nw_target *target;
     int threads;
+    bool reuses_inputs; /* Whether a run may overwrite them, and they the outputs. */
     NW_LIST(nw_program_port) inputs, outputs;
     NW_LIST(nw_program_state) states;
     NW_LIST(nw_step) steps;
@@ -96,9 +102,17 @@ typedef struct {
 
     /* Set by planning. */
     size_t arena_bytes;
+    size_t state_bytes;       /* The start of the arena, which lasts from run to run. */
+    int peak_step;            /* Where the bound is met, or -1 if before the first step. */
     size_t lower_bound_bytes; /* The most bytes that hold a needed value at any one step. */
     size_t weights_bytes;     /* Constants start at offset 0, each at the target's alignment. */
 } nw_program;
+
+/* With steps and buffers of its own, so that it can be planned in another way. */
+nw_program *nw_program_copy(nw_job *job, const nw_program *program);
+
+/* Visits each view of the ports, the states and the steps, in the order of use. */
+void nw_visit_views(nw_program *program, void (*visit)(void *state, nw_view *view), void *state);
 
 /* The byte of its buffer at which a view's first element lies: the address that a kernel takes. */
 size_t nw_view_start(const nw_view *view);

@@ -21,9 +21,9 @@ static nw_stage stage_of(nw_job *job, const nw_step *steps, int index) {
     return stage;
 }
 
-nw_stream nw_stream_of(nw_job *job, const nw_program *program, nw_step_group group, int part) {
+nw_stream nw_stream_of(nw_job *job, const nw_program *program, nw_step_group group, int part,
+                       nw_stage *stages) {
     const nw_step *steps = &program->steps.items[group.first];
-    nw_stage *stages = NW_NEW_ARRAY(job, nw_stage, group.count);
     for (int i = 0; i < group.count; i++)
         stages[i] = stage_of(job, steps, i);
     return (nw_stream){.stages = stages,

@@ -5,7 +5,9 @@
 #include "kernel/drive/stream.h"
 #include "program/program.h"
 
-/* The state before the first turn of one part. It has no arena yet, so it only rehearses. */
-nw_stream nw_stream_of(nw_job *job, const nw_program *program, nw_step_group group, int part);
+/* The state before the first turn of one part, which fills in the stages and points at them. It has
+ * no arena yet, so it only rehearses. */
+nw_stream nw_stream_of(nw_job *job, const nw_program *program, nw_step_group group, int part,
+                       nw_stage *stages);
 
 #endif

@@ -55,8 +55,9 @@ static const char *gather_weights(nw_job *job, const nw_program *program) {
 
 static nw_stream *bind_streams(nw_job *job, const nw_context *context, nw_step_group group) {
     nw_stream *streams = NW_NEW_ARRAY(job, nw_stream, group.parts);
+    nw_stage *stages = NW_NEW_ARRAY(job, nw_stage, group.count);
     for (int part = 0; part < group.parts; part++) {
-        streams[part] = nw_stream_of(job, context->program, group, part);
+        streams[part] = nw_stream_of(job, context->program, group, part, stages);
         streams[part].arena = (unsigned char *)context->arena;
     }
     return streams;

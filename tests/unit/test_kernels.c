@@ -77,6 +77,24 @@ static nw_value *deep_conv(nw_graph *graph) {
     return build_conv(graph, (conv_recipe){1, channels, random_length(100), 3, 3, false});
 }
 
+/* Large enough for Winograd's tiles, of every size, to pay. */
+static nw_value *tiled_conv(nw_graph *graph) {
+    static const int taps[][2] = {{3, 3}, {3, 3}, {3, 3}, {5, 5}, {1, 3}, {7, 1}, {1, 5}, {4, 3}};
+    const int *chosen = taps[random_int(0, NW_COUNT_OF(taps) - 1)];
+    nw_conv_attrs attrs = {.groups = 1, .activation = random_activation()};
+    nw_shape input = NW_SHAPE(one_in(4) ? 2 : 1, 0, 0, random_int(20, 90));
+    for (int i = 0; i < 2; i++) {
+        attrs.window.axis[i] = (nw_window_axis){chosen[i], 1, 1, 0, 0};
+        attrs.window.axis[i].pad_begin = random_int(0, chosen[i]);
+        attrs.window.axis[i].pad_end = random_int(0, chosen[i] / 2);
+        input.dims[1 + i] = chosen[i] + random_int(2, one_in(8) ? 30 : 9);
+    }
+    nw_value *x = operand(graph, input);
+    nw_shape filters = NW_SHAPE(random_int(20, 90), chosen[0], chosen[1], input.dims[3]);
+    return with_epilogue(
+        graph, nw_conv(graph, x, random_constant(graph, NW_F32, filters), NULL, attrs), &attrs);
+}
+
 static nw_value *depthwise_conv(nw_graph *graph) {
     int groups = 1 + random_length(40);
     return build_conv(graph, (conv_recipe){groups, 1, one_in(5) ? 3 : 1, 7, 36, false});
@@ -198,6 +216,7 @@ int main(void) {
         TRIALS(direct_conv, 300, KERNEL(GEMM_F32) | KERNEL(CONV_NARROW_F32) | KERNEL(PACK)),
         TRIALS(pointwise_conv, 100, KERNEL(GEMM_F32)),
         TRIALS(deep_conv, 20, KERNEL(GEMM_F32)),
+        TRIALS(tiled_conv, 30, KERNEL(WINOGRAD_F32)),
         TRIALS(depthwise_conv, 300, KERNEL(DEPTHWISE_F32)),
         TRIALS(transposed_conv, 200, KERNEL(GEMM_F32) | KERNEL(DEPTHWISE_F32)),
         TRIALS(pool, 200, KERNEL(POOL_F32)),

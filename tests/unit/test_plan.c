@@ -95,7 +95,7 @@ static void random_blocks_never_overlap_and_come_near_the_bound(nw_job *job, voi
         size_t live[2 * COUNT] = {0};
         size_t bound = 0;
         for (int i = 0; i < COUNT; i++) {
-            blocks[i] = (nw_block){(size_t)random_int(0, 1000), i, i + 1, 0};
+            blocks[i] = (nw_block){(size_t)random_int(0, 1000), i, i + 1, .offset = 0};
             blocks[i].last_step += one_in(3) ? random_int(0, 8) : 0;
             for (int step = i; step <= blocks[i].last_step; step++)
                 live[step] += blocks[i].size;

@@ -142,7 +142,8 @@ static void print_stage(nw_text *text, const nw_stage *stage) {
 static const char *print_stream(printer *out, nw_step_group group) {
     nw_job *job = out->emitter->job;
     const nw_program *program = out->emitter->program;
-    const nw_stage *stages = nw_stream_of(job, program, group, 0).stages;
+    nw_stage stages[NW_MAX_STAGES];
+    nw_stream_of(job, program, group, 0, stages);
     int last = group.first + group.count - 1;
     nw_text body = nw_text_new(job);
     nw_text_print(&body, "    static const nw_stage stages[] = {\n");

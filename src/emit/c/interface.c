@@ -105,7 +105,7 @@ static void declare_functions(nw_emitter *emitter, const nw_weights *weights) {
         "/* The size of each axis of an output, after a run. NULL past the last one. */\n"
         "const int32_t *$_shape_of_output($ *instance, int index);\n"
         "\n"
-        "/* Returns 0, or else the outputs mean nothing. It leaves the inputs intact. */\n"
+        "/* Returns 0, or else the outputs mean nothing.\n * %s */\n"
         "int $_run($ *instance);\n"
         "\n"
         "/* Gives the state that lasts from run to run, if there is any, its first value again. "
@@ -116,7 +116,10 @@ static void declare_functions(nw_emitter *emitter, const nw_weights *weights) {
         "void $_close($ *instance);\n",
         weights->form == NW_WEIGHTS_IN_FILE
             ? "`weights` is the whole of the weights file, and must outlast the instance."
-            : "`weights` is NULL, since they are embedded.");
+            : "`weights` is NULL, since they are embedded.",
+        emitter->program->reuses_inputs
+            ? "It may overwrite the inputs, and writing an input may overwrite the outputs."
+            : "It leaves the inputs intact.");
 }
 
 static void declare_pool(nw_emitter *emitter) {

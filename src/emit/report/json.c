@@ -30,5 +30,7 @@ void nw_json_step(nw_text *text, const nw_step *step) {
         nw_text_print(text, "%s", i ? ", " : "");
         nw_json_string(text, step->nodes.items[i]);
     }
-    nw_text_print(text, "], \"macs\": %" PRId64, step->macs);
+    nw_text_print(text, "], \"macs\": %" PRId64 ", \"parts\": %d", step->macs, step->group.parts);
+    if (step->group.band > 0)
+        nw_text_print(text, ", \"stream\": %d", step->group.first);
 }

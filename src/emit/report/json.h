@@ -11,7 +11,7 @@ void nw_json_string(nw_text *text, const char *string);
 /* Starts the object at this index of a list, on a line of its own. */
 void nw_json_item(nw_text *text, int index);
 
-/* The members that say what a step is: kernel, backend, nodes and macs. */
+/* The members that say what a step is: kernel, backend, nodes, macs, parts and stream. */
 void nw_json_step(nw_text *text, const nw_step *step);
 
 #endif

@@ -35,6 +35,17 @@ static void print_ports(nw_text *text, const char *title, const nw_program_port 
     nw_columns_print(text, &table);
 }
 
+/* A window is marked with the rows that it holds. */
+static const char *output_text(nw_job *job, const nw_view *view) {
+    const nw_buffer *buffer = view->buffer;
+    if (buffer->kind != NW_BUFFER_WINDOW)
+        return view_text(job, view);
+    nw_type row = nw_view_type(view);
+    row.shape.dims[0] = row.shape.dims[1] = 1;
+    return nw_format(job, "%s, %zu rows at a time", view_text(job, view),
+                     (buffer->share ? buffer->share : buffer->size) / nw_type_bytes(&row));
+}
+
 static void print_steps(nw_text *text, const nw_program *program) {
     nw_job *job = text->job;
     nw_columns table = {.job = job, .alignments = "rlllrrl"};
@@ -43,7 +54,7 @@ static void print_steps(nw_text *text, const nw_program *program) {
         const nw_step *step = &program->steps.items[i];
         NW_ROW(&table, nw_format(job, "%d", i), nw_kernels[step->kernel].name,
                nw_backend_names[step->backend],
-               nw_step_steers(step) ? "" : view_text(job, &step->output),
+               nw_step_steers(step) ? "" : output_text(job, &step->output),
                nw_step_steers(step) ? "" : nw_count_text(job, arena_offset(&step->output)),
                step->macs ? nw_count_text(job, (uint64_t)step->macs) : "",
                nw_names_text(job, step->nodes));

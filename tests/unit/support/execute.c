@@ -3,6 +3,7 @@
 #include "lower/lower.h"
 #include "plan/check.h"
 #include "plan/plan.h"
+#include "runtime/context.h"
 #include "runtime/cpu/kernels.h"
 #include "unit.h"
 
@@ -38,8 +39,18 @@ const void *execute(nw_job *job, const nw_program *program, const void *const *i
     return address_of(memory, &program->outputs.items[0].view);
 }
 
+const void *run_in_arena(nw_job *job, const nw_program *program, const void *const *inputs) {
+    nw_context *context = nw_context_new(job, program);
+    for (int i = 0; i < program->inputs.count; i++)
+        memcpy(nw_context_input(context, i), inputs[i], program->inputs.items[i].view.buffer->size);
+    int failed_step = 0;
+    assert_int_equal(nw_context_run(context, &failed_step), NW_DONE);
+    return nw_context_output(context, 0).data;
+}
+
 nw_program *program_for(nw_graph *graph, const nw_target *target, nw_backend backend) {
-    nw_program *program = nw_lower(graph, &(nw_lower_options){target, backend, 1, true});
+    nw_program *program =
+        nw_lower(graph, &(nw_lower_options){target, backend, random_int(1, 3), .winograd = true});
     nw_plan(graph->job, program);
     nw_check_plan(graph->job, program);
     return program;

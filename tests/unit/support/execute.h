@@ -10,6 +10,9 @@
 const void *execute(nw_job *job, const nw_program *program, const void *const *inputs,
                     bool in_pieces);
 
+/* As the runtime does. Returns the first output. */
+const void *run_in_arena(nw_job *job, const nw_program *program, const void *const *inputs);
+
 /* Lowered, planned and checked. */
 nw_program *program_for(nw_graph *graph, const nw_target *target, nw_backend backend);
 

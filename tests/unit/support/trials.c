@@ -3,7 +3,6 @@
 #include "execute.h"
 #include "graph/print.h"
 #include "kernel/generic/element.h"
-#include "runtime/context.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -111,15 +110,6 @@ nw_shape broadcasting_to(nw_shape shape) {
     for (int axis = 0; axis < shape.rank; axis++)
         shape.dims[axis] = one_in(3) ? 1 : shape.dims[axis];
     return shape;
-}
-
-static const void *run_in_arena(nw_job *job, const nw_program *program, const void **inputs) {
-    nw_context *context = nw_context_new(job, program);
-    for (int i = 0; i < program->inputs.count; i++)
-        memcpy(nw_context_input(context, i), inputs[i], program->inputs.items[i].view.buffer->size);
-    int failed_step = 0;
-    assert_int_equal(nw_context_run(context, &failed_step), NW_DONE);
-    return nw_context_output(context, 0).data;
 }
 
 /* Integers must be equal. */
