@@ -25,7 +25,7 @@ C_FILES = $(shell find bench cli examples src tests -name '*.[ch]')
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 .PHONY: all install demo classify tools test test-sanitized test-networks test-exports
-.PHONY: bench lint format docs clean
+.PHONY: test-targets bench lint format docs clean
 
 all:
 	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
@@ -62,6 +62,10 @@ test-sanitized:
 	NNWELD_SKIP_GENERATED=1 $(MAKE) test BUILD=$(BUILD)/sanitized \
 	    CMAKE_FLAGS="-DNNWELD_SANITIZE=ON $(CMAKE_FLAGS)" \
 	    PYTEST_FLAGS="--ignore tests/rigs $(PYTEST_FLAGS)"
+
+test-targets: tools all
+	$(if $(NNWELD_SHARED),,$(error Name the cases, as in: make test-targets NNWELD_SHARED=DIR))
+	NNWELD_ALL_TARGETS=1 $(PYTEST) tests/test_machines.py tests/test_cases.py
 
 test-networks: tools all $(NETWORKS)
 	NNWELD_NETWORKS=$(NETWORKS) $(PYTEST) tests/test_cases.py -k network

@@ -1,23 +1,11 @@
 """Real models and known traps, through `run` and through generated C."""
 
 import os
-import platform
 from pathlib import Path
 
 import pytest
-from support import (
-    ROOT,
-    TARGETS,
-    Case,
-    build_generated,
-    inspect,
-    require_tool,
-    run,
-    run_generated,
-    runs_here,
-    shared_folder,
-)
-from support.program import STRICT_FLAGS
+from support import TARGETS, Case, require_target, run, run_generated, shared_folder
+from support.machines import Machine, on_every_machine
 
 # Its recorded output is 1.5e-4 from the result in float64, which is beyond the tolerance.
 NOT_YET = {"magika"}
@@ -32,8 +20,7 @@ ON_EVERY_TARGET = {
     "unitree_g1_policy",
 }
 
-# The emulator is thousands of times slower than a processor.
-MOST_EMULATED_MACS = 150_000_000
+EVERYWHERE = os.environ.get("NNWELD_ALL_TARGETS") or os.environ.get("NNWELD_NETWORKS")
 
 
 def folders_under(variable: str, *patterns: str) -> list[Path]:
@@ -76,21 +63,18 @@ def test_run(case: Case, backend: str) -> None:
 
 
 @pytest.mark.parametrize("target", TARGETS)
-def test_generated_c(case: Case, target: str, tmp_path: Path) -> None:
-    options = [*case.options, "--target", target]
-    everywhere = os.environ.get("NNWELD_ALL_TARGETS") or os.environ.get("NNWELD_NETWORKS")
-    if target != "native" and case.folder.name not in ON_EVERY_TARGET and not everywhere:
+def test_generated_c(case: Case, target: str) -> None:
+    if target != "native" and case.folder.name not in ON_EVERY_TARGET and not EVERYWHERE:
         pytest.skip("NNWELD_ALL_TARGETS is not set")
-    if runs_here(target):
-        case.check(run_generated(case.model, *options, inputs=case.free_inputs))
-    elif platform.machine() != "x86_64":
-        pytest.skip(f"this machine's compiler does not build for {target}")
-    elif inspect(case.model, *options)["macs"] <= MOST_EMULATED_MACS:
-        require_tool("bochs")
-        flags, rig = [*STRICT_FLAGS, "-static"], [ROOT / "tests" / "rigs" / "run-avx512"]
-        case.check(
-            run_generated(case.model, *options, inputs=case.free_inputs, flags=flags, runner=rig)
-        )
-    else:
-        build_generated(case.model, tmp_path, *options)
-        pytest.skip(f"it builds for {target}, but is too large to emulate")
+    require_target(target)
+    options = [*case.options, "--target", target]
+    case.check(run_generated(case.model, *options, inputs=case.free_inputs))
+
+
+@pytest.mark.skipif(not EVERYWHERE, reason="NNWELD_ALL_TARGETS is not set")
+@on_every_machine
+@pytest.mark.parametrize("goal", ["speed", "memory"])
+def test_emulated(case: Case, goal: str, machine: Machine) -> None:
+    options = [*case.options, "--optimize", goal]
+    machine.require_fit(case.model, *options)
+    case.check(machine.run(case.model, *options, inputs=case.free_inputs))

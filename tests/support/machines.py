@@ -1,0 +1,77 @@
+"""The machines that generated C is tested on under an emulator."""
+
+import platform
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import inf
+from pathlib import Path
+
+import pytest
+
+from .compare import Array
+from .model import ModelLike
+from .program import STRICT_FLAGS, Inputs, inspect, run_generated
+from .tools import ROOT, require_tool
+
+RIGS = ROOT / "tests" / "rigs"
+
+
+@dataclass(frozen=True)
+class Machine:
+    name: str
+    target: str
+    compiler: str
+    flags: Sequence[str | Path]  # Besides STRICT_FLAGS. They may name start-up files.
+    emulator: str  # The tool that must be installed.
+    runner: Sequence[str | Path]  # The command that the program and its arguments are added to.
+    host: str | None = None  # The one processor that can build and emulate it.
+
+    # Upper limits for the totals of `nnweld inspect`: what ends in fair time, and what fits.
+    macs: float = inf
+    memory_bytes: float = inf
+    weights_bytes: float = inf
+
+    def require_fit(self, model: ModelLike, *options: str | Path) -> None:
+        report = inspect(model, "--target", self.target, *options)
+        for total in ("macs", "memory_bytes", "weights_bytes"):
+            if report[total] > getattr(self, total):
+                pytest.skip(f"{report[total]} {total} are too many for {self.name}")
+
+    def run(self, model: ModelLike, *options: str | Path, inputs: Inputs = None) -> list[Array]:
+        """The outputs of generated C on this machine."""
+        if self.host not in (None, platform.machine()):
+            pytest.skip(f"{self.name} is emulated only on {self.host}")
+        require_tool(self.emulator)
+        return run_generated(
+            model,
+            *("--target", self.target, *options),
+            inputs=inputs,
+            cc=self.compiler,
+            flags=[*STRICT_FLAGS, *map(str, self.flags)],
+            runner=self.runner,
+        )
+
+
+MACHINES = [
+    Machine(
+        "avx512",
+        target="avx512",
+        compiler="cc",
+        flags=["-static"],
+        emulator="bochs",
+        runner=[RIGS / "run-avx512"],
+        host="x86_64",
+        macs=150e6,
+    ),
+    Machine(
+        "riscv64",
+        target="portable",
+        compiler="riscv64-linux-gnu-gcc",
+        flags=["-static"],
+        emulator="qemu-riscv64",
+        runner=["qemu-riscv64"],
+        macs=2e9,
+    ),
+]
+
+on_every_machine = pytest.mark.parametrize("machine", MACHINES, ids=lambda machine: machine.name)
