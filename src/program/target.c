@@ -13,6 +13,10 @@ const nw_isa_info nw_isas[NW_ISA_COUNT] = {
     [NW_ISA_AVX512_VNNI] = {"avx512vnni",
                             {"avx512f", "avx512bw", "avx512vl", "avx512vnni", NULL},
                             64},
+    [NW_ISA_CORTEX_M4] =
+        {"cortex_m4", {NULL}, 4, "__ARM_FEATURE_SIMD32", "-mcpu=cortex-m4 -mthumb"},
+    [NW_ISA_CORTEX_M55] =
+        {"cortex_m55", {NULL}, 4, "__ARM_FEATURE_MVE", "-mcpu=cortex-m55 -mthumb -mfloat-abi=hard"},
 };
 
 /* Best first, since "native" takes the first that runs. */
@@ -38,7 +42,13 @@ const nw_target nw_targets[] = {
      .panel = 16,
      .cache_bytes = 256 * KIB,
      .weight_cost = 4},
-    {"portable", {NW_ISA_PORTABLE}, 1, .alignment = 16, .panel = 8, .cache_bytes = 256 * KIB},
+    {"portable",
+     {NW_ISA_PORTABLE},
+     1,
+     .alignment = 16,
+     .panel = 8,
+     .cache_bytes = 256 * KIB,
+     .embeds_strings = true},
     {"x86-64",
      {NW_ISA_AVX512_VNNI, NW_ISA_AVX512, NW_ISA_AVX2, NW_ISA_SSE2},
      4,
@@ -46,6 +56,20 @@ const nw_target nw_targets[] = {
      .panel = 16,
      .cache_bytes = 512 * KIB,
      .weight_cost = 12},
+    {"cortex-m4",
+     {NW_ISA_CORTEX_M4},
+     1,
+     .alignment = 16,
+     .panel = 8,
+     .cache_bytes = 256 * KIB,
+     .embeds_strings = true},
+    {"cortex-m55",
+     {NW_ISA_CORTEX_M55},
+     1,
+     .alignment = 16,
+     .panel = 8,
+     .cache_bytes = 256 * KIB,
+     .embeds_strings = true},
     {0},
 };
 

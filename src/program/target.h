@@ -10,6 +10,8 @@ typedef enum {
     NW_ISA_AVX2,
     NW_ISA_AVX512,
     NW_ISA_AVX512_VNNI,
+    NW_ISA_CORTEX_M4,
+    NW_ISA_CORTEX_M55,
     NW_ISA_COUNT
 } nw_isa;
 
@@ -17,6 +19,10 @@ typedef struct {
     const char *name;        /* Its vector layer is kernel/simd/NAME.h. */
     const char *features[5]; /* Beyond the baseline, as GCC names them. NULL ends the list. */
     int integer_bytes;       /* The size of its nw_ivec. */
+
+    /* Where the user's flags must enable it: what the preprocessor then holds true, and the flags.
+     */
+    const char *condition, *flags;
 } nw_isa_info;
 
 extern const nw_isa_info nw_isas[NW_ISA_COUNT];
@@ -32,6 +38,8 @@ typedef struct {
     /* The multiply-adds that a core does while one weight comes from main memory. Zero on a target
      * whose weights must not grow for the sake of speed. */
     int weight_cost;
+
+    bool embeds_strings; /* Embedded weights are C literals, and not a file for the assembler. */
 } nw_target;
 
 /* It ends with an entry that has no name. */

@@ -40,6 +40,15 @@ static const char *feature_list(nw_job *job, nw_isa isa) {
 
 static void write_preamble(nw_emitter *emitter, const nw_weights *weights, const nw_source *source,
                            const char *features) {
+    const nw_isa_info *isa = &nw_isas[source->isa];
+    if (isa->condition)
+        NW_EMIT(emitter,
+                "\n"
+                "#if !(%s)\n"
+                "#error \"This code is for the target %s: build it with %s, or generate it for "
+                "another.\"\n"
+                "#endif\n",
+                isa->condition, emitter->program->target->name, isa->flags);
     nw_emit_text(emitter, "\n");
     NW_FOR_EACH (header, source->system_headers)
         NW_EMIT(emitter, "#include <%s>\n", *header);

@@ -68,7 +68,7 @@ nw_weights nw_weights_lay_out(const nw_emitter *emitter) {
     else if (weights.size > MOST_EMBEDDED)
         nw_fail(emitter->job, "%zu bytes of weights are too many to embed; pass --weights file",
                 weights.size);
-    else if (program->target->isas[0] == NW_ISA_PORTABLE)
+    else if (program->target->embeds_strings)
         weights.form = NW_WEIGHTS_IN_STRINGS;
     else
         weights.form = NW_WEIGHTS_ASSEMBLED;

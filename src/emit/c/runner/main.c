@@ -7,10 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The one thing here that ISO C cannot do. */
+/* ISO C cannot make a folder. Nor can a Cortex-M, which borrows a debugger's files. */
 #ifdef _WIN32
 #include <direct.h>
 #define NW_MAKE_FOLDER(path) _mkdir(path)
+#elif defined __ARM_ARCH_PROFILE && __ARM_ARCH_PROFILE == 'M'
+#define NW_SEMIHOSTED
+#define NW_MAKE_FOLDER(path) (void)(path)
 #else
 #include <sys/stat.h>
 #define NW_MAKE_FOLDER(path) mkdir(path, 0777)
@@ -229,6 +232,29 @@ static void nw_make_folders(char *file_path) {
     }
 }
 
+#ifdef NW_SEMIHOSTED
+enum { NW_HOST_RENAME = 0x0f, NW_HOST_COMMAND_LINE = 0x15 };
+
+static int nw_ask_host(int operation, uintptr_t *arguments) {
+    register int result __asm__("r0") = operation;
+    register uintptr_t *block __asm__("r1") = arguments;
+    __asm__ volatile("bkpt 0xab" : "+r"(result) : "r"(block) : "memory");
+    return result;
+}
+#endif
+
+static int nw_replace(const char *from, const char *to) {
+#ifdef _WIN32
+    remove(to); /* There, rename() does not replace. */
+#endif
+#ifdef NW_SEMIHOSTED /* Newlib's rename() needs links. */
+    uintptr_t names[] = {(uintptr_t)from, strlen(from), (uintptr_t)to, strlen(to)};
+    return nw_ask_host(NW_HOST_RENAME, names);
+#else
+    return rename(from, to);
+#endif
+}
+
 static void nw_output_path(char *path, const char *folder, int index, const char *ending) {
     sprintf(path, "%s/output_%d.npy%s", folder, index, ending);
 }
@@ -249,11 +275,7 @@ static int nw_write_outputs(const char *folder, struct nw_model *instance) {
     for (int i = 0; i < NW_MODEL_OUTPUT_COUNT; i++) {
         nw_output_path(partial, folder, i, ".partial");
         nw_output_path(path, folder, i, "");
-#ifdef _WIN32
-        if (status == 0)
-            remove(path); /* There, rename() does not replace. */
-#endif
-        if (status == 0 && rename(partial, path) != 0)
+        if (status == 0 && nw_replace(partial, path) != 0)
             status = nw_cannot("write", path);
         if (status != 0)
             remove(partial);
@@ -284,7 +306,7 @@ static void *nw_aligned(char *block) {
     return block ? block + NW_MODEL_MEMORY_ALIGN - (uintptr_t)block % NW_MODEL_MEMORY_ALIGN : NULL;
 }
 
-int main(int argc, char **argv) {
+static int nw_main(int argc, char **argv) {
     if (argc == 2 && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)) {
         nw_print_usage(stdout, argv[0]);
         return 0;
@@ -304,3 +326,20 @@ int main(int argc, char **argv) {
     free(memory);
     return status;
 }
+
+#ifdef NW_SEMIHOSTED
+/* Start-up code seldom passes arguments, so they come from the debugger. */
+int main(void) {
+    char line[NW_LONGEST_PATH];
+    char *words[NW_LONGEST_PATH / 2 + 1] = {NULL};
+    uintptr_t room[] = {(uintptr_t)line, sizeof line};
+    if (nw_ask_host(NW_HOST_COMMAND_LINE, room) != 0)
+        return nw_complain(NW_BAD_USAGE, "the command line is too long; use shorter paths");
+    int count = 0;
+    for (char *word = strtok(line, " "); word; word = strtok(NULL, " "))
+        words[count++] = word;
+    return nw_main(count, words);
+}
+#else
+int main(int argc, char **argv) { return nw_main(argc, argv); }
+#endif
