@@ -6,6 +6,7 @@ CMAKE_FLAGS ?=
 PYTEST_FLAGS ?=
 BENCH_FLAGS ?=
 SUITES ?= all
+PORT ?= 8000
 
 VENV := build/venv
 BENCH_VENV := build/bench-venv
@@ -17,6 +18,7 @@ RESNET := build/resnet
 DIGITS := examples/digits
 DEMO := $(BUILD)/demo
 CLASSIFY := $(BUILD)/classify
+WEB := $(BUILD)/web
 LINT := $(BUILD)/lint
 
 PYTEST = NNWELD=$(BUILD)/nnweld $(VENV)/bin/pytest -n 2 --dist worksteal -ra $(PYTEST_FLAGS)
@@ -24,7 +26,7 @@ C_FILES = $(shell find bench cli examples src tests -name '*.[ch]')
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: all install demo classify tools test test-sanitized test-networks test-exports
+.PHONY: all install demo classify web tools test test-sanitized test-networks test-exports
 .PHONY: test-targets bench lint format docs clean
 
 all:
@@ -46,6 +48,13 @@ classify: all $(RESNET)/resnet.onnx
 	$(CC) -O2 -I $(CLASSIFY) $(CLASSIFY)/*.c examples/classify/main.c -ljpeg -lm \
 	    -o $(CLASSIFY)/classify
 	$(CLASSIFY)/classify $(RESNET)/labels.txt "$(PHOTO)"
+
+web: all
+	$(BUILD)/nnweld compile $(DIGITS)/digits.onnx -o $(WEB) --name digits --target wasm
+	clang --target=wasm32-wasi -msimd128 -O2 -nostartfiles -Wl,--no-entry,--export-dynamic,-s \
+	    -I $(WEB) $(WEB)/*.c examples/web/exports.c -o $(WEB)/digits.wasm
+	cp examples/web/index.html examples/web/page.js examples/web/style.css $(WEB)
+	python3 -m http.server --bind 127.0.0.1 --directory $(WEB) $(PORT)
 
 tools:
 	tests/install-packages
@@ -86,6 +95,8 @@ lint: tools all
 	$(BUILD)/nnweld compile examples/streaming/keypad.onnx -o $(LINT)
 	printf '%s\n' $(filter %.c,$(C_FILES)) | \
 	    xargs -P $(JOBS) -n 1 clang-tidy --quiet -p $(BUILD) --extra-arg=-isystem$(abspath $(LINT))
+	clang-tidy --quiet src/kernel/simd/integer/wasm.h -- -xc -Isrc --target=wasm32-wasi -msimd128 \
+	    '-DNW_VECTOR_LAYER="kernel/simd/wasm.h"'
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy bench examples
@@ -101,7 +112,7 @@ docs: tools all
 # The Python environments and the exported networks stay, as they are slow to make.
 clean:
 	cmake --build $(BUILD) --target clean
-	rm -rf $(DEMO) $(CLASSIFY) $(LINT)
+	rm -rf $(DEMO) $(CLASSIFY) $(WEB) $(LINT)
 
 $(VENV)/installed: tests/requirements.txt
 $(BENCH_VENV)/installed: bench/requirements.txt

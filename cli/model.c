@@ -119,6 +119,9 @@ static nw_lower_options read_lower_options(request *asked) {
     if (lower.threads < 1 || lower.threads > NW_MAX_THREADS)
         reject_value(asked, OPTION_THREADS, threads,
                      nw_format(asked->job, "a count from 1 to %d", NW_MAX_THREADS));
+    if (lower.threads > 1 && lower.target->lacks_threads)
+        nw_fail(asked->job, "the target %s has no threads; leave out --threads",
+                lower.target->name);
     while (!value_is(asked, OPTION_BACKEND, nw_backend_names[lower.backend]))
         lower.backend++;
     return lower;

@@ -70,7 +70,6 @@ static const struct {
     {"--backend auto", "use --backend cpu"},
     {"--target aarch64", "use --target portable"},
     {"--target armv7", "use --target portable"},
-    {"--target wasm", "use --target portable"},
     {"--target acl-neon", "use --target portable"},
     {"--target acl-cl", "use --target portable"},
 };

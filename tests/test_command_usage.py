@@ -132,7 +132,6 @@ def test_bad_usage(line: str, message: str, folder: Path) -> None:
             for name in [
                 "aarch64",
                 "armv7",
-                "wasm",
                 "acl-neon",
                 "acl-cl",
             ]

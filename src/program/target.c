@@ -17,6 +17,8 @@ const nw_isa_info nw_isas[NW_ISA_COUNT] = {
         {"cortex_m4", {NULL}, 4, "__ARM_FEATURE_SIMD32", "-mcpu=cortex-m4 -mthumb"},
     [NW_ISA_CORTEX_M55] =
         {"cortex_m55", {NULL}, 4, "__ARM_FEATURE_MVE", "-mcpu=cortex-m55 -mthumb -mfloat-abi=hard"},
+    [NW_ISA_WASM] =
+        {"wasm", {NULL}, 16, "__wasm_simd128__", "clang --target=wasm32-wasi -msimd128"},
 };
 
 /* Best first, since "native" takes the first that runs. */
@@ -70,6 +72,15 @@ const nw_target nw_targets[] = {
      .panel = 8,
      .cache_bytes = 256 * KIB,
      .embeds_strings = true},
+    {"wasm",
+     {NW_ISA_WASM},
+     1,
+     .alignment = 16,
+     .panel = 8,
+     .cache_bytes = 256 * KIB,
+     .weight_cost = 4,
+     .embeds_strings = true,
+     .lacks_threads = true},
     {0},
 };
 

@@ -12,6 +12,7 @@ typedef enum {
     NW_ISA_AVX512_VNNI,
     NW_ISA_CORTEX_M4,
     NW_ISA_CORTEX_M55,
+    NW_ISA_WASM,
     NW_ISA_COUNT
 } nw_isa;
 
@@ -40,6 +41,7 @@ typedef struct {
     int weight_cost;
 
     bool embeds_strings; /* Embedded weights are C literals, and not a file for the assembler. */
+    bool lacks_threads;
 } nw_target;
 
 /* It ends with an entry that has no name. */

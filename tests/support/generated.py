@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .model import Model, model_path
+from .model import Model, ModelLike, model_path
 from .program import nnweld
 from .tools import execute, require_tool
 
@@ -42,7 +42,7 @@ def medley() -> Model:
     return m.output(scores, m.GlobalAveragePool(x), counts, m.Less(scores, 0.1))
 
 
-def generate(model: Model, folder: Path, *options: str, name: str = "net") -> Path:
+def generate(model: ModelLike, folder: Path, *options: str, name: str = "net") -> Path:
     """Compiles the model into folder/out, and returns that."""
     nnweld("compile", model_path(model, folder), "-o", folder / "out", "--name", name, *options)
     return folder / "out"

@@ -72,6 +72,15 @@ MACHINES = [
         runner=["qemu-riscv64"],
         macs=2e9,
     ),
+    Machine(
+        "wasm",
+        target="wasm",
+        compiler="clang",
+        # With the stack first, overflowing its default size is a trap.
+        flags=["--target=wasm32-wasi", "-msimd128", "-Wl,--stack-first"],
+        emulator="node",
+        runner=["node", RIGS / "run-wasi.mjs"],
+    ),
 ]
 
 on_every_machine = pytest.mark.parametrize("machine", MACHINES, ids=lambda machine: machine.name)

@@ -58,4 +58,16 @@ static inline void nw_store_short(uint8_t *to, ptrdiff_t pitch, nw_ivec bytes, i
             to[r * pitch + i] = ((const uint8_t *)&bytes)[r * NW_LANES + i];
 }
 
+/* For layers of four lanes, where each word is a row. */
+static NW_INLINE void nw_store_words(uint8_t *to, ptrdiff_t pitch, nw_ivec words, int rows,
+                                     int32_t count) {
+    if (count < NW_LANES) {
+        nw_store_short(to, pitch, words, rows, count);
+        return;
+    }
+    NW_UNROLL
+    for (int r = 0; r < rows; r++)
+        memcpy(to + r * pitch, &(uint32_t){words[r]}, sizeof(uint32_t));
+}
+
 #endif

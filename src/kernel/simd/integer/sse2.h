@@ -46,14 +46,7 @@ static NW_INLINE void ivec_store_bytes(uint8_t *to, ptrdiff_t pitch, const nw_iv
                          _mm_adds_epi16(_mm_packs_epi32((__m128i)x[2], (__m128i)x[3]), zero_point));
     bytes = _mm_min_epu8(_mm_max_epu8(bytes, _mm_set1_epi8((char)range.low)),
                          _mm_set1_epi8((char)range.high));
-    nw_ivec words = (nw_ivec)(bytes ^ _mm_set1_epi8((char)range.flip));
-    if (count < NW_LANES) {
-        nw_store_short(to, pitch, words, rows, count);
-        return;
-    }
-    NW_UNROLL
-    for (int r = 0; r < rows; r++)
-        memcpy(to + r * pitch, &(uint32_t){words[r]}, sizeof(uint32_t));
+    nw_store_words(to, pitch, (nw_ivec)(bytes ^ _mm_set1_epi8((char)range.flip)), rows, count);
 }
 
 static inline nw_ivec ivec_dot2(nw_ivec sum, nw_ivec a, nw_ivec b) {
