@@ -28,7 +28,11 @@ class Case:
     @staticmethod
     def load(folder: Path) -> "Case":
         folder = folder.resolve()
-        models = [path for path in sorted(folder.glob("model.*")) if path.suffix != ".data"]
+        models = [
+            path
+            for path in sorted(folder.glob("model.*"))
+            if path.suffix not in (".data", ".caffemodel")
+        ]
         if not models or not (folder / "case.json").exists():
             raise BenchError(f"{folder} is not a case: it needs case.json and a file named model.*")
         facts = json.loads((folder / "case.json").read_text())

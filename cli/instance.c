@@ -18,6 +18,9 @@ instance instance_new(request *asked, input_filler *fill) {
     nw_model model = nw_build(job, &build);
     job->file = nw_printable(job, asked->model);
     nw_context *context = nw_context_new(job, model.program);
+    const void **copies = model.program->reuses_inputs
+                              ? NW_NEW_ARRAY(job, const void *, model.program->inputs.count)
+                              : NULL;
     for (int i = 0; i < model.program->inputs.count; i++) {
         const nw_program_port *input = &model.program->inputs.items[i];
         const nw_feed *feed = feed_for(&build.import, input->name);
@@ -26,11 +29,16 @@ instance instance_new(request *asked, input_filler *fill) {
             memcpy(elements, feed->tensor.data, nw_type_bytes(&feed->tensor.type));
         else
             fill(model.graph, input, elements);
+        if (copies)
+            copies[i] = nw_duplicate(job, elements, input->view.buffer->size);
     }
-    return (instance){job, model.program, context};
+    return (instance){job, model.program, context, copies};
 }
 
 void instance_run(const instance *model) {
+    for (int i = 0; model->inputs && i < model->program->inputs.count; i++)
+        memcpy(nw_context_input(model->context, i), model->inputs[i],
+               model->program->inputs.items[i].view.buffer->size);
     int failed = 0;
     nw_status status = nw_context_run(model->context, &failed);
     if (status == NW_DONE)

@@ -10,6 +10,7 @@ typedef struct {
     nw_job *job;
     const nw_program *program;
     nw_context *context;
+    const void **inputs; /* Copies, where a run may overwrite its own. Else NULL. */
 } instance;
 
 /* Gives the elements of an input for which the user named no file, or fails. */

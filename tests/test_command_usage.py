@@ -81,7 +81,8 @@ def test_the_manual_has_every_option(command: str) -> None:
         ("compile m.onnx --profile", "--profile is not an option of compile"),
         ("compile m.onnx --threads 0", "a count from 1 to 64"),
         ("compile m.onnx --threads 65", "a count from 1 to 64"),
-        ("compile m.onnx --optimize size", "takes speed, not 'size'"),
+        ("compile m.onnx --optimize size", "takes speed or memory, not 'size'"),
+        ("compile m.onnx --max-memory 64K", "takes a count of bytes"),
         ("run m.onnx --backend gpu", "takes cpu or ref, not 'gpu'"),
         ("run m.onnx --format pb", "add -o DIR"),
         ("inspect m.onnx --json --dot g.dot", "give one of them"),
@@ -126,7 +127,6 @@ def test_bad_usage(line: str, message: str, folder: Path) -> None:
         ("run m.onnx --place Conv=ref", "--place"),
         ("run m.onnx --backend opencl", "--backend opencl"),
         ("run m.onnx --backend auto", "--backend auto"),
-        ("compile m.onnx --optimize memory", "--optimize memory"),
         *[
             (f"compile m.onnx --target {name}", f"--target {name}")
             for name in [

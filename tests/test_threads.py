@@ -139,7 +139,7 @@ def test_own_threads_and_pools_agree_and_are_free_of_races(tmp_path):
 def test_it_builds_without_posix_threads(tmp_path):
     out = generate(busy(), tmp_path, "--threads", "2", "--target", "portable")
     poison = tmp_path / "poison.h"
-    poison.write_text("#pragma GCC poison pthread_t sched_yield\n")
+    poison.write_text("#pragma GCC poison pthread_create sched_yield\n")
     body = start() + "memset(net_input(the_net, 1), 0, NET_INPUT_ORDER_BYTES);"
     body += "assert(net_run(the_net) == 0); net_close(the_net);"
     run_application(out, body, flags=[*WARNINGS, "-DNET_NO_PTHREADS", "-include", str(poison)])

@@ -7,10 +7,10 @@ from support import Model, check, inspect, require_target
 
 def convolution(taps=(3, 3), size=20, weights=None, **attributes):
     m = Model()
-    weights = m.random(40, 48, *taps) if weights is None else weights
+    weights = m.random(96, 128, *taps) if weights is None else weights
     pads = [tap // 2 for tap in taps] * 2
-    x = m.input("x", (1, 48, size, size))
-    return m.output(m.Conv(x, m.constant(weights), m.weight(40), pads=pads, **attributes))
+    x = m.input("x", (1, 128, size, size))
+    return m.output(m.Conv(x, m.constant(weights), m.weight(96), pads=pads, **attributes))
 
 
 def uses_winograd(m, *options):
@@ -31,7 +31,7 @@ def test_the_flag_turns_it_off():
 
 
 def test_multiply_adds_are_those_of_the_direct_product():
-    assert inspect(convolution(), "--target", "sse2")["macs"] == 20 * 20 * 40 * 48 * 9
+    assert inspect(convolution(), "--target", "sse2")["macs"] == 20 * 20 * 96 * 128 * 9
 
 
 @pytest.mark.parametrize(
@@ -40,8 +40,8 @@ def test_multiply_adds_are_those_of_the_direct_product():
         convolution(strides=[2, 2]),
         convolution(dilations=[2, 2]),
         convolution(size=1),
-        convolution(weights=np.full((40, 48, 3, 3), np.inf, np.float32)),
-        convolution(weights=np.full((40, 48, 3, 3), 3e38, np.float32)),
+        convolution(weights=np.full((96, 128, 3, 3), np.inf, np.float32)),
+        convolution(weights=np.full((96, 128, 3, 3), 3e38, np.float32)),
     ],
     ids=["stride", "dilation", "one pixel", "infinite weights", "weights that would overflow"],
 )

@@ -43,7 +43,7 @@ static void lower(nw_lowering *lowering, const nw_node *node, const nw_operands 
     int columns = nw_min(loops.sizes[last], STRIP_FLOATS);
     int rows = nw_min(loops.sizes[last - 1], STRIP_FLOATS / columns);
     const nw_shape *shape = &node->output->type.shape;
-    bool by_rows = shape->rank == NW_IMAGE_RANK && shape->dims[NW_Y_AXIS] > 1;
+    bool by_rows = nw_has_rows(shape);
     int span = by_rows ? nw_shape_span(shape, NW_X_AXIS, NW_IMAGE_RANK) : rows * columns;
     nw_chain_f32_params params = {expression_of(node),  loops, span, rows, columns,
                                   .out = strides[count]};

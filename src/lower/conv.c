@@ -84,7 +84,7 @@ static void lower_wide(nw_lowering *lowering, nw_convolution conv) {
                           {.strides = {product.residual.image, filters}},
                           {.strides = {product.out.image, filters}}};
     nw_step *step = nw_add_gemm(lowering, &product, conv.x.out, &images, starts, &conv.operands);
-    if (conv.groups == 1 && !((const nw_gemm_params *)step->params)->split.by_columns)
+    if (conv.groups == 1 && !nw_splits_columns(step))
         step->rows = conv.y;
 }
 

@@ -24,6 +24,10 @@ nw_view nw_repeat_channels(nw_lowering *lowering, nw_view data, int filters) {
     return data;
 }
 
+bool nw_has_rows(const nw_shape *shape) {
+    return shape->rank == NW_IMAGE_RANK && shape->dims[NW_Y_AXIS] > 1;
+}
+
 bool nw_is_pointwise(const nw_slide *slide) {
     return slide->taps == 1 && slide->stride == 1 && slide->pad == 0 && slide->in == slide->out;
 }

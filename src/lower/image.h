@@ -23,6 +23,9 @@ nw_pitches nw_pitches_of(const nw_view *image);
 /* Where each channel has several filters, a copy of the data with the channels repeated. */
 nw_view nw_repeat_channels(nw_lowering *lowering, nw_view data, int filters);
 
+/* Whether a tensor is an image of several rows, which a step may then take as its items. */
+bool nw_has_rows(const nw_shape *shape);
+
 bool nw_is_pointwise(const nw_slide *slide);
 
 #endif

@@ -1,9 +1,13 @@
 /* The methods for the ops that work along axes: reduce, softmax, norm and resize. */
-#include "kernel/f32/params.h"
-#include "lower/method.h"
+#include "lower/image.h"
 
 static bool suits_lanes(const nw_node *node) {
     return node->op == &nw_op_reduce || node->op == &nw_op_softmax || node->op == &nw_op_norm;
+}
+
+static bool normalizes_pixels(const nw_node *node) {
+    return node->op == &nw_op_norm && nw_has_rows(&node->output->type.shape) &&
+           node->attrs.norm.axes.first == NW_CHANNEL_AXIS;
 }
 
 static nw_launch lanes_launch(nw_job *job, const nw_node *node) {
@@ -19,13 +23,18 @@ static nw_launch lanes_launch(nw_job *job, const nw_node *node) {
                                         attrs->softmax.logarithm};
         return nw_launch_new(job, NW_KERNEL_SOFTMAX_F32, &params, params.lanes.outer);
     }
-    nw_norm_f32_params params = {nw_lanes_of(shape, attrs->norm.axes), attrs->norm.epsilon};
-    return nw_launch_new(job, NW_KERNEL_NORM_F32, &params, params.lanes.outer);
+    nw_norm_f32_params params = {nw_lanes_of(shape, attrs->norm.axes),
+                                 normalizes_pixels(node) ? shape->dims[NW_X_AXIS] : 1,
+                                 attrs->norm.epsilon};
+    return nw_launch_new(job, NW_KERNEL_NORM_F32, &params, params.lanes.outer / params.span);
 }
 
 static void lower_lanes(nw_lowering *lowering, const nw_node *node, const nw_operands *operands) {
     nw_launch launch = lanes_launch(lowering->job, node);
-    nw_add_step(lowering, &launch, operands)->in_place = node->op != &nw_op_reduce;
+    nw_step *step = nw_add_step(lowering, &launch, operands);
+    step->in_place = node->op != &nw_op_reduce;
+    if (normalizes_pixels(node))
+        step->rows = nw_pointwise_slide(node->output->type.shape.dims[NW_Y_AXIS]);
 }
 
 const nw_method nw_lanes_method = {suits_lanes, NULL, lower_lanes};

@@ -60,7 +60,12 @@ static void lower_matmul(nw_lowering *lowering, const nw_node *node, const nw_op
         nw_matrix_product(pack.packing, rows, pitches[NW_DATA], pitches[NW_PRODUCT_OPERANDS]);
     product.residual.pixel = pitches[NW_RESIDUAL];
     product.activation = node->attrs.activation;
-    nw_add_gemm(lowering, &product, 1, &batch, starts, &operands);
+    const nw_shape *shape = &node->output->type.shape;
+    bool by_rows = nw_has_rows(shape) && batch.rank == 0;
+    nw_step *step = nw_add_gemm(lowering, &product, by_rows ? shape->dims[NW_X_AXIS] : 1, &batch,
+                                starts, &operands);
+    if (by_rows && !nw_splits_columns(step))
+        step->rows = nw_pointwise_slide(shape->dims[NW_Y_AXIS]);
 }
 
 const nw_method nw_matmul_method = {suits_matmul, accepts_matmul, lower_matmul};

@@ -120,3 +120,7 @@ nw_step *nw_add_gemm(nw_lowering *lowering, const nw_product *product, int unit,
     step->in_place = 1U << NW_RESIDUAL;
     return step;
 }
+
+bool nw_splits_columns(const nw_step *step) {
+    return ((const nw_gemm_params *)step->params)->split.by_columns;
+}

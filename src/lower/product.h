@@ -35,4 +35,7 @@ nw_product nw_matrix_product(nw_packing weights, int rows, int data_pitch, int o
 nw_step *nw_add_gemm(nw_lowering *lowering, const nw_product *product, int unit,
                      const nw_shape *images, const nw_layout *starts, const nw_operands *operands);
 
+/* Of such a step. */
+bool nw_splits_columns(const nw_step *step);
+
 #endif

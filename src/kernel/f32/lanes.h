@@ -1,4 +1,4 @@
-/* Reductions, softmax and normalization. An item is one outer position. */
+/* Reductions, softmax and normalization. An item is one outer position, or a span of them. */
 #ifndef NW_KERNEL_F32_LANES_H
 #define NW_KERNEL_F32_LANES_H
 
@@ -126,11 +126,12 @@ static NW_INLINE nw_bundle nw_sweep_parameter(nw_sweep sweep, const float *numbe
 static inline int nw_norm_f32(const nw_norm_f32_params *p, const nw_call *call) {
     const float *scale = call->in[1], *bias = call->in[2];
     nw_bundle length = bundle_splat((float)p->lanes.length);
-    for (ptrdiff_t item = call->begin; item < call->end; item++) {
+    for (ptrdiff_t item = (ptrdiff_t)call->begin * p->span; item < (ptrdiff_t)call->end * p->span;
+         item++) {
         for (int32_t lane = 0; lane < p->lanes.inner; lane += NW_BUNDLE_LANES) {
             ptrdiff_t start = item * p->lanes.length * p->lanes.inner + lane;
-            const float *in = (const float *)call->in[0] + start;
-            float *out = (float *)call->out[0] + start;
+            const float *in = nw_input_at(call, 0, start);
+            float *out = nw_output_at_f32(call, start);
             nw_sweep sweep = nw_sweep_at(&p->lanes, lane);
             nw_bundle mean = bundle_div(nw_sweep_sum(sweep, in, bundle_splat(0), 0), length);
             nw_bundle variance = bundle_div(nw_sweep_sum(sweep, in, mean, 1), length);

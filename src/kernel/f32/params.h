@@ -144,6 +144,7 @@ typedef struct {
 
 typedef struct {
     nw_lanes lanes;
+    int32_t span; /* The outer positions in an item. */
     float epsilon;
 } nw_norm_f32_params;
 

@@ -30,7 +30,7 @@ static nw_value *convolved(nw_graph *graph, nw_value *x, int filters, bool same,
 
 static nw_value *layer(nw_graph *graph, nw_value *x) {
     int channels = nw_channels(x), other = random_length(24);
-    switch (random_int(0, 7)) {
+    switch (random_int(0, 9)) {
     case 0:
         return nw_pool(graph, x,
                        (nw_pool_attrs){window_for(x, true), NW_MEAN, .counts_padding = 1});
@@ -44,6 +44,8 @@ static nw_value *layer(nw_graph *graph, nw_value *x) {
         return nw_concat(graph, (nw_value *[]){first, nw_unary(graph, NW_FN_ABS, x)}, 2, 3);
     }
     case 4: return nw_binary(graph, NW_FN_ADD, x, nw_reduce(graph, x, NW_MEAN, one_in(2) ? 2 : 6));
+    case 6: return nw_norm(graph, x, NULL, NULL, (nw_norm_attrs){{3, 1}, 0.1F});
+    case 7: return nw_matmul(graph, x, random_constant(graph, NW_F32, NW_SHAPE(channels, other)));
     case 5: return convolved(graph, x, channels, false, NULL);
     default: return convolved(graph, x, other, false, NULL);
     }
