@@ -51,7 +51,8 @@ classify: all $(RESNET)/resnet.onnx
 
 web: all
 	$(BUILD)/nnweld compile $(DIGITS)/digits.onnx -o $(WEB) --name digits --target wasm
-	clang --target=wasm32-wasi -msimd128 -O2 -nostartfiles -Wl,--no-entry,--export-dynamic,-s \
+	clang --target=wasm32-wasi -msimd128 -O2 -nostartfiles \
+	    -Wl,--no-entry,--export-dynamic,--stack-first,--strip-all \
 	    -I $(WEB) $(WEB)/*.c examples/web/exports.c -o $(WEB)/digits.wasm
 	cp examples/web/index.html examples/web/page.js examples/web/style.css $(WEB)
 	python3 -m http.server --bind 127.0.0.1 --directory $(WEB) $(PORT)

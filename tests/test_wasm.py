@@ -16,7 +16,7 @@ from support.program import STRICT_FLAGS
 
 EXAMPLE = ROOT / "examples" / "web"
 DIGITS = ROOT / "examples" / "digits" / "digits.onnx"
-BROWSER_FLAGS = ("-msimd128", "-nostartfiles", "-Wl,--no-entry,--export-dynamic,-s")
+LINK_FLAGS = ("-nostartfiles", "-Wl,--no-entry,--export-dynamic,--stack-first,--strip-all")
 
 # Strokes through points, whose two digits are x and y on a grid of 10 by 10.
 HANDWRITING = {
@@ -52,7 +52,7 @@ def page(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Page]:
         pytest.skip("NNWELD_SKIP_GENERATED is set")
     out = generate(DIGITS, tmp_path_factory.mktemp("web"), "--target", "wasm", name="digits")
     shutil.copytree(EXAMPLE, out, dirs_exist_ok=True)
-    flags = ("--target=wasm32-wasi", *STRICT_FLAGS, *BROWSER_FLAGS)
+    flags = ("--target=wasm32-wasi", "-msimd128", *STRICT_FLAGS, *LINK_FLAGS)
     execute(require_tool("clang"), *flags, *sources_in(out), "-o", out / "digits.wasm")
     chromium = require_tool("chromium")
     only_loopback = [
