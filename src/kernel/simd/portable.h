@@ -109,7 +109,7 @@ static inline nw_vec vec_load_part(const float *from, int32_t count, nw_vec rest
 }
 
 static inline void vec_store_part(float *to, int32_t count, nw_vec x) {
-    for (int i = 0; i < NW_LANES && i < count; i++)
+    for (int i = 0; i < NW_LANES - 1 && i < count; i++)
         to[i] = x.lane[i];
 }
 
