@@ -19,6 +19,7 @@ DIGITS := examples/digits
 DEMO := $(BUILD)/demo
 CLASSIFY := $(BUILD)/classify
 WEB := $(BUILD)/web
+AARCH64 := $(BUILD)/aarch64
 LINT := $(BUILD)/lint
 
 PYTEST = NNWELD=$(BUILD)/nnweld $(VENV)/bin/pytest -n 2 --dist worksteal -ra $(PYTEST_FLAGS)
@@ -27,7 +28,7 @@ C_FILES = $(shell find bench cli examples src tests -name '*.[ch]')
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 .PHONY: all install demo classify web tools test test-sanitized test-networks test-exports
-.PHONY: test-targets bench lint format docs clean
+.PHONY: test-targets test-aarch64 bench lint format docs clean
 
 all:
 	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
@@ -77,6 +78,16 @@ test-targets: tools all
 	$(if $(NNWELD_SHARED),,$(error Name the cases, as in: make test-targets NNWELD_SHARED=DIR))
 	NNWELD_ALL_TARGETS=1 $(PYTEST) tests/test_machines.py tests/test_cases.py
 
+# The command and the runtime themselves, under an emulator.
+test-aarch64: export NNWELD_TRIALS_PERCENT ?= 20
+test-aarch64: tools $(AARCH64)/sysroot/usr/include/cmocka.h
+	cmake -S . -B $(AARCH64) --toolchain tests/rigs/aarch64.cmake -DNNWELD_TESTS=ON \
+	    -DCMAKE_SYSROOT=$(abspath $(AARCH64)/sysroot) $(CMAKE_FLAGS)
+	cmake --build $(AARCH64) --parallel $(JOBS)
+	cd $(AARCH64) && ctest --parallel $(JOBS) --output-on-failure --no-tests=error
+	$(subst $(BUILD)/nnweld,$(AARCH64)/emulated/nnweld,$(PYTEST)) \
+	    tests/test_command_run.py tests/test_cases.py::test_run
+
 test-networks: tools all $(NETWORKS)
 	NNWELD_NETWORKS=$(NETWORKS) $(PYTEST) tests/test_cases.py -k network
 
@@ -98,6 +109,11 @@ lint: tools all
 	    xargs -P $(JOBS) -n 1 clang-tidy --quiet -p $(BUILD) --extra-arg=-isystem$(abspath $(LINT))
 	clang-tidy --quiet src/kernel/simd/integer/wasm.h -- -xc -Isrc --target=wasm32-wasi -msimd128 \
 	    '-DNW_VECTOR_LAYER="kernel/simd/wasm.h"'
+	for isa in aarch64 dotprod i8mm; do \
+	    clang-tidy --quiet src/kernel/simd/integer/$$isa.h -- -xc -Isrc --target=aarch64-linux-gnu \
+	        '-DNW_VECTOR_LAYER="kernel/simd/aarch64.h"' || exit; done
+	clang-tidy --quiet src/kernel/simd/integer/armv7.h -- -xc -Isrc --target=arm-linux-gnueabihf \
+	    -mfpu=neon-vfpv4 '-DNW_VECTOR_LAYER="kernel/simd/armv7.h"'
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy bench examples
@@ -121,6 +137,9 @@ $(VENV)/installed $(BENCH_VENV)/installed:
 	python3 -m venv $(@D)
 	$(@D)/bin/pip install --quiet --disable-pip-version-check --requirement $^
 	touch $@
+
+$(AARCH64)/sysroot/usr/include/cmocka.h:
+	tests/rigs/arm64-sysroot $(AARCH64)/sysroot libc6-dev libcmocka-dev
 
 $(RESNET)/resnet.onnx: examples/classify/export.py | $(BENCH_VENV)/installed
 	$(BENCH_VENV)/bin/python $< $(@D)

@@ -68,8 +68,6 @@ static const struct {
     {"--place", "choose one back end with --backend"},
     {"--backend opencl", "use --backend cpu"},
     {"--backend auto", "use --backend cpu"},
-    {"--target aarch64", "use --target portable"},
-    {"--target armv7", "use --target portable"},
     {"--target acl-neon", "use --target portable"},
     {"--target acl-cl", "use --target portable"},
 };

@@ -130,8 +130,6 @@ def test_bad_usage(line: str, message: str, folder: Path) -> None:
         *[
             (f"compile m.onnx --target {name}", f"--target {name}")
             for name in [
-                "aarch64",
-                "armv7",
                 "acl-neon",
                 "acl-cl",
             ]

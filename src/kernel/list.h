@@ -42,6 +42,11 @@
     X(INTEGER_MATMUL, nw_integer_matmul_any, nw_integer_matmul_params)                             \
     X(ATTENTION, nw_attention_any, nw_attention_params)
 
+/* The vector kernels that gain from instructions for sums of integer products. */
+#define NW_DOT_KERNELS(X)                                                                          \
+    X(GEMM_I8, nw_gemm_i8, nw_gemm_i8_params)                                                      \
+    X(DEPTHWISE_I8, nw_depthwise_i8, nw_depthwise_i8_params)
+
 /* Built once for each vector layer. */
 #define NW_VECTOR_KERNELS(X)                                                                       \
     X(GEMM_F32, nw_gemm_f32, nw_gemm_params)                                                       \
@@ -55,8 +60,7 @@
     X(REDUCE_F32, nw_reduce_f32, nw_reduce_f32_params)                                             \
     X(SOFTMAX_F32, nw_softmax_f32, nw_softmax_f32_params)                                          \
     X(NORM_F32, nw_norm_f32, nw_norm_f32_params)                                                   \
-    X(GEMM_I8, nw_gemm_i8, nw_gemm_i8_params)                                                      \
-    X(DEPTHWISE_I8, nw_depthwise_i8, nw_depthwise_i8_params)                                       \
+    NW_DOT_KERNELS(X)                                                                              \
     X(POOL_I8, nw_pool_i8, nw_pool_i8_params)                                                      \
     X(SUM_I8, nw_sum_i8, nw_sum_i8_params)                                                         \
     X(BINARY_I8, nw_binary_i8, nw_binary_i8_params)                                                \

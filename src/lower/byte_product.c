@@ -15,6 +15,7 @@ typedef struct {
     const nw_node *node;
     int groups, depth, columns, panels;
     int depth_stride, column_stride;
+    int data_offset; /* What the kernel's flip adds to the data. */
 } filter_bank;
 
 static filter_bank bank_of(const nw_node *node, int groups) {
@@ -27,7 +28,8 @@ static filter_bank bank_of(const nw_node *node, int groups) {
                          .columns = filters / groups,
                          .panels = nw_divide_up(filters / groups, NW_I8_PANEL),
                          .depth_stride = is_matmul ? filters : 1,
-                         .column_stride = is_matmul ? 1 : depth};
+                         .column_stride = is_matmul ? 1 : depth,
+                         .data_offset = nw_flip_of(node->inputs[NW_DATA]->type.dtype)};
 }
 
 static const nw_filter *filters_of(const nw_node *node) { return node->inputs[NW_FILTERS]->data; }
@@ -56,8 +58,7 @@ static void set_terms(const filter_bank *bank, int filter, nw_panel_terms *terms
     }
     const nw_value *biases = node->inputs[NW_BIAS];
     uint32_t bias = biases ? ((const uint32_t *)biases->data)[filter] : 0;
-    bias -= total * (uint32_t)(node->attrs.integer_product.zero_point +
-                               nw_flip_of(node->inputs[NW_DATA]->type.dtype));
+    bias -= total * (uint32_t)(node->attrs.integer_product.zero_point + bank->data_offset);
     nw_multiplier multiplier = nw_vector_multiplier(facts->multiplier);
     terms->biases[0][column] = bias;
     terms->biases[1][column] = bias - excess;
@@ -133,6 +134,10 @@ static void lower_gemm(nw_lowering *lowering, const nw_node *node, nw_operands o
                                 .extent = extent_of(data),
                                 .finish = finish_of(node)};
     nw_byte_windows *windows = &params.windows;
+    if (nw_isas[lowering->program->target->isas[0]].signed_data) {
+        windows->flip ^= 128;
+        bank.data_offset -= 128;
+    }
     params.is_matrix = nw_is_pointwise(&windows->y) && nw_is_pointwise(&windows->x) &&
                        nw_pixel_pitch(data, &windows->data.pixel);
     if (params.is_matrix) {

@@ -174,16 +174,21 @@ static void lower_outputs(const walk *w, const nw_graph *graph) {
     nw_assign_variables(w->lowering, states.items, values.items, states.count, 0);
 }
 
-/* VNNI serves only the integer products. Without them, its code would repeat that of AVX-512. */
-static void drop_idle_isa(nw_job *job, nw_program *program) {
-    const nw_target *target = program->target;
-    if (target->isa_count == 1 || target->isas[0] != NW_ISA_AVX512_VNNI)
-        return;
+static bool is_idle(const nw_program *program, nw_isa isa) {
     NW_FOR_EACH (step, program->steps)
-        if (step->kernel == NW_KERNEL_GEMM_I8 || step->kernel == NW_KERNEL_DEPTHWISE_I8)
-            return;
+        if (nw_isa_serving(isa, step->kernel) == isa)
+            return false;
+    return nw_isa_base(isa) != isa;
+}
+
+/* A variant that would leave every step to its base needs no code. */
+static void drop_idle_isas(nw_job *job, nw_program *program) {
+    const nw_target *target = program->target;
     nw_target *fewer = nw_duplicate(job, target, sizeof *target);
-    memcpy(fewer->isas, target->isas + 1, (size_t)--fewer->isa_count * sizeof(nw_isa));
+    fewer->isa_count = 0;
+    for (int i = 0; i < target->isa_count; i++)
+        if (i == target->isa_count - 1 || !is_idle(program, target->isas[i]))
+            fewer->isas[fewer->isa_count++] = target->isas[i];
     program->target = fewer;
 }
 
@@ -206,6 +211,6 @@ nw_program *nw_lower(nw_graph *graph, const nw_lower_options *options) {
     lowering.nodes = (nw_names){0};
     lower_outputs(&w, graph);
     nw_collect_buffers(job, program);
-    drop_idle_isa(job, program);
+    drop_idle_isas(job, program);
     return program;
 }

@@ -3,7 +3,14 @@
 #include <stddef.h>
 #include <string.h>
 
+#ifdef __aarch64__
+#include <sys/auxv.h>
+#endif
+
 enum { KIB = 1024 };
+
+/* Linux's bits, which only the headers of an Arm system name. */
+enum { ARM_NEON = 1 << 12, ARM_VFPV4 = 1 << 16, ARM64_DOTPROD = 1 << 20, ARM64_I8MM = 1 << 13 };
 
 const nw_isa_info nw_isas[NW_ISA_COUNT] = {
     [NW_ISA_PORTABLE] = {"portable", {NULL}, 4},
@@ -12,7 +19,37 @@ const nw_isa_info nw_isas[NW_ISA_COUNT] = {
     [NW_ISA_AVX512] = {"avx512", {"avx512f", "avx512bw", "avx512vl", NULL}, 64},
     [NW_ISA_AVX512_VNNI] = {"avx512vnni",
                             {"avx512f", "avx512bw", "avx512vl", "avx512vnni", NULL},
-                            64},
+                            64,
+                            .base = NW_ISA_AVX512},
+    [NW_ISA_AARCH64] = {"aarch64",
+                        {NULL},
+                        16,
+                        "defined __aarch64__",
+                        "a compiler for AArch64",
+                        .signed_data = true},
+    [NW_ISA_DOTPROD] = {"dotprod",
+                        {"dotprod", NULL},
+                        16,
+                        .gcc_features = "arch=armv8.2-a+dotprod",
+                        .hwcaps = {ARM64_DOTPROD},
+                        .signed_data = true,
+                        .base = NW_ISA_AARCH64},
+    [NW_ISA_I8MM] = {"i8mm",
+                     {"dotprod", "i8mm", NULL},
+                     16,
+                     .gcc_features = "arch=armv8.2-a+dotprod+i8mm",
+                     .hwcaps = {ARM64_DOTPROD, ARM64_I8MM},
+                     .signed_data = true,
+                     .base = NW_ISA_AARCH64},
+    [NW_ISA_ARMV7] =
+        {"armv7",
+         {"neon", "vfp4", NULL},
+         16,
+         "defined __arm__ && defined __ARM_FP && (defined __ARM_FEATURE_FMA || !defined __clang__)",
+         "-march=armv7-a -mfpu=neon-vfpv4",
+         .gcc_features = "fpu=neon-vfpv4",
+         .hwcaps = {ARM_NEON | ARM_VFPV4},
+         .signed_data = true},
     [NW_ISA_CORTEX_M4] =
         {"cortex_m4", {NULL}, 4, "__ARM_FEATURE_SIMD32", "-mcpu=cortex-m4 -mthumb"},
     [NW_ISA_CORTEX_M55] =
@@ -42,6 +79,20 @@ const nw_target nw_targets[] = {
      1,
      .alignment = 64,
      .panel = 16,
+     .cache_bytes = 256 * KIB,
+     .weight_cost = 4},
+    {"aarch64",
+     {NW_ISA_I8MM, NW_ISA_DOTPROD, NW_ISA_AARCH64},
+     3,
+     .alignment = 64,
+     .panel = 16,
+     .cache_bytes = 256 * KIB,
+     .weight_cost = 8},
+    {"armv7",
+     {NW_ISA_ARMV7},
+     1,
+     .alignment = 64,
+     .panel = 8,
      .cache_bytes = 256 * KIB,
      .weight_cost = 4},
     {"portable",
@@ -93,6 +144,15 @@ const nw_target *nw_target_named(const char *name) {
     return NULL;
 }
 
+nw_isa nw_isa_base(nw_isa isa) { return nw_isas[isa].base ? nw_isas[isa].base : isa; }
+
+#define DOT_KERNEL(id, function, params) [NW_KERNEL_##id] = true,
+
+nw_isa nw_isa_serving(nw_isa isa, nw_kernel_id kernel) {
+    static const bool varies[NW_KERNEL_COUNT] = {NW_DOT_KERNELS(DOT_KERNEL)};
+    return varies[kernel] ? isa : nw_isa_base(isa);
+}
+
 bool nw_isa_runs_here(nw_isa isa) {
     switch (isa) {
 #ifdef __x86_64__
@@ -102,6 +162,12 @@ bool nw_isa_runs_here(nw_isa isa) {
         return __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
     case NW_ISA_AVX512_VNNI:
         return nw_isa_runs_here(NW_ISA_AVX512) && __builtin_cpu_supports("avx512vnni");
+#elif defined __aarch64__
+    case NW_ISA_AARCH64:
+    case NW_ISA_DOTPROD:
+    case NW_ISA_I8MM:
+        return !(nw_isas[isa].hwcaps[0] & ~getauxval(AT_HWCAP)) &&
+               !(nw_isas[isa].hwcaps[1] & ~getauxval(AT_HWCAP2));
 #endif
     default: return isa == NW_ISA_PORTABLE;
     }

@@ -2,7 +2,10 @@
 #ifndef NW_PROGRAM_TARGET_H
 #define NW_PROGRAM_TARGET_H
 
+#include "kernel/list.h"
+
 #include <stdbool.h>
+#include <stdint.h>
 
 typedef enum {
     NW_ISA_PORTABLE,
@@ -10,6 +13,10 @@ typedef enum {
     NW_ISA_AVX2,
     NW_ISA_AVX512,
     NW_ISA_AVX512_VNNI,
+    NW_ISA_AARCH64,
+    NW_ISA_DOTPROD,
+    NW_ISA_I8MM,
+    NW_ISA_ARMV7,
     NW_ISA_CORTEX_M4,
     NW_ISA_CORTEX_M55,
     NW_ISA_WASM,
@@ -18,15 +25,28 @@ typedef enum {
 
 typedef struct {
     const char *name;        /* Its vector layer is kernel/simd/NAME.h. */
-    const char *features[5]; /* Beyond the baseline, as GCC names them. NULL ends the list. */
+    const char *features[5]; /* Beyond the baseline, as Clang names them. NULL ends the list. */
     int integer_bytes;       /* The size of its nw_ivec. */
 
     /* Where the user's flags must enable it: what the preprocessor then holds true, and the flags.
      */
     const char *condition, *flags;
+
+    const char *gcc_features; /* Where GCC has other names. */
+    uint32_t hwcaps[2];       /* On Arm, the bits of AT_HWCAP and AT_HWCAP2 that show them. */
+    bool signed_data;         /* In its 8-bit matrix products. */
+
+    /* A variant has only the NW_DOT_KERNELS of its own, and leaves the rest to this one. */
+    nw_isa base;
 } nw_isa_info;
 
 extern const nw_isa_info nw_isas[NW_ISA_COUNT];
+
+/* Itself, unless it is a variant. */
+nw_isa nw_isa_base(nw_isa isa);
+
+/* The one whose code does this kernel: itself or its base. */
+nw_isa nw_isa_serving(nw_isa isa, nw_kernel_id kernel);
 
 typedef struct {
     const char *name;

@@ -4,7 +4,9 @@ from pathlib import Path
 
 import pytest
 from support.program import PROGRAM
-from support.tools import ROOT, execute, require_tool
+from support.tools import ROOT, execute, only_on_x86, require_tool
+
+pytestmark = only_on_x86
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,11 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from support.tools import only_on_x86
 
 RIGS = Path(__file__).parent
+
+pytestmark = only_on_x86
 
 
 def build(name: str, folder: Path, *flags: str) -> Path:

@@ -1,5 +1,6 @@
 """The machines that generated C is tested on under an emulator."""
 
+import os
 import platform
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,6 +26,7 @@ class Machine:
     emulator: str  # The tool that must be installed.
     runner: Sequence[str | Path]  # The command that the program and its arguments are added to.
     host: str | None = None  # The one processor that can build and emulate it.
+    is_routine: bool = True  # Otherwise it runs only under NNWELD_ALL_TARGETS.
 
     # Upper limits for the totals of `nnweld inspect`: what ends in fair time, and what fits.
     macs: float = inf
@@ -41,6 +43,8 @@ class Machine:
         """The outputs of generated C on this machine."""
         if self.host not in (None, platform.machine()):
             pytest.skip(f"{self.name} is emulated only on {self.host}")
+        if not self.is_routine and not os.environ.get("NNWELD_ALL_TARGETS"):
+            pytest.skip("NNWELD_ALL_TARGETS is not set")
         require_tool(self.emulator)
         return run_generated(
             model,
@@ -62,6 +66,28 @@ MACHINES = [
         runner=[RIGS / "run-avx512"],
         host="x86_64",
         macs=150e6,
+    ),
+    *(
+        Machine(
+            f"aarch64-{processor}",
+            target="aarch64",
+            compiler="aarch64-linux-gnu-gcc",
+            flags=["-static"],
+            emulator="qemu-aarch64",
+            runner=["qemu-aarch64", "-cpu", processor],
+            is_routine=processor == "max",
+            macs=2e9,
+        )
+        for processor in ("max", "cortex-a76", "cortex-a53")
+    ),
+    Machine(
+        "armv7",
+        target="armv7",
+        compiler="arm-linux-gnueabihf-gcc",
+        flags=["-static"],
+        emulator="qemu-arm",
+        runner=["qemu-arm", "-cpu", "cortex-a7"],
+        macs=2e9,
     ),
     Machine(
         "riscv64",

@@ -1,6 +1,7 @@
 """Other programs, and what this machine can run."""
 
 import os
+import platform
 import shlex
 import shutil
 import subprocess
@@ -20,6 +21,8 @@ TARGETS = {
 }
 
 TIMEOUT_SECONDS = 600
+
+only_on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="it needs an x86-64 host")
 
 
 def execute(

@@ -39,20 +39,51 @@ static const char *address_of(printer *out, const nw_view *view) {
                      buffer->share ? nw_format(job, " + %zuU * (size_t)part", buffer->share) : "");
 }
 
+/* What the function in hand takes, to declare it or to call it. */
+static const char *argument_list(const printer *out, bool typed) {
+    nw_text text = nw_text_new(out->emitter->job);
+    nw_text_print(&text, "%sarena", typed ? "unsigned char *" : "");
+    for (int i = 0; i < ARGUMENT_COUNT; i++)
+        if (out->needs >> i & 1)
+            nw_text_print(&text, ", %s%s", typed ? arguments[i].type : "", arguments[i].name);
+    return text.chars;
+}
+
 /* Prints a function that takes just what it needs. The result calls it. */
 static const char *print_function(printer *out, const char *comment, const char *name,
                                   const char *body) {
+    nw_text_print(&out->functions, "\n%sstatic int %s(%s) {\n%s}\n", comment, name,
+                  argument_list(out, true), body);
+    return nw_format(out->emitter->job, "%s(%s)", name, argument_list(out, false));
+}
+
+/* Whether a variant calls this file's code for the kernel. */
+static bool lends(const printer *out, nw_kernel_id kernel) {
+    const nw_target *target = out->emitter->program->target;
+    nw_isa isa = out->source->isa;
+    for (int i = 0; i < target->isa_count; i++)
+        if (target->isas[i] != isa && nw_isa_serving(target->isas[i], kernel) == isa)
+            return true;
+    return false;
+}
+
+/* A step's function. Where a variant and its base share the step, only the base has the body. */
+static const char *print_step_function(printer *out, int index, const char *comment,
+                                       const char *body) {
     nw_job *job = out->emitter->job;
-    nw_text parameters = nw_text_new(job), names = nw_text_new(job);
-    for (int i = 0; i < ARGUMENT_COUNT; i++) {
-        if (out->needs >> i & 1) {
-            nw_text_print(&parameters, ", %s%s", arguments[i].type, arguments[i].name);
-            nw_text_print(&names, ", %s", arguments[i].name);
-        }
-    }
-    nw_text_print(&out->functions, "\n%sstatic int %s(unsigned char *arena%s) {\n%s}\n", comment,
-                  name, parameters.chars, body);
-    return nw_format(job, "%s(arena%s)", name, names.chars);
+    nw_kernel_id kernel = out->emitter->program->steps.items[index].kernel;
+    nw_isa owner = nw_isa_serving(out->source->isa, kernel);
+    const char *name = nw_format(job, "nw_step_%d", index);
+    if (owner == out->source->isa && !lends(out, kernel))
+        return print_function(out, comment, name, body);
+    const char *shared =
+        nw_format(job, nw_named(out->emitter, "$_step_%d_%s"), index, nw_isas[owner].name);
+    const char *prototype = nw_format(job, "int %s(%s)", shared, argument_list(out, true));
+    nw_text_print(&out->functions, "\n%s%s;\n", comment, prototype);
+    if (owner == out->source->isa)
+        nw_text_print(&out->functions, "%s {\n%s}\n", prototype, body);
+    return print_function(
+        out, "", name, nw_format(job, "    return %s(%s);\n", shared, argument_list(out, false)));
 }
 
 static const char *call_fields(printer *out, const nw_step *step) {
@@ -126,8 +157,7 @@ static const char *print_step(printer *out, int index) {
     if (streams)
         nw_text_print(&body, "    nw_stream_aim(stream, %d, &call);\n", index - step->group.first);
     nw_text_print(&body, "    return nw_%s(&params, &call);\n", kernel->name);
-    return print_function(out, nodes_comment(job, step), nw_format(job, "nw_step_%d", index),
-                          body.chars);
+    return print_step_function(out, index, nodes_comment(job, step), body.chars);
 }
 
 static void print_stage(nw_text *text, const nw_stage *stage) {

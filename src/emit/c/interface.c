@@ -1,5 +1,6 @@
 #include "emit/c/interface.h"
 
+#include "emit/c/choice.h"
 #include "emit/c/spelling.h"
 #include "emit/c/steps.h"
 #include "emit/c/threads.h"
@@ -164,28 +165,6 @@ static void write_header(nw_emitter *emitter, const nw_weights *weights, const s
                           "#endif\n");
 }
 
-/* Defines nw_choose_steps(). No feature is assumed here: this file is built for the baseline. */
-static void define_choice(nw_emitter *emitter) {
-    const nw_target *target = emitter->program->target;
-    nw_emit_text(emitter, "\n"
-                          "/* The best steps that this processor can run, or NULL. */\n"
-                          "static nw_steps *nw_choose_steps(void) {\n");
-    if (nw_isas[target->isas[0]].features[0])
-        nw_emit_text(emitter, "    __builtin_cpu_init();\n");
-    for (int i = 0; i < target->isa_count; i++) {
-        const nw_isa_info *isa = &nw_isas[target->isas[i]];
-        if (!isa->features[0]) {
-            NW_EMIT(emitter, "    return $_steps_%s;\n}\n", isa->name);
-            return;
-        }
-        for (int j = 0; j < NW_COUNT_OF(isa->features) && isa->features[j]; j++)
-            NW_EMIT(emitter, "%s__builtin_cpu_supports(\"%s\")",
-                    j == 0 ? "    if (" : " &&\n        ", isa->features[j]);
-        NW_EMIT(emitter, ")\n        return $_steps_%s;\n", isa->name);
-    }
-    nw_emit_text(emitter, "    return NULL;\n}\n");
-}
-
 static void define_init(nw_emitter *emitter, const nw_weights *weights) {
     nw_job *job = emitter->job;
     bool threaded = emitter->program->threads > 1;
@@ -337,7 +316,7 @@ static void write_definitions(nw_emitter *emitter, const nw_weights *weights, co
                 NW_THREADS_OFFSET);
         nw_declare_threads(emitter);
     }
-    define_choice(emitter);
+    nw_define_choice(emitter);
     define_init(emitter, weights);
     define_accessors(emitter, &sides[0]);
     define_accessors(emitter, &sides[1]);

@@ -134,7 +134,7 @@ void nw_source_read(nw_source *source, const char *path) {
     enum { GUARD_TOKENS = 6 }; /* #ifndef NAME #define NAME */
     nw_job *job = source->job;
     if (strcmp(path, "kernel/simd/simd.h") == 0)
-        path = nw_format(job, "kernel/simd/%s.h", nw_isas[source->isa].name);
+        path = nw_format(job, "kernel/simd/%s.h", nw_isas[nw_isa_base(source->isa)].name);
     if (strcmp(path, "kernel/simd/integer.h") == 0)
         path = nw_format(job, "kernel/simd/integer/%s.h", nw_isas[source->isa].name);
     if (!add_name(job, &source->files, path))

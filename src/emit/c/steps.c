@@ -49,6 +49,16 @@ static void write_preamble(nw_emitter *emitter, const nw_weights *weights, const
                 "another.\"\n"
                 "#endif\n",
                 isa->condition, emitter->program->target->name, isa->flags);
+    /* Before the headers, since GCC inlines their functions only if they assume no more. */
+    if (*features)
+        NW_EMIT(emitter,
+                "\n"
+                "/* $_init() has checked that the processor has these. */\n"
+                "#ifndef __clang__\n"
+                "#pragma GCC push_options\n"
+                "#pragma GCC target(\"%s\")\n"
+                "#endif\n",
+                isa->gcc_features ? isa->gcc_features : features);
     nw_emit_text(emitter, "\n");
     NW_FOR_EACH (header, source->system_headers)
         NW_EMIT(emitter, "#include <%s>\n", *header);
@@ -59,15 +69,11 @@ static void write_preamble(nw_emitter *emitter, const nw_weights *weights, const
     if (*features)
         NW_EMIT(emitter,
                 "\n"
-                "/* $_init() has checked that the processor has these. */\n"
                 "#ifdef __clang__\n"
                 "#pragma clang attribute push(__attribute__((target(\"%s\"))), "
                 "apply_to = function)\n"
-                "#else\n"
-                "#pragma GCC push_options\n"
-                "#pragma GCC target(\"%s\")\n"
                 "#endif\n",
-                features, features);
+                features);
 }
 
 void nw_emit_steps(nw_emitter *emitter, const nw_weights *weights, nw_isa isa) {

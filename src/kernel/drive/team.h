@@ -13,6 +13,8 @@
 
 #ifdef __x86_64__
 #define NW_PAUSE() __builtin_ia32_pause()
+#elif defined __GNUC__ && (defined __aarch64__ || defined __ARM_ARCH_7A__)
+#define NW_PAUSE() __asm__ __volatile__("yield")
 #else
 #define NW_PAUSE() (void)0
 #endif

@@ -22,14 +22,14 @@ static inline nw_ivec nw_pair_weights(const nw_depthwise_i8_params *p, const nw_
     const nw_ivec zero_point = ivec_load(terms->zero_points + channel % NW_I8_PANEL) + 128;
     for (ptrdiff_t y = 0; y < rows; y++, from += taps * NW_I8_PANEL) {
         for (ptrdiff_t x = 0; x < taps; x += 2) {
-            nw_ivec pair =
-                ((ivec_load_bytes(from + x * NW_I8_PANEL, NW_INT_LANES) ^ 128) - zero_point) &
-                0xFFFF;
-            if (x + 1 < taps)
-                pair |= ((ivec_load_bytes(from + (x + 1) * NW_I8_PANEL, NW_INT_LANES) ^ 128) -
-                         zero_point)
-                        << 16;
-            *to++ = pair;
+            nw_ivec pair[2] = {ivec_splat(0), ivec_splat(0)};
+            NW_UNROLL
+            for (ptrdiff_t half = 0; half < 2; half++)
+                if (x + half < taps)
+                    pair[half] =
+                        (ivec_load_bytes(from + (x + half) * NW_I8_PANEL, NW_INT_LANES) ^ 128) -
+                        zero_point;
+            *to++ = ivec_pair(pair[0], pair[1]);
         }
     }
     return ivec_load(terms->biases[0] + channel % NW_I8_PANEL);

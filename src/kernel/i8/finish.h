@@ -7,46 +7,8 @@
 
 #include <string.h>
 
-#define NW_VECTOR_BYTES ((ptrdiff_t)sizeof(nw_ivec))
-
-static inline nw_ivec ivec_load(const void *from) {
-    nw_ivec x;
-    memcpy(&x, from, sizeof x);
-    return x;
-}
-
-static inline void ivec_store(void *to, nw_ivec x) { memcpy(to, &x, sizeof x); }
-
-/* All ones where x is negative. */
-static inline nw_ivec ivec_sign(nw_ivec x) { return ivec_shift_right(x, ivec_splat(31)); }
-
-/* An nw_multiplier for each lane. */
-typedef struct {
-    nw_ivec fraction, shift;
-} nw_multipliers;
-
 static inline nw_multipliers nw_splat_multiplier(nw_multiplier by) {
     return (nw_multipliers){ivec_splat((uint32_t)by.fraction), ivec_splat((uint32_t)by.shift)};
-}
-
-/* What nw_rescale_twice() adds before it drops 31 bits. */
-static inline nw_wide wide_half(void) {
-    return wide_multiply_add(ivec_splat(1U << 30), ivec_splat(1), wide_zero());
-}
-
-static NW_INLINE nw_ivec ivec_rescale_twice(nw_ivec x, nw_multipliers by) {
-    nw_ivec right = -by.shift & ivec_sign(by.shift);
-    nw_ivec mask = (ivec_splat(1) << right) - 1;
-    x = ivec_narrow(wide_multiply_add(x << (by.shift + right), by.fraction, wide_half()), 31);
-    return ivec_shift_right(x, right) + (((mask >> 1) + (x >> 31) - (x & mask)) >> 31);
-}
-
-/* Both roundings of a positive number go up at a tie, so one addition serves the two. A negative
- * one may come out too large by one, but never above zero. */
-static NW_INLINE nw_ivec ivec_rescale_rectified(nw_ivec x, nw_multipliers by) {
-    nw_wide halves =
-        wide_multiply_add(ivec_splat(~0U << 30), ivec_splat(~0U) << -by.shift, wide_half());
-    return ivec_shift_right(ivec_narrow(wide_multiply_add(x, by.fraction, halves), 32), ~by.shift);
 }
 
 static NW_INLINE nw_ivec ivec_rescale_in_float(nw_ivec x, nw_multipliers by) {

@@ -170,6 +170,7 @@ static inline void nw_multiply_staged(const nw_gemm_i8_params *p, nw_dot_tile ti
     uint32_t totals[NW_I8_BLOCK_ROWS];
     if (p->has_zero_points)
         nw_total_rows(&tile, rows, totals);
+    nw_arrange_rows(tile.staged, tile.pitch, rows & ~3);
     const uint8_t *weights = tile.weights;
     const nw_panel_terms *terms = tile.terms;
     for (int32_t first = 0; first < p->columns; first += NW_I8_BLOCK_COLUMNS) {

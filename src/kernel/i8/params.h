@@ -1,6 +1,7 @@
 /* The parameters and the packed constants of the 8-bit vector kernels, which are the same for every
  * vector layer. Data is a uint8 to them: an int8 is xored with 0x80, its `flip`, as it is loaded,
- * and zero points are given for the result. */
+ * and zero points are given for the result. Where a layer's matrix products take signed data, their
+ * `flip` makes an int8 instead. */
 #ifndef NW_KERNEL_I8_PARAMS_H
 #define NW_KERNEL_I8_PARAMS_H
 
@@ -8,10 +9,6 @@
 #include "kernel/function.h"
 #include "kernel/geometry.h"
 #include "kernel/simd/integer/bytes.h"
-
-/* The columns in a panel of packed weights, and the bytes of the widest vector. */
-#define NW_I8_PANEL 16
-#define NW_I8_CHUNK 64
 
 /* The most rows and columns whose sums are held at once. */
 #define NW_I8_BLOCK_ROWS 32

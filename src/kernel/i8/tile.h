@@ -7,7 +7,7 @@
 
 /* sums = bias + starts + data * weights. */
 typedef struct {
-    const uint8_t *staged; /* [row][part][pitch], as nw_stage_rows() leaves it. */
+    uint8_t *staged; /* [row][part][pitch], as nw_stage_rows() leaves it. */
     const uint32_t *starts;
     const uint8_t *weights;
     const nw_panel_terms *terms;
@@ -16,18 +16,9 @@ typedef struct {
     ptrdiff_t depth; /* A multiple of four. */
 } nw_dot_tile;
 
-static NW_INLINE nw_quads nw_splat_quad(const uint8_t *staged, ptrdiff_t pitch) {
-    nw_quads data;
-    NW_UNROLL
-    for (int part = 0; part < NW_QUAD_PARTS; part++)
-        data.part[part] = ivec_load_splat(staged + part * pitch);
-    return data;
-}
-
 /* `rows` and `vectors` are constants wherever this is inlined. */
 static NW_INLINE void nw_dot_tile_of(const nw_dot_tile *tile, ptrdiff_t row, size_t column,
                                      const int rows, const int vectors) {
-    const ptrdiff_t pitch = tile->pitch, depth = tile->depth;
     const nw_panel_terms *terms = tile->terms + column / NW_I8_PANEL;
     nw_ivec sums[NW_DOT_ROWS][4];
     NW_UNROLL
@@ -40,28 +31,11 @@ static NW_INLINE void nw_dot_tile_of(const nw_dot_tile *tile, ptrdiff_t row, siz
             sums[r][v] = NW_QUAD_PARTS > 1 ? bias + ivec_load_splat(tile->starts + row + r) : bias;
     }
 
-    const ptrdiff_t panel_bytes = depth * NW_I8_PANEL;
+    const ptrdiff_t panel_bytes = tile->depth * NW_I8_PANEL;
     const uint8_t *weights =
         tile->weights + (ptrdiff_t)(column / NW_I8_PANEL) * panel_bytes + column % NW_I8_PANEL * 4;
-    const uint8_t *data = tile->staged + row * NW_QUAD_PARTS * pitch;
-    const uint8_t *end = data + depth;
-    do {
-        nw_quads w[4];
-        NW_UNROLL
-        for (ptrdiff_t v = 0; v < vectors; v++)
-            w[v] =
-                quads_of_weights(ivec_load(weights + v * NW_INT_LANES / NW_I8_PANEL * panel_bytes +
-                                           v * NW_INT_LANES % NW_I8_PANEL * 4));
-        NW_UNROLL
-        for (ptrdiff_t r = 0; r < rows; r++) {
-            nw_quads x = nw_splat_quad(data + r * NW_QUAD_PARTS * pitch, pitch);
-            NW_UNROLL
-            for (int v = 0; v < vectors; v++)
-                sums[r][v] = ivec_dot4(sums[r][v], x, w[v]);
-        }
-        weights += NW_I8_CHUNK;
-        data += 4;
-    } while (data < end);
+    const uint8_t *data = tile->staged + row * NW_QUAD_PARTS * tile->pitch;
+    nw_add_products(sums, (nw_factors){data, weights, tile->pitch, tile->depth}, rows, vectors);
 
     const ptrdiff_t sums_pitch = tile->sums_pitch;
     uint32_t *to = tile->sums + row * sums_pitch + column;
@@ -87,9 +61,9 @@ static NW_INLINE void nw_dot_band(const nw_dot_tile *tile, ptrdiff_t row, size_t
 static inline void nw_dot_block(const nw_dot_tile *tile, int32_t rows, int32_t columns) {
     ptrdiff_t row = 0;
     for (; row + NW_DOT_ROWS <= rows; row += NW_DOT_ROWS)
-        nw_dot_band(tile, row, (size_t)columns, NW_DOT_ROWS, 2);
+        nw_dot_band(tile, row, (size_t)columns, NW_DOT_ROWS, NW_DOT_VECTORS);
     for (; NW_DOT_ROWS > 4 && row + 4 <= rows; row += 4)
-        nw_dot_band(tile, row, (size_t)columns, 4, 2);
+        nw_dot_band(tile, row, (size_t)columns, 4, NW_DOT_VECTORS);
     for (; row < rows; row++)
         nw_dot_band(tile, row, (size_t)columns, 1, 4);
 }

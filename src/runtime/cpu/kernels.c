@@ -6,7 +6,12 @@ nw_kernel *nw_kernel_for(nw_kernel_id id, nw_isa isa) {
 #ifdef __x86_64__
         [NW_ISA_SSE2] = &nw_sse2_kernels,         [NW_ISA_AVX2] = &nw_avx2_kernels,
         [NW_ISA_AVX512] = &nw_avx512_kernels,     [NW_ISA_AVX512_VNNI] = &nw_avx512vnni_kernels,
+#elif defined __aarch64__
+        [NW_ISA_AARCH64] = &nw_aarch64_kernels,
+        [NW_ISA_DOTPROD] = &nw_dotprod_kernels,
+        [NW_ISA_I8MM] = &nw_i8mm_kernels,
 #endif
     };
-    return nw_kernels[id].generic ? nw_kernels[id].generic : tables[isa]->of[id];
+    return nw_kernels[id].generic ? nw_kernels[id].generic
+                                  : tables[nw_isa_serving(isa, id)]->of[id];
 }

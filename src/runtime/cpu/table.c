@@ -1,11 +1,11 @@
-/* The build compiles this once for each vector layer, and names the table NW_KERNEL_TABLE. */
+/* The build compiles this once for each vector layer, as NW_KERNEL_TABLE of NW_TABLE_KERNELS. */
 #include "runtime/cpu/kernels.h"
 
 #include "kernel/f32/all.h"
 #include "kernel/i8/all.h"
 
-NW_VECTOR_KERNELS(NW_KERNEL_ENTRY)
+NW_TABLE_KERNELS(NW_KERNEL_ENTRY)
 
 #define SLOT(id, function, params) [NW_KERNEL_##id] = function##_entry,
 
-const nw_kernel_table NW_KERNEL_TABLE = {{NW_VECTOR_KERNELS(SLOT)}};
+const nw_kernel_table NW_KERNEL_TABLE = {{NW_TABLE_KERNELS(SLOT)}};

@@ -61,7 +61,7 @@ const nw_target *next_runnable_target(const nw_target *previous) {
     for (int isa = previous ? (int)previous->isas[0] - 1 : NW_ISA_COUNT - 1; isa >= 0; isa--) {
         if (!nw_isa_runs_here(isa))
             continue;
-        targets[isa] = *nw_target_named(isa == NW_ISA_AVX512_VNNI ? "avx512" : nw_isas[isa].name);
+        targets[isa] = *nw_target_named(nw_isas[nw_isa_base(isa)].name);
         targets[isa].isas[0] = isa;
         targets[isa].isa_count = 1;
         return &targets[isa];

@@ -22,4 +22,6 @@ static inline nw_ivec ivec_dot4(nw_ivec sum, nw_quads data, nw_quads weights) {
                                         (__m512i)weights.part[0]);
 }
 
+#include "kernel/simd/integer/composed.h"
+
 #endif

@@ -14,6 +14,7 @@ typedef uint32_t nw_ivec __attribute__((vector_size(4 * NW_LANES), aligned(4)));
 typedef int32_t nw_signed_lanes __attribute__((vector_size(4 * NW_LANES)));
 typedef uint64_t nw_double_lanes __attribute__((vector_size(4 * NW_LANES)));
 
+/* Which lanes are in which of the two is up to the layer. */
 typedef struct {
     nw_double_lanes even, odd;
 } nw_wide;
@@ -33,9 +34,13 @@ static inline nw_ivec ivec_shift_right(nw_ivec x, nw_ivec bits) {
 
 static inline nw_wide wide_zero(void) { return (nw_wide){{0}, {0}}; }
 
+static inline nw_vec vec_of_multipliers(nw_ivec fraction, nw_ivec shift) {
+    return (nw_vec)(((shift + 125) << 23) + (fraction >> 7));
+}
+
 /* The product in float32, kept from overflowing upward when it is converted back. */
 static inline nw_vec vec_rescale(nw_ivec x, nw_ivec fraction, nw_ivec shift) {
-    nw_vec multiplier = (nw_vec)(((shift + 125) << 23) + (fraction >> 7));
+    nw_vec multiplier = vec_of_multipliers(fraction, shift);
     nw_vec product = __builtin_convertvector((nw_signed_lanes)x, nw_vec) * multiplier;
     return vec_min(product, vec_splat(0x1p30F));
 }

@@ -34,4 +34,6 @@ static inline nw_ivec ivec_dot4(nw_ivec sum, nw_quads data, nw_quads weights) {
                      (nw_ivec)((nw_half_lanes)data.part[1] + (nw_half_lanes)weights.part[0]));
 }
 
+#include "kernel/simd/integer/composed.h"
+
 #endif

@@ -81,4 +81,6 @@ static inline nw_ivec ivec_dot4(nw_ivec sum, nw_quads data, nw_quads weights) {
                            (uint8_t)(x >> 24) * (int8_t)(w >> 24));
 }
 
+#include "kernel/simd/integer/composed.h"
+
 #endif
