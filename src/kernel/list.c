@@ -2,7 +2,7 @@
 
 #include "kernel/f32/params.h"
 #include "kernel/generic/all.h"
-#include "kernel/i8/params.h"
+#include "kernel/lean/params.h"
 
 NW_GENERIC_KERNELS(NW_KERNEL_ENTRY)
 

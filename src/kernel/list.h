@@ -60,6 +60,12 @@
     X(REDUCE_F32, nw_reduce_f32, nw_reduce_f32_params)                                             \
     X(SOFTMAX_F32, nw_softmax_f32, nw_softmax_f32_params)                                          \
     X(NORM_F32, nw_norm_f32, nw_norm_f32_params)                                                   \
+    X(CONV_LEAN, nw_conv_lean, nw_conv_lean_params)                                                \
+    X(DEPTHWISE_LEAN, nw_depthwise_lean, nw_depthwise_lean_params)                                 \
+    X(POOL_LEAN, nw_pool_lean, nw_pool_i8_params)                                                  \
+    X(SUM_LEAN, nw_sum_lean, nw_sum_i8_params)                                                     \
+    X(BINARY_LEAN, nw_binary_lean, nw_binary_lean_params)                                          \
+    X(LOOKUP_LEAN, nw_lookup_lean, nw_lookup_lean_params)                                          \
     NW_DOT_KERNELS(X)                                                                              \
     X(POOL_I8, nw_pool_i8, nw_pool_i8_params)                                                      \
     X(SUM_I8, nw_sum_i8, nw_sum_i8_params)                                                         \

@@ -20,10 +20,10 @@ static bool accepts_elementwise(const nw_node *node, int operand, const nw_layou
     return nw_channels(node->output) > 1 && nw_has_dense_channels(layout);
 }
 
-static nw_launch binary_launch(nw_job *job, const nw_node *node, nw_byte_loops walk, int work) {
+static nw_binary_i8_params binary_params(const nw_node *node, nw_byte_loops walk) {
     const nw_integer_arithmetic *given = &node->attrs.integer_binary.arithmetic;
     int flip = nw_flip_of(node->inputs[0]->type.dtype);
-    nw_binary_i8_params params = {
+    return (nw_binary_i8_params){
         .walk = walk,
         .function = node->attrs.integer_binary.function,
         .flip = flip,
@@ -32,9 +32,31 @@ static nw_launch binary_launch(nw_job *job, const nw_node *node, nw_byte_loops w
         .operand_multipliers = {given->operand_multipliers[0], given->operand_multipliers[1]},
         .multiplier = nw_vector_multiplier(given->multiplier),
         .finish = nw_choose_finish(&given->output, &(nw_filter){given->multiplier, 0}, 1)};
+}
+
+static nw_launch vector_launch(nw_job *job, const nw_node *node, nw_byte_loops walk) {
+    int last = walk.loops.rank - 1;
+    int work =
+        nw_loops_turns(&walk.loops, last) * nw_divide_up(walk.loops.sizes[last], NW_I8_STRIP);
+    if (node->op == &nw_op_lookup)
+        return nw_launch_new(job, NW_KERNEL_LOOKUP_I8, &walk, work);
+    nw_binary_i8_params params = binary_params(node, walk);
     nw_launch launch = nw_launch_new(job, NW_KERNEL_BINARY_I8, &params, work);
     launch.scratch_bytes = sizeof(uint32_t[2][NW_I8_STRIP]);
     return launch;
+}
+
+/* An item is a row of an image, or else a turn of all the loops but the last. */
+static nw_launch lean_launch(nw_job *job, const nw_node *node, nw_byte_loops walk) {
+    const nw_shape *shape = &node->output->type.shape;
+    int span = shape->rank == NW_IMAGE_RANK ? nw_shape_span(shape, NW_X_AXIS, NW_IMAGE_RANK)
+                                            : walk.loops.sizes[walk.loops.rank - 1];
+    int work = nw_shape_count(shape) / span;
+    if (node->op == &nw_op_lookup)
+        return nw_launch_new(job, NW_KERNEL_LOOKUP_LEAN, &(nw_lookup_lean_params){walk, span},
+                             work);
+    return nw_launch_new(job, NW_KERNEL_BINARY_LEAN,
+                         &(nw_binary_lean_params){binary_params(node, walk), span}, work);
 }
 
 static void lower_elementwise(nw_lowering *lowering, const nw_node *node,
@@ -45,12 +67,12 @@ static void lower_elementwise(nw_lowering *lowering, const nw_node *node,
     nw_byte_loops walk = {0};
     walk.loops = nw_layouts_to_loops(&node->output->type.shape, layouts, 3, walk.strides);
     nw_loops_make_plane(&walk.loops, walk.strides, 3);
-    int last = walk.loops.rank - 1;
-    int work =
-        nw_loops_turns(&walk.loops, last) * nw_divide_up(walk.loops.sizes[last], NW_I8_STRIP);
-    nw_launch launch = is_binary ? binary_launch(lowering->job, node, walk, work)
-                                 : nw_launch_new(lowering->job, NW_KERNEL_LOOKUP_I8, &walk, work);
-    nw_add_step(lowering, &launch, operands)->in_place = is_binary ? 3 : 1;
+    bool is_lean = nw_is_lean(lowering);
+    nw_launch launch = (is_lean ? lean_launch : vector_launch)(lowering->job, node, walk);
+    nw_step *step = nw_add_step(lowering, &launch, operands);
+    step->in_place = is_binary ? 3 : 1;
+    if (is_lean && node->output->type.shape.rank == NW_IMAGE_RANK)
+        step->rows = nw_pointwise_slide(node->output->type.shape.dims[NW_Y_AXIS]);
 }
 
 const nw_method nw_byte_elementwise_method = {suits_elementwise, accepts_elementwise,
@@ -68,8 +90,12 @@ static void lower_pool(nw_lowering *lowering, const nw_node *node, const nw_oper
                                 node->attrs.pool.reduction == NW_MEAN, nw_channels(node->output),
                                 nw_pool_counted(node, 1), nw_pool_counted(node, 0)};
     int rows = node->output->type.shape.dims[NW_BATCH_AXIS] * params.windows.y.out;
-    nw_launch launch = nw_launch_new(lowering->job, NW_KERNEL_POOL_I8, &params, rows);
-    nw_add_step(lowering, &launch, operands);
+    bool is_lean = nw_is_lean(lowering);
+    nw_launch launch = nw_launch_new(
+        lowering->job, is_lean ? NW_KERNEL_POOL_LEAN : NW_KERNEL_POOL_I8, &params, rows);
+    nw_step *step = nw_add_step(lowering, &launch, operands);
+    if (is_lean)
+        step->rows = params.windows.y;
 }
 
 const nw_method nw_byte_pool_method = {suits_pool, nw_accepts_byte_windows, lower_pool};
@@ -91,7 +117,8 @@ static void lower_sum(nw_lowering *lowering, const nw_node *node, const nw_opera
     nw_sum_i8_params params = {
         summed_lanes(node), flip, attrs->zero_point + flip, nw_vector_multiplier(attrs->multiplier),
         nw_choose_finish(&attrs->output, &(nw_filter){attrs->multiplier, 0}, 1)};
-    nw_launch launch = nw_launch_new(lowering->job, NW_KERNEL_SUM_I8, &params, params.lanes.outer);
+    nw_kernel_id kernel = nw_is_lean(lowering) ? NW_KERNEL_SUM_LEAN : NW_KERNEL_SUM_I8;
+    nw_launch launch = nw_launch_new(lowering->job, kernel, &params, params.lanes.outer);
     nw_add_step(lowering, &launch, operands);
 }
 

@@ -1,5 +1,5 @@
 /* The method for integer_conv and integer_matmul of 8-bit data by constant 8-bit weights. */
-#include "lower/bytes.h"
+#include "lower/filters.h"
 #include "lower/image.h"
 #include "lower/product.h"
 
@@ -10,100 +10,47 @@ enum {
     TALLEST_TILE = 8
 };
 
-/* A node's constants, as matrices with a column for each filter of a group. */
-typedef struct {
-    const nw_node *node;
-    int groups, depth, columns, panels;
-    int depth_stride, column_stride;
-    int data_offset; /* What the kernel's flip adds to the data. */
-} filter_bank;
-
-static filter_bank bank_of(const nw_node *node, int groups) {
-    int filters = nw_channels(node->output);
-    int depth = nw_shape_count(&node->inputs[NW_WEIGHTS]->type.shape) / filters;
-    bool is_matmul = node->op == &nw_op_integer_matmul;
-    return (filter_bank){.node = node,
-                         .groups = groups,
-                         .depth = depth,
-                         .columns = filters / groups,
-                         .panels = nw_divide_up(filters / groups, NW_I8_PANEL),
-                         .depth_stride = is_matmul ? filters : 1,
-                         .column_stride = is_matmul ? 1 : depth,
-                         .data_offset = nw_flip_of(node->inputs[NW_DATA]->type.dtype)};
-}
-
-static const nw_filter *filters_of(const nw_node *node) { return node->inputs[NW_FILTERS]->data; }
-
-/* What turns the weights and their zero points into int8. */
-static int weight_offset(const nw_node *node) {
-    return nw_flip_of(node->inputs[NW_WEIGHTS]->type.dtype) - 128;
-}
-
-static int weight_at(const filter_bank *bank, int filter, int k) {
-    const nw_value *weights = bank->node->inputs[NW_WEIGHTS];
-    ptrdiff_t at = (ptrdiff_t)filter * bank->column_stride + (ptrdiff_t)k * bank->depth_stride;
-    return (((const uint8_t *)weights->data)[at] ^ nw_flip_of(weights->type.dtype)) - 128;
-}
-
-/* The kernels sum data * (weights - zero point), and the bias takes the rest. */
-static void set_terms(const filter_bank *bank, int filter, nw_panel_terms *terms, int column) {
+static void set_terms(const nw_filter_bank *bank, int filter, nw_panel_terms *terms, int column) {
     const nw_node *node = bank->node;
-    const nw_filter *facts = &filters_of(node)[filter];
-    int zero_point = facts->zero_point + weight_offset(node);
-    uint32_t total = 0, excess = 0;
-    for (int k = 0; k < bank->depth; k++) {
-        total += (uint32_t)(weight_at(bank, filter, k) - zero_point);
-        if (k % 2 == 1)
-            excess += (uint32_t)(weight_at(bank, filter, k - 1) * weight_at(bank, filter, k));
-    }
-    const nw_value *biases = node->inputs[NW_BIAS];
-    uint32_t bias = biases ? ((const uint32_t *)biases->data)[filter] : 0;
-    bias -= total * (uint32_t)(node->attrs.integer_product.zero_point + bank->data_offset);
-    nw_multiplier multiplier = nw_vector_multiplier(facts->multiplier);
+    uint32_t excess = 0;
+    for (int k = 1; k < bank->depth; k += 2)
+        excess += (uint32_t)(nw_weight_at(bank, filter, k - 1) * nw_weight_at(bank, filter, k));
+    uint32_t bias =
+        nw_folded_bias(bank, filter, node->attrs.integer_product.zero_point + bank->data_offset);
+    nw_filter facts = nw_filter_at(bank, filter);
     terms->biases[0][column] = bias;
     terms->biases[1][column] = bias - excess;
-    terms->zero_points[column] = zero_point;
-    terms->fractions[column] = multiplier.fraction;
-    terms->shifts[column] = multiplier.shift;
+    terms->zero_points[column] = facts.zero_point;
+    terms->fractions[column] = facts.multiplier.fraction;
+    terms->shifts[column] = facts.multiplier.shift;
 }
 
 /* Panels in which `run` neighbours along the depth lie together, with their terms. */
-static void pack(nw_lowering *lowering, const filter_bank *bank, int run, nw_operands *operands) {
+static void pack(nw_lowering *lowering, const nw_filter_bank *bank, int run,
+                 nw_operands *operands) {
     int depth = nw_divide_up(bank->depth, run) * run;
-    nw_type weights_type = {NW_I8, NW_SHAPE(bank->groups, bank->panels, depth, NW_I8_PANEL)};
-    nw_type terms_type = {NW_I32, NW_SHAPE(bank->groups, bank->panels, sizeof(nw_panel_terms) / 4)};
+    int panels = nw_divide_up(bank->columns, NW_I8_PANEL);
+    nw_type weights_type = {NW_I8, NW_SHAPE(bank->groups, panels, depth, NW_I8_PANEL)};
+    nw_type terms_type = {NW_I32, NW_SHAPE(bank->groups, panels, sizeof(nw_panel_terms) / 4)};
     nw_shape_check(lowering->job, &weights_type.shape);
     int8_t *weights = nw_allocate(lowering->job, 1, nw_type_bytes(&weights_type));
-    nw_panel_terms *terms =
-        NW_NEW_ARRAY(lowering->job, nw_panel_terms, bank->groups * bank->panels);
-    for (int panel = 0; panel < bank->groups * bank->panels; panel++) {
+    nw_panel_terms *terms = NW_NEW_ARRAY(lowering->job, nw_panel_terms, bank->groups * panels);
+    for (int panel = 0; panel < bank->groups * panels; panel++) {
         int8_t *to = weights + (ptrdiff_t)panel * depth * NW_I8_PANEL;
         for (int i = 0; i < NW_I8_PANEL; i++) {
-            int column = panel % bank->panels * NW_I8_PANEL + i;
-            int filter = panel / bank->panels * bank->columns + column;
+            int column = panel % panels * NW_I8_PANEL + i;
+            int filter = panel / panels * bank->columns + column;
             terms[panel].shifts[i] = -1; /* Spare lanes are computed too. */
             if (column >= bank->columns)
                 continue;
             set_terms(bank, filter, &terms[panel], i);
             for (int k = 0; k < bank->depth; k++)
                 to[(k / run * NW_I8_PANEL + i) * run + k % run] =
-                    (int8_t)weight_at(bank, filter, k);
+                    (int8_t)nw_weight_at(bank, filter, k);
         }
     }
     operands->inputs[1] = nw_constant_view(lowering, (nw_tensor){weights_type, weights});
     operands->inputs[2] = nw_constant_view(lowering, (nw_tensor){terms_type, terms});
-}
-
-static nw_byte_windows windows_of(const nw_node *node, const nw_operands *operands) {
-    nw_byte_windows windows =
-        nw_byte_windows_of(node, &operands->inputs[NW_DATA], &operands->output);
-    windows.padding = (uint8_t)node->attrs.integer_product.zero_point;
-    return windows;
-}
-
-static nw_finish finish_of(const nw_node *node) {
-    return nw_choose_finish(&node->attrs.integer_product.output, filters_of(node),
-                            nw_channels(node->output));
 }
 
 static int extent_of(const nw_layout *layout) {
@@ -123,16 +70,16 @@ static nw_range whole_windows(const nw_byte_windows *windows, int channels) {
 }
 
 static void lower_gemm(nw_lowering *lowering, const nw_node *node, nw_operands operands) {
-    filter_bank bank = bank_of(node, nw_max(node->attrs.integer_product.groups, 1));
+    nw_filter_bank bank = nw_filter_bank_of(node, nw_max(node->attrs.integer_product.groups, 1));
     const nw_layout *data = &operands.inputs[NW_DATA].layout;
-    nw_gemm_i8_params params = {.windows = windows_of(node, &operands),
+    nw_gemm_i8_params params = {.windows = nw_product_windows(node, &operands),
                                 .groups = bank.groups,
                                 .channels = nw_channels(node->inputs[NW_DATA]) / bank.groups,
                                 .columns = bank.columns,
                                 .pixels = nw_shape_count(&node->output->type.shape) /
                                           nw_channels(node->output),
                                 .extent = extent_of(data),
-                                .finish = finish_of(node)};
+                                .finish = nw_product_finish(node)};
     nw_byte_windows *windows = &params.windows;
     if (nw_isas[lowering->program->target->isas[0]].signed_data) {
         windows->flip ^= 128;
@@ -145,8 +92,7 @@ static void lower_gemm(nw_lowering *lowering, const nw_node *node, nw_operands o
         windows->x = nw_pointwise_slide(params.pixels);
     }
     params.whole = whole_windows(windows, params.channels);
-    for (int i = 0; i < nw_channels(node->output); i++)
-        params.has_zero_points |= filters_of(node)[i].zero_point + weight_offset(node) != 0;
+    params.has_zero_points = nw_has_weight_zero_points(&bank);
     int most_rows = nw_min(STAGED_BYTES / 3 / bank.depth, NW_I8_BLOCK_ROWS);
     params.block_rows =
         nw_min(nw_even_block(params.pixels, most_rows, TALLEST_TILE), params.pixels);
@@ -178,9 +124,9 @@ static int64_t depthwise_vectors(const nw_depthwise_i8_params *p, int rows) {
 static void lower_depthwise(nw_lowering *lowering, const nw_node *node, nw_operands operands) {
     nw_view *data = &operands.inputs[NW_DATA];
     *data = nw_repeat_channels(lowering, nw_as_image(data), nw_channels(node->output));
-    nw_depthwise_i8_params params = {.windows = windows_of(node, &operands),
+    nw_depthwise_i8_params params = {.windows = nw_product_windows(node, &operands),
                                      .channels = nw_channels(node->output),
-                                     .finish = finish_of(node)};
+                                     .finish = nw_product_finish(node)};
     const nw_slide *x = &params.windows.x, *y = &params.windows.y;
     params.step = pair_step(x);
     params.width =
@@ -190,7 +136,7 @@ static void lower_depthwise(nw_lowering *lowering, const nw_node *node, nw_opera
         most_rows++;
     params.block_rows = nw_even_block(y->out, most_rows, 1);
 
-    filter_bank bank = bank_of(node, 1);
+    nw_filter_bank bank = nw_filter_bank_of(node, 1);
     pack(lowering, &bank, 1, &operands);
     int work = data->layout.shape.dims[NW_BATCH_AXIS] * nw_divide_up(y->out, params.block_rows);
     nw_launch launch = nw_launch_new(lowering->job, NW_KERNEL_DEPTHWISE_I8, &params, work);
@@ -201,7 +147,9 @@ static void lower_depthwise(nw_lowering *lowering, const nw_node *node, nw_opera
 
 static void lower(nw_lowering *lowering, const nw_node *node, const nw_operands *given) {
     nw_operands operands = {{given->inputs[NW_DATA]}, given->output};
-    if (node->attrs.integer_product.groups > 1 && nw_channels(node->inputs[NW_WEIGHTS]) == 1)
+    if (nw_is_lean(lowering))
+        nw_lower_lean_product(lowering, node, operands);
+    else if (nw_is_depthwise(node))
         lower_depthwise(lowering, node, operands);
     else
         lower_gemm(lowering, node, operands);
@@ -212,12 +160,13 @@ static bool suits(const nw_node *node) {
         return false;
     const nw_value *weights = node->inputs[NW_WEIGHTS], *bias = node->inputs[NW_BIAS];
     const nw_shape *shape = &weights->type.shape;
+    const nw_filter *filters = node->inputs[NW_FILTERS]->data;
     bool suited = nw_holds_bytes(node->inputs[NW_DATA]) && nw_holds_bytes(weights) &&
                   weights->data && (!bias || (bias->data && bias->type.dtype == NW_I32)) &&
                   (node->op == &nw_op_integer_conv ? shape->rank <= NW_IMAGE_RANK
                                                    : nw_shape_span(shape, 0, shape->rank - 2) == 1);
     for (int i = 0; suited && i < nw_channels(node->output); i++)
-        suited = nw_can_finish(&node->attrs.integer_product.output, filters_of(node)[i].multiplier);
+        suited = nw_can_finish(&node->attrs.integer_product.output, filters[i].multiplier);
     return suited;
 }
 

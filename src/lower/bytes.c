@@ -2,6 +2,11 @@
 
 #include "lower/image.h"
 
+bool nw_is_lean(const nw_lowering *lowering) {
+    return lowering->options->saves_memory ||
+           nw_isas[lowering->program->target->isas[0]].integer_bytes == 0;
+}
+
 bool nw_holds_bytes(const nw_value *value) {
     return value->type.dtype == NW_I8 || value->type.dtype == NW_U8;
 }

@@ -3,8 +3,11 @@
 #define NW_LOWER_BYTES_H
 
 #include "graph/integer.h"
-#include "kernel/i8/params.h"
+#include "kernel/lean/params.h"
 #include "lower/method.h"
+
+/* Whether the steps take the lean kernels, and not the vector kernels. */
+bool nw_is_lean(const nw_lowering *lowering);
 
 bool nw_holds_bytes(const nw_value *value);
 

@@ -13,7 +13,7 @@ enum { KIB = 1024 };
 enum { ARM_NEON = 1 << 12, ARM_VFPV4 = 1 << 16, ARM64_DOTPROD = 1 << 20, ARM64_I8MM = 1 << 13 };
 
 const nw_isa_info nw_isas[NW_ISA_COUNT] = {
-    [NW_ISA_PORTABLE] = {"portable", {NULL}, 4},
+    [NW_ISA_PORTABLE] = {"portable", {NULL}, 0},
     [NW_ISA_SSE2] = {"sse2", {NULL}, 16},
     [NW_ISA_AVX2] = {"avx2", {"avx2", "fma", NULL}, 32},
     [NW_ISA_AVX512] = {"avx512", {"avx512f", "avx512bw", "avx512vl", NULL}, 64},
@@ -51,9 +51,9 @@ const nw_isa_info nw_isas[NW_ISA_COUNT] = {
          .hwcaps = {ARM_NEON | ARM_VFPV4},
          .signed_data = true},
     [NW_ISA_CORTEX_M4] =
-        {"cortex_m4", {NULL}, 4, "__ARM_FEATURE_SIMD32", "-mcpu=cortex-m4 -mthumb"},
+        {"cortex_m4", {NULL}, 0, "__ARM_FEATURE_SIMD32", "-mcpu=cortex-m4 -mthumb"},
     [NW_ISA_CORTEX_M55] =
-        {"cortex_m55", {NULL}, 4, "__ARM_FEATURE_MVE", "-mcpu=cortex-m55 -mthumb -mfloat-abi=hard"},
+        {"cortex_m55", {NULL}, 0, "__ARM_FEATURE_MVE", "-mcpu=cortex-m55 -mthumb -mfloat-abi=hard"},
     [NW_ISA_WASM] =
         {"wasm", {NULL}, 16, "__wasm_simd128__", "clang --target=wasm32-wasi -msimd128"},
 };

@@ -26,7 +26,7 @@ typedef enum {
 typedef struct {
     const char *name;        /* Its vector layer is kernel/simd/NAME.h. */
     const char *features[5]; /* Beyond the baseline, as Clang names them. NULL ends the list. */
-    int integer_bytes;       /* The size of its nw_ivec. */
+    int integer_bytes;       /* The size of its nw_ivec. With none, the lean kernels serve. */
 
     /* Where the user's flags must enable it: what the preprocessor then holds true, and the flags.
      */
@@ -38,6 +38,8 @@ typedef struct {
 
     /* A variant has only the NW_DOT_KERNELS of its own, and leaves the rest to this one. */
     nw_isa base;
+
+    int lean_run; /* The run of weights of its own layer in kernel/simd/lean, if it has one. */
 } nw_isa_info;
 
 extern const nw_isa_info nw_isas[NW_ISA_COUNT];

@@ -1,4 +1,4 @@
-/* Every 8-bit vector kernel against the reference, to the bit. */
+/* Every 8-bit kernel against the reference, to the bit. */
 #include "graph/integer.h"
 #include "support/trials.h"
 
@@ -199,15 +199,15 @@ static nw_value *lookup(nw_graph *graph) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TRIALS(direct_conv, 300, KERNEL(GEMM_I8)),
-        TRIALS(pointwise_conv, 100, KERNEL(GEMM_I8)),
-        TRIALS(depthwise_conv, 300, KERNEL(DEPTHWISE_I8)),
-        TRIALS(matmul, 200, KERNEL(GEMM_I8)),
-        TRIALS(requantization, 400, KERNEL(GEMM_I8)),
-        TRIALS(pool, 200, KERNEL(POOL_I8)),
-        TRIALS(sum, 200, KERNEL(SUM_I8)),
-        TRIALS(binary, 400, KERNEL(BINARY_I8)),
-        TRIALS(lookup, 100, KERNEL(LOOKUP_I8)),
+        TRIALS(direct_conv, 300, KERNEL(GEMM_I8) | KERNEL(CONV_LEAN)),
+        TRIALS(pointwise_conv, 100, KERNEL(GEMM_I8) | KERNEL(CONV_LEAN)),
+        TRIALS(depthwise_conv, 300, KERNEL(DEPTHWISE_I8) | KERNEL(DEPTHWISE_LEAN)),
+        TRIALS(matmul, 200, KERNEL(GEMM_I8) | KERNEL(CONV_LEAN)),
+        TRIALS(requantization, 400, KERNEL(GEMM_I8) | KERNEL(CONV_LEAN)),
+        TRIALS(pool, 200, KERNEL(POOL_I8) | KERNEL(POOL_LEAN)),
+        TRIALS(sum, 200, KERNEL(SUM_I8) | KERNEL(SUM_LEAN)),
+        TRIALS(binary, 400, KERNEL(BINARY_I8) | KERNEL(BINARY_LEAN)),
+        TRIALS(lookup, 100, KERNEL(LOOKUP_I8) | KERNEL(LOOKUP_LEAN)),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

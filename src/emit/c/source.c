@@ -137,6 +137,10 @@ void nw_source_read(nw_source *source, const char *path) {
         path = nw_format(job, "kernel/simd/%s.h", nw_isas[nw_isa_base(source->isa)].name);
     if (strcmp(path, "kernel/simd/integer.h") == 0)
         path = nw_format(job, "kernel/simd/integer/%s.h", nw_isas[source->isa].name);
+    if (strcmp(path, "kernel/simd/lean.h") == 0)
+        path =
+            nw_format(job, "kernel/simd/lean/%s.h",
+                      nw_isas[nw_isas[source->isa].lean_run ? source->isa : NW_ISA_PORTABLE].name);
     if (!add_name(job, &source->files, path))
         return;
     const nw_token *token = nw_tokenize(job, nw_embedded_text(job, path));

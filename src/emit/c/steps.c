@@ -23,7 +23,9 @@ static nw_source *read_kernels(const nw_emitter *emitter, nw_isa isa) {
     nw_source *source = nw_source_new(emitter->job, isa);
     nw_source_read(source, "kernel/generic/all.h");
     nw_source_read(source, "kernel/f32/all.h");
-    nw_source_read(source, "kernel/i8/all.h");
+    if (nw_isas[isa].integer_bytes > 0)
+        nw_source_read(source, "kernel/i8/all.h");
+    nw_source_read(source, "kernel/lean/all.h");
     nw_source_read(source, "kernel/drive/stream.h");
     if (emitter->program->threads > 1)
         nw_source_read(source, "kernel/drive/team.h");

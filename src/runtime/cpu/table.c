@@ -3,6 +3,7 @@
 
 #include "kernel/f32/all.h"
 #include "kernel/i8/all.h"
+#include "kernel/lean/all.h"
 
 NW_TABLE_KERNELS(NW_KERNEL_ENTRY)
 
