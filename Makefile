@@ -6,6 +6,7 @@ CMAKE_FLAGS ?=
 PYTEST_FLAGS ?=
 BENCH_FLAGS ?=
 SUITES ?= all
+CORE ?= cortex-m4
 PORT ?= 8000
 
 VENV := build/venv
@@ -18,6 +19,8 @@ RESNET := build/resnet
 DIGITS := examples/digits
 DEMO := $(BUILD)/demo
 CLASSIFY := $(BUILD)/classify
+FIRMWARE := $(BUILD)/firmware
+BOARD := tests/rigs/cortex_m
 WEB := $(BUILD)/web
 AARCH64 := $(BUILD)/aarch64
 LINT := $(BUILD)/lint
@@ -27,7 +30,7 @@ C_FILES = $(shell find bench cli examples src tests -name '*.[ch]')
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: all install demo classify web tools test test-sanitized test-networks test-exports
+.PHONY: all install demo classify firmware web tools test test-sanitized test-networks test-exports
 .PHONY: test-targets test-aarch64 bench lint format docs clean
 
 all:
@@ -49,6 +52,14 @@ classify: all $(RESNET)/resnet.onnx
 	$(CC) -O2 -I $(CLASSIFY) $(CLASSIFY)/*.c examples/classify/main.c -ljpeg -lm \
 	    -o $(CLASSIFY)/classify
 	$(CLASSIFY)/classify $(RESNET)/labels.txt "$(PHOTO)"
+
+firmware: all
+	$(BUILD)/nnweld compile examples/firmware/digits.tflite -o $(FIRMWARE) --name reader \
+	    --target $(CORE) --optimize memory
+	arm-none-eabi-gcc -O2 -mcpu=$(CORE) -mthumb -mfloat-abi=hard -DREADER_HOOK=time_step \
+	    --specs=rdimon.specs -nostartfiles -I $(BOARD) -L $(BOARD) -T $(CORE).ld $(BOARD)/board.c \
+	    -I $(FIRMWARE) $(FIRMWARE)/*.c examples/firmware/main.c -o $(FIRMWARE)/reader.elf
+	$(BOARD)/run $(CORE) $(FIRMWARE)/reader.elf
 
 web: all
 	$(BUILD)/nnweld compile $(DIGITS)/digits.onnx -o $(WEB) --name digits --target wasm
@@ -105,6 +116,7 @@ lint: tools all
 	$(BUILD)/nnweld compile $(DIGITS)/digits.onnx -o $(LINT) --name net
 	$(BUILD)/nnweld compile $(DIGITS)/digits.onnx -o $(LINT) --name resnet
 	$(BUILD)/nnweld compile examples/streaming/keypad.onnx -o $(LINT)
+	$(BUILD)/nnweld compile examples/firmware/digits.tflite -o $(LINT) --name reader
 	printf '%s\n' $(filter %.c,$(C_FILES)) | \
 	    xargs -P $(JOBS) -n 1 clang-tidy --quiet -p $(BUILD) --extra-arg=-isystem$(abspath $(LINT))
 	clang-tidy --quiet src/kernel/simd/integer/wasm.h -- -xc -Isrc --target=wasm32-wasi -msimd128 \
@@ -129,7 +141,7 @@ docs: tools all
 # The Python environments and the exported networks stay, as they are slow to make.
 clean:
 	cmake --build $(BUILD) --target clean
-	rm -rf $(DEMO) $(CLASSIFY) $(WEB) $(LINT)
+	rm -rf $(DEMO) $(CLASSIFY) $(FIRMWARE) $(WEB) $(LINT)
 
 $(VENV)/installed: tests/requirements.txt
 $(BENCH_VENV)/installed: bench/requirements.txt

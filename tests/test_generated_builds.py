@@ -78,9 +78,8 @@ def test_an_older_processor_is_refused(tmp_path: Path, target: str, processor: s
 def test_portable_has_no_extension(tmp_path: Path) -> None:
     out = generate(medley(), tmp_path, "--target", "portable")
     for path in out.iterdir():
-        assert not re.search(
-            r"__(?!cplusplus)|\basm\b|[Pp]ragma|intrin", path.read_text("ascii")
-        ), path.name
+        text = re.sub(r"#ifdef \w+_SECTION\n.*", "", path.read_text("ascii"))  # On request only.
+        assert not re.search(r"__(?!cplusplus)|\basm\b|[Pp]ragma|intrin", text), path.name
 
 
 def test_portable_weights_may_hold_any_bytes(tmp_path: Path) -> None:

@@ -26,7 +26,7 @@ MS = "com.microsoft"
 Quantized = tuple[str, Any, Any]  # Integers, their scale and their zero point.
 
 
-def integers(m: Model, dtype: DTypeLike, *shape: int) -> Any:  # noqa: ANN401 - of any rank.
+def integers(m: Model, dtype: DTypeLike, *shape: int) -> Any:
     limits = np.iinfo(np.dtype(dtype).name)
     return m.rng.integers(limits.min, limits.max, shape, np.dtype(dtype).name, endpoint=True)
 

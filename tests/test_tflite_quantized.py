@@ -3,8 +3,6 @@
 A model holds several nodes of one operator, which share nothing.
 """
 
-# ruff: noqa: ANN401 - NumPy's types and the builder's nodes.
-
 from collections.abc import Callable
 from functools import partial
 from itertools import product

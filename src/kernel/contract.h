@@ -8,7 +8,7 @@
  * The runtime links these files, and the C back end copies from their text the definitions that a
  * model needs. So they keep to a small part of C:
  * - ISO C99 outside simd/ and the threads of drive/, with no conditional but the include guard.
- *   There, an #ifdef may choose among definitions of one macro.
+ *   There, and in f32/tile.h, an #ifdef may choose among definitions of one macro.
  * - Every function is static inline, and every name is unique across the folder.
  * - A parameter struct holds int32_t, float, enums, and structs and arrays of those.
  * - A `case` of an enumerator is dropped where nothing else names that enumerator. Each one

@@ -66,8 +66,11 @@ size_t nw_aligned(const nw_program *program, size_t size) {
 }
 
 size_t nw_instance_bytes(const nw_program *program) {
-    enum { PLAIN_BYTES = 16, THREADED_BYTES = 1024 };
-    return nw_aligned(program, program->threads > 1 ? THREADED_BYTES : PLAIN_BYTES);
+    enum { THREADED_BYTES = 1024 };
+    const nw_target *target = program->target;
+    size_t pointers = target->isa_count > 1 ? 3 : 2;
+    return nw_aligned(program, program->threads > 1 ? THREADED_BYTES
+                                                    : pointers * (target->is_32_bit ? 4 : 8));
 }
 
 size_t nw_program_memory_bytes(const nw_program *program) {

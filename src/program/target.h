@@ -54,7 +54,7 @@ typedef struct {
     const char *name;
     nw_isa isas[4]; /* Best first. One program serves them all. */
     int isa_count;
-    int alignment;   /* Of buffers, in bytes. At least 16. */
+    int alignment;   /* Of buffers, in bytes. At least 8. */
     int panel;       /* The columns in a panel of packed weights: NW_PANEL of its vector layers. */
     int cache_bytes; /* The second-level cache that blocking counts on. */
 
@@ -62,6 +62,7 @@ typedef struct {
      * whose weights must not grow for the sake of speed. */
     int weight_cost;
 
+    bool is_32_bit;
     bool embeds_strings; /* Embedded weights are C literals, and not a file for the assembler. */
     bool lacks_threads;
 } nw_target;

@@ -44,7 +44,7 @@ class Body(Model):
         """A node, since a function has no initializers."""
         return str(self.Constant(value=numpy_helper.from_array(_as_array(value, dtype))))
 
-    def node(self, op: str, *operands: Any, **keywords: Any) -> Any:  # noqa: ANN401
+    def node(self, op: str, *operands: Any, **keywords: Any) -> Any:
         inputs = [self._operand(operand) for operand in operands]
         keywords.setdefault("name", f"{self.prefix}{op}_{len(self.graph.node)}")
         return super().node(op, *inputs, **keywords)

@@ -56,7 +56,7 @@ class Net:
 
     def node(
         self, kind: str, *operands: str | Array, outputs: int | Sequence[str] = 0, **given: Argument
-    ) -> Any:  # noqa: ANN401 - a name or a list of names, as `outputs` decides.
+    ) -> Any:
         names = outputs
         if isinstance(names, int):
             names = [f"{kind}_{len(self.predict)}_{index}" for index in range(names or 1)]

@@ -77,7 +77,7 @@ def _sequence(m: Subgraph, cell: Cell, op: str, batch: int, width: int) -> tuple
     return _input(m, cell, *shape), options
 
 
-def _outputs(m: Subgraph, options: dict[str, Any], **kind: Any) -> list[Tensor]:  # noqa: ANN401
+def _outputs(m: Subgraph, options: dict[str, Any], **kind: Any) -> list[Tensor]:
     outputs = [m.tensor(**kind) for _ in range(1 if options.get("merge_outputs", True) else 2)]
     m.output(*outputs)
     return outputs

@@ -14,6 +14,7 @@ from .program import STRICT_FLAGS, Inputs, load_outputs, nnweld, save_inputs
 from .tools import ROOT, execute, require_tool
 
 CORES = ("cortex-m4", "cortex-m55")
+COMPILER = "arm-none-eabi-gcc"
 RIG = ROOT / "tests" / "rigs" / "cortex_m"
 
 
@@ -26,11 +27,18 @@ class Measured:
     stack_bytes: int
 
 
+def board_flags(core: str) -> list[str | Path]:
+    """What builds a program for the core's board, start-up code included."""
+    return [
+        *(f"-mcpu={core}", "-mthumb", "-mfloat-abi=hard", "--specs=rdimon.specs", "-nostartfiles"),
+        *("-I", RIG, "-L", RIG, "-T", f"{core}.ld", RIG / "board.c"),
+    ]
+
+
 def build_for_core(core: str, program: Path, *arguments: str | Path) -> None:
-    require_tool("arm-none-eabi-gcc")
     if os.environ.get("NNWELD_SKIP_GENERATED"):
         pytest.skip("NNWELD_SKIP_GENERATED is set")
-    execute(RIG / "cc", core, *arguments, "-lm", "-o", program)
+    execute(require_tool(COMPILER), *board_flags(core), *arguments, "-lm", "-o", program)
 
 
 def run_on_core(core: str, program: Path, *arguments: str) -> str:

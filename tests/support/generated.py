@@ -7,6 +7,8 @@ import numpy as np
 
 from .model import Model, ModelLike, model_path
 from .program import nnweld
+from .quantized import I8, Dice
+from .tflite import RELU6, SAME, VALID, Tensor
 from .tools import execute, require_tool
 
 WARNINGS = ("-Wall", "-Wextra", "-Werror")
@@ -40,6 +42,32 @@ def medley() -> Model:
     scores = m.Softmax(m.MatMul(rows, m.weight(72, 7)))
     counts = m.Mul(m.input("counts", (3,), np.int32), np.int32(-7))
     return m.output(scores, m.GlobalAveragePool(x), counts, m.Less(scores, 0.1))
+
+
+def quantized_network() -> Dice:
+    """The layers of small vision networks, with sizes that leave a remainder in every vector."""
+    m = Dice(I8)
+
+    def window(stride: int = 1, padding: int = SAME) -> dict[str, int]:
+        return {"padding": padding, "stride_w": stride, "stride_h": stride}
+
+    def layer(op: str, x: Tensor, *shape: int, axis: int = 0, **options: int) -> Tensor:
+        w = m.weights(*shape, axis=axis)
+        return m.node(op, x, w, m.bias(x, w, shape[axis]), out=m.result(8), **options)
+
+    def depthwise(x: Tensor, stride: int) -> Tensor:
+        options = {"depth_multiplier": 1, "fused_activation_function": RELU6, **window(stride)}
+        return layer("DEPTHWISE_CONV_2D", x, 1, 3, 3, 19, axis=3, **options)
+
+    x = layer("CONV_2D", m.data(1, 23, 13, 3), 19, 3, 3, 3, **window())
+    x = m.ADD(x, layer("CONV_2D", depthwise(x, 1), 19, 1, 1, 19, **window()), out=m.result(16))
+    x = layer("CONV_2D", depthwise(x, 2), 10, 3, 3, 19, **window())
+    features = m.MAX_POOL_2D(x, filter_width=2, filter_height=2, **window(padding=VALID))
+    x = m.AVERAGE_POOL_2D(features, filter_width=3, filter_height=3, **window(3, VALID))
+    scores = layer("FULLY_CONNECTED", m.RESHAPE(x, [1, 60]), 11, 60)
+    fractions = m.tensor(I8, scale=1 / 256, zero_point=-128)
+    m.output(features, scores, m.SOFTMAX(scores, out=fractions, beta=1.0))
+    return m
 
 
 def generate(model: ModelLike, folder: Path, *options: str, name: str = "net") -> Path:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from . import cortex_m
 from .compare import Array
 from .model import ModelLike
 from .program import STRICT_FLAGS, Inputs, inspect, run_generated
@@ -106,6 +107,20 @@ MACHINES = [
         flags=["--target=wasm32-wasi", "-msimd128", "-Wl,--stack-first"],
         emulator="node",
         runner=["node", RIGS / "run-wasi.mjs"],
+    ),
+    *(
+        Machine(
+            core,
+            target=core,
+            compiler=cortex_m.COMPILER,
+            flags=cortex_m.board_flags(core),
+            emulator="qemu-system-arm",
+            runner=[cortex_m.RIG / "run", core],
+            macs=200e6,
+            memory_bytes=4e6,
+            weights_bytes=16e6,
+        )
+        for core in cortex_m.CORES
     ),
 ]
 

@@ -68,7 +68,7 @@ class Model:
         domain: str | None = None,
         outputs: int | Sequence[str] | None = None,
         **attributes: object,
-    ) -> Any:  # noqa: ANN401 - a name or a list of names, as `outputs` decides.
+    ) -> Any:
         """The node's default name is like "Conv_0", and its outputs' "Conv_0:0"."""
         name = f"{op}_{len(self.graph.node)}" if name is None else name
         if outputs is None or isinstance(outputs, int):

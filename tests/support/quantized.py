@@ -1,7 +1,5 @@
 """Random quantized tensors and options for TFLite models."""
 
-# ruff: noqa: ANN401 - NumPy's types and the builder's options.
-
 from typing import Any
 
 import numpy as np

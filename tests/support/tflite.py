@@ -40,13 +40,13 @@ FIRST_VERSIONS = {"BROADCAST_TO": 2}
 NOT_IN_REFERENCE = ["CEIL", "CUMSUM", "ELU", "ROUND", "LOCAL_RESPONSE_NORMALIZATION"]
 
 
-def schema(name: str) -> Any:  # noqa: ANN401 - generated code.
+def schema(name: str) -> Any:
     """A class of Circle's schema, which holds TFLite's. A table comes as a plain object."""
     module = import_module(f"circle_schema.v0_10.circle.{name}")
     return getattr(module, f"{name}T", None) or getattr(module, name)
 
 
-def table(name: str, /, **fields: object) -> Any:  # noqa: ANN401 - generated code.
+def table(name: str, /, **fields: object) -> Any:
     result = schema(name)()
     for key, value in fields.items():
         first, *others = CIRCLE_SPELLINGS.get(key, key).split("_")
@@ -85,7 +85,7 @@ class Subgraph:
     type. New outputs have the type and quantization of the first operand, and no stated shape.
     """
 
-    def __init__(self, root: Any, rng: np.random.Generator) -> None:  # noqa: ANN401
+    def __init__(self, root: Any, rng: np.random.Generator) -> None:
         self.root = root
         self.rng = rng
         self.index = len(root.subgraphs)
@@ -134,7 +134,7 @@ class Subgraph:
         self,
         like: Sequence[int] | Array,
         dtype: DTypeLike = np.float32,
-        **fields: Any,  # noqa: ANN401
+        **fields: Any,
     ) -> Tensor:
         """`like` is a shape, or the array to feed."""
         feed = like if isinstance(like, np.ndarray) else self.random(*like, dtype=dtype)
@@ -147,7 +147,7 @@ class Subgraph:
         self,
         value: ArrayLike,
         dtype: DTypeLike | None = None,
-        **fields: Any,  # noqa: ANN401
+        **fields: Any,
     ) -> Tensor:
         """Python's floats become float32 and its integers int32. NumPy's keep their type."""
         array = np.asarray(value, dtype)
@@ -165,7 +165,7 @@ class Subgraph:
         out: Tensor | list[Tensor] | int | type | None = None,
         intermediates: Sequence[Tensor] = (),
         **options: object,
-    ) -> Any:  # noqa: ANN401 - a tensor, or a list where `out` is a list or a count.
+    ) -> Any:
         inputs = [x if x is None or isinstance(x, Tensor) else self.constant(x) for x in operands]
         if isinstance(out, int):
             out = [self.like(inputs[0]) for _ in range(out)]
@@ -195,7 +195,7 @@ class Subgraph:
         *operands: Operand,
         options: bytes | dict[str, object] = b"",
         out: Tensor | list[Tensor] | int | type | None = None,
-    ) -> Any:  # noqa: ANN401
+    ) -> Any:
         """A dictionary of options becomes a FlexBuffer."""
         result = self.node("CUSTOM", *operands, out=out)
         encoded = options if isinstance(options, bytes) else flexbuffers.Dumps(options)

@@ -6,12 +6,14 @@
 
 #include <string.h>
 
-/* The arguments that a function may take after the arena. */
-enum { WEIGHTS, PART, STREAM, ARGUMENT_COUNT };
+/* The arguments that a function may take. */
+enum { ARENA, STATE, WEIGHTS, PART, STREAM, ARGUMENT_COUNT };
 
 static const struct {
     const char *type, *name;
-} arguments[ARGUMENT_COUNT] = {[WEIGHTS] = {"const unsigned char *", "weights"},
+} arguments[ARGUMENT_COUNT] = {[ARENA] = {"unsigned char *", "arena"},
+                               [STATE] = {"unsigned char *", "state"},
+                               [WEIGHTS] = {"const unsigned char *", "weights"},
                                [PART] = {"int32_t ", "part"},
                                [STREAM] = {"const nw_stream *", "stream"}};
 
@@ -35,24 +37,26 @@ static const char *address_of(printer *out, const nw_view *view) {
         return address;
     }
     out->needs |= (unsigned)(buffer->share > 0) << PART;
-    return nw_format(job, "arena + %zu%s", buffer->offset + nw_view_start(view),
+    out->needs |= 1U << (buffer->kind == NW_BUFFER_STATE ? STATE : ARENA);
+    return nw_format(job, "%s%s",
+                     nw_ram_address(out->emitter, buffer, nw_view_start(view), "arena", "state"),
                      buffer->share ? nw_format(job, " + %zuU * (size_t)part", buffer->share) : "");
 }
 
 /* What the function in hand takes, to declare it or to call it. */
 static const char *argument_list(const printer *out, bool typed) {
     nw_text text = nw_text_new(out->emitter->job);
-    nw_text_print(&text, "%sarena", typed ? "unsigned char *" : "");
     for (int i = 0; i < ARGUMENT_COUNT; i++)
         if (out->needs >> i & 1)
-            nw_text_print(&text, ", %s%s", typed ? arguments[i].type : "", arguments[i].name);
+            nw_text_print(&text, "%s%s%s", text.size > 0 ? ", " : "",
+                          typed ? arguments[i].type : "", arguments[i].name);
     return text.chars;
 }
 
 /* Prints a function that takes just what it needs. The result calls it. */
 static const char *print_function(printer *out, const char *comment, const char *name,
                                   const char *body) {
-    nw_text_print(&out->functions, "\n%sstatic int %s(%s) {\n%s}\n", comment, name,
+    nw_text_print(&out->functions, "\n%sNW_CODE static int %s(%s) {\n%s}\n", comment, name,
                   argument_list(out, true), body);
     return nw_format(out->emitter->job, "%s(%s)", name, argument_list(out, false));
 }
@@ -81,7 +85,7 @@ static const char *print_step_function(printer *out, int index, const char *comm
     const char *prototype = nw_format(job, "int %s(%s)", shared, argument_list(out, true));
     nw_text_print(&out->functions, "\n%s%s;\n", comment, prototype);
     if (owner == out->source->isa)
-        nw_text_print(&out->functions, "%s {\n%s}\n", prototype, body);
+        nw_text_print(&out->functions, "NW_CODE %s {\n%s}\n", prototype, body);
     return print_function(
         out, "", name, nw_format(job, "    return %s(%s);\n", shared, argument_list(out, false)));
 }
@@ -142,6 +146,20 @@ static const char *share_text(printer *out, const nw_step *step) {
     return nw_format(job, "nw_share_of(%d, part, %d)", step->work, step->group.parts);
 }
 
+static void print_turn(nw_text *body, const nw_step *step, int index) {
+    const nw_shape *shape = &step->output.layout.shape;
+    int row_length = nw_shape_span(shape, 2, shape->rank);
+    nw_text_print(
+        body,
+        "    nw_stream_aim(stream, %d, &call);\n"
+        "    NW_BEFORE(%d);\n"
+        "    int status = nw_%s(&params, &call);\n"
+        "    NW_AFTER(%d, call.out[0], call.begin * %d, call.end * %d, call.out_skipped);\n"
+        "    return status;\n",
+        index - step->group.first, index, nw_kernels[step->kernel].name, index, row_length,
+        row_length);
+}
+
 static const char *print_step(printer *out, int index) {
     nw_job *job = out->emitter->job;
     const nw_step *step = &out->emitter->program->steps.items[index];
@@ -155,8 +173,9 @@ static const char *print_step(printer *out, int index) {
     nw_text_print(&body, "    %snw_call call = {\n%s    };\n", streams ? "" : "const ",
                   call_fields(out, step));
     if (streams)
-        nw_text_print(&body, "    nw_stream_aim(stream, %d, &call);\n", index - step->group.first);
-    nw_text_print(&body, "    return nw_%s(&params, &call);\n", kernel->name);
+        print_turn(&body, step, index);
+    else
+        nw_text_print(&body, "    return nw_%s(&params, &call);\n", kernel->name);
     return print_step_function(out, index, nodes_comment(job, step), body.chars);
 }
 
@@ -174,6 +193,8 @@ static const char *print_stream(printer *out, nw_step_group group) {
     const nw_program *program = out->emitter->program;
     nw_stage stages[NW_MAX_STAGES];
     nw_stream_of(job, program, group, 0, stages);
+    for (int i = 0; i < group.count - 1; i++)
+        stages[i].window -= (int32_t)program->state_bytes;
     int last = group.first + group.count - 1;
     nw_text body = nw_text_new(job);
     nw_text_print(&body, "    static const nw_stage stages[] = {\n");
@@ -188,10 +209,10 @@ static const char *print_stream(printer *out, nw_step_group group) {
         "    while (nw_stream_turn(stream)) {\n",
         group.count, group.band, group.parts > 1 ? ".part = part, " : "",
         share_text(out, &program->steps.items[last]));
-    unsigned needs = (unsigned)(group.parts > 1) << PART;
+    unsigned needs = 1U << ARENA | (unsigned)(group.parts > 1) << PART;
     for (int index = group.first; index <= last; index++) {
         nw_text_print(&body, "        status |= %s;\n", print_step(out, index));
-        needs |= out->needs & 1U << WEIGHTS;
+        needs |= out->needs & ~(1U << STREAM);
     }
     out->needs = needs;
     nw_text_print(&body, "    }\n    return status;\n");
@@ -203,19 +224,28 @@ static void print_group(printer *out, nw_step_group group) {
     nw_job *job = out->emitter->job;
     const char *call = group.band > 0 ? print_stream(out, group) : print_step(out, group.first);
     if (group.parts > 1) {
-        call = nw_replaced(job, nw_replaced(job, call, "arena", "at->arena"), "weights",
-                           "at->weights");
+        for (int i = ARENA; i <= WEIGHTS; i++)
+            call = nw_replaced(job, call, arguments[i].name,
+                               nw_format(job, "at->%s", arguments[i].name));
         nw_text_print(&out->functions,
                       "\n"
-                      "static int nw_task_%d(void *places, int32_t part) {\n"
+                      "NW_CODE static int nw_task_%d(void *places, int32_t part) {\n"
                       "    const nw_places *at = places;\n"
                       "    return %s;\n"
                       "}\n",
                       group.first, call);
-        call = nw_format(job, "nw_team_share(team, nw_task_%d, &(nw_places){arena, weights}, %d)",
+        call = nw_format(job,
+                         "nw_team_share(team, nw_task_%d, &(nw_places){arena, state, weights}, %d)",
                          group.first, group.parts);
     }
+    const nw_view *output = &out->emitter->program->steps.items[group.first].output;
+    if (group.band == 0)
+        print_call_line(out, nw_format(job, "NW_BEFORE(%d);", group.first));
     print_call_line(out, nw_format(job, "status |= %s;", call));
+    if (group.band == 0)
+        print_call_line(out,
+                        nw_format(job, "NW_AFTER(%d, %s, 0, %d, 0);", group.first,
+                                  address_of(out, output), nw_shape_count(&output->layout.shape)));
 }
 
 nw_calls nw_print_calls(nw_emitter *emitter, const nw_weights *weights, nw_source *source) {

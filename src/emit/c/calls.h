@@ -5,7 +5,7 @@
 #include "emit/c/source.h"
 #include "emit/c/weights.h"
 
-/* The statements add to `status`, and may use `arena`, `weights` and `team`. */
+/* The statements add to `status`, and may use `arena`, `state`, `weights` and `team`. */
 typedef struct {
     const char *functions, *statements;
 } nw_calls;

@@ -22,7 +22,7 @@ void nw_define_choice(nw_emitter *emitter) {
         nw_emit_text(emitter, "\n#include <sys/auxv.h>\n");
     nw_emit_text(emitter, "\n"
                           "/* The best steps that this processor can run, or NULL. */\n"
-                          "static nw_steps *nw_choose_steps(void) {\n");
+                          "NW_CODE static nw_steps *nw_choose_steps(void) {\n");
     if (best->features[0] && !best->hwcaps[0])
         nw_emit_text(emitter, "    __builtin_cpu_init();\n");
     for (int i = 0; i < target->isa_count; i++) {

@@ -54,6 +54,26 @@ void nw_emit_begin_source(nw_emitter *emitter, const char *pattern) {
     nw_emit_pattern(emitter, BANNER_START "$. Version " NW_VERSION ". Do not edit. */\n");
 }
 
+void nw_emit_section_macro(nw_emitter *emitter, const char *kind) {
+    nw_emit_pattern(emitter,
+                    nw_replaced(emitter->job,
+                                "\n"
+                                "#ifdef @_KIND_SECTION\n"
+                                "#define NW_KIND __attribute__((section(@_KIND_SECTION)))\n"
+                                "#else\n"
+                                "#define NW_KIND\n"
+                                "#endif\n",
+                                "KIND", kind));
+}
+
+const char *nw_ram_address(const nw_emitter *emitter, const nw_buffer *buffer, size_t byte,
+                           const char *arena, const char *state) {
+    if (buffer->kind == NW_BUFFER_STATE)
+        return nw_format(emitter->job, "%s + %zu", state, buffer->offset + byte);
+    return nw_format(emitter->job, "%s + %zu", arena,
+                     buffer->offset - emitter->program->state_bytes + byte);
+}
+
 void nw_emit_text(nw_emitter *emitter, const char *text) {
     nw_files_write(emitter->files, text, strlen(text));
 }

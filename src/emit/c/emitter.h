@@ -22,6 +22,14 @@ void nw_emit_begin(nw_emitter *emitter, const char *pattern);
 /* Starts a C file with the line that marks it as this model's. */
 void nw_emit_begin_source(nw_emitter *emitter, const char *pattern);
 
+/* Defines NW_`kind` as what puts a definition in the section NAME_`kind`_SECTION, if there is one.
+ * Every function starts with NW_CODE. */
+void nw_emit_section_macro(nw_emitter *emitter, const char *kind);
+
+/* The C expression for a byte of a buffer in RAM, given those for the two blocks of an instance. */
+const char *nw_ram_address(const nw_emitter *emitter, const nw_buffer *buffer, size_t byte,
+                           const char *arena, const char *state);
+
 /* Writes to the current file. The format is also a pattern. */
 #define NW_EMIT(emitter, format, ...)                                                              \
     nw_emit_text(emitter, nw_format((emitter)->job, nw_named(emitter, format), __VA_ARGS__))

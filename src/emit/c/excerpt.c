@@ -96,6 +96,8 @@ static void copy_definition(excerpt *pass, const nw_definition *definition, bool
         }
     }
     nw_text_print(&pass->text, "%s%.*s", joins ? "" : "\n", (int)(first->text - comment), comment);
+    if (nw_token_is(first, "static") && nw_token_is(definition->end - 1, "}"))
+        nw_text_print(&pass->text, "NW_CODE ");
     pass->first = first;
     copy_tokens(pass, first, definition->end);
     nw_text_print(&pass->text, "\n");

@@ -6,7 +6,7 @@
 
 /* The definitions that `code` reaches by name and no earlier excerpt holds, each after a blank
  * line. Their switches lose the cases of enumerators that nothing names, since no value can select
- * those. */
+ * those. Functions start with NW_CODE. */
 const char *nw_excerpt(nw_source *source, const char *code);
 
 #endif

@@ -2,16 +2,18 @@
 
 #include "emit/c/calls.h"
 #include "emit/c/excerpt.h"
+#include "emit/c/hook.h"
 
 #include <string.h>
+
+#define PLACES "unsigned char *arena, unsigned char *state, const unsigned char *weights"
 
 static const char *file_pattern(nw_job *job, nw_isa isa) {
     return nw_format(job, "$_%s.c", nw_isas[isa].name);
 }
 
 const char *nw_steps_parameters(const nw_program *program) {
-    return program->threads > 1 ? "unsigned char *arena, const unsigned char *weights, void *team"
-                                : "unsigned char *arena, const unsigned char *weights";
+    return program->threads > 1 ? PLACES ", void *team" : PLACES;
 }
 
 const char *nw_steps_prototype(const nw_emitter *emitter, nw_isa isa) {
@@ -40,8 +42,16 @@ static const char *feature_list(nw_job *job, nw_isa isa) {
     return text.chars;
 }
 
+/* The kernels' macros and functions of <math.h> all take or give one of these. */
+static bool has_real_type(nw_job *job, const char *code) {
+    for (const nw_token *token = nw_tokenize(job, code); token->length > 0; token++)
+        if (nw_token_is(token, "float") || nw_token_is(token, "double"))
+            return true;
+    return false;
+}
+
 static void write_preamble(nw_emitter *emitter, const nw_weights *weights, const nw_source *source,
-                           const char *features) {
+                           const char *features, bool needs_math) {
     const nw_isa_info *isa = &nw_isas[source->isa];
     if (isa->condition)
         NW_EMIT(emitter,
@@ -63,7 +73,9 @@ static void write_preamble(nw_emitter *emitter, const nw_weights *weights, const
                 isa->gcc_features ? isa->gcc_features : features);
     nw_emit_text(emitter, "\n");
     NW_FOR_EACH (header, source->system_headers)
-        NW_EMIT(emitter, "#include <%s>\n", *header);
+        if (needs_math || strcmp(*header, "math.h") != 0)
+            NW_EMIT(emitter, "#include <%s>\n", *header);
+    nw_emit_section_macro(emitter, "CODE");
     nw_emit_text(emitter, "\n");
     for (int part = 1; part < weights->parts.count; part++)
         NW_EMIT(emitter, "const unsigned char *$_weights_%d(void);\n", part);
@@ -84,11 +96,13 @@ void nw_emit_steps(nw_emitter *emitter, const nw_weights *weights, nw_isa isa) {
     nw_calls calls = nw_print_calls(emitter, weights, source);
     const char *features = feature_list(job, isa);
     nw_emit_begin_source(emitter, file_pattern(job, isa));
-    write_preamble(emitter, weights, source, features);
-    nw_emit_text(emitter,
-                 nw_excerpt(source, nw_format(job, "%s%s", calls.functions, calls.statements)));
-    NW_EMIT(emitter, "%s\n%s {\n", calls.functions, nw_steps_prototype(emitter, isa));
-    static const char *const arguments[] = {"arena", "weights", "team"};
+    const char *kernels =
+        nw_excerpt(source, nw_format(job, "%s%s", calls.functions, calls.statements));
+    write_preamble(emitter, weights, source, features, has_real_type(job, kernels));
+    nw_emit_text(emitter, kernels);
+    nw_define_hook(emitter);
+    NW_EMIT(emitter, "%s\nNW_CODE %s {\n", calls.functions, nw_steps_prototype(emitter, isa));
+    static const char *const arguments[] = {"arena", "state", "weights", "team"};
     for (int i = 0; i < NW_COUNT_OF(arguments); i++)
         if (strstr(nw_steps_parameters(emitter->program), arguments[i]) &&
             !strstr(calls.statements, arguments[i]))

@@ -23,14 +23,14 @@ static void define_functions(nw_emitter *emitter) {
         "\n"
         "_Static_assert(sizeof(nw_threads) <= %zu, \"the threads outgrow their room\");\n"
         "\n"
-        "static int nw_lead(void *room, int32_t part) {\n"
+        "NW_CODE static int nw_lead(void *room, int32_t part) {\n"
         "    nw_threads *threads = room;\n"
         "    (void)part;\n"
-        "    return threads->steps(threads->places.arena, threads->places.weights, "
-        "&threads->team);\n"
+        "    return threads->steps(threads->places.arena, threads->places.state,\n"
+        "            threads->places.weights, &threads->team);\n"
         "}\n"
         "\n"
-        "void $_threads_start(void *room, nw_pool *run_on_pool, void *pool) {\n"
+        "NW_CODE void $_threads_start(void *room, nw_pool *run_on_pool, void *pool) {\n"
         "    nw_threads *threads = room;\n"
         "    *threads = (nw_threads){.run_on_pool = run_on_pool, .pool = pool};\n"
         "#ifndef @_NO_PTHREADS\n"
@@ -38,11 +38,11 @@ static void define_functions(nw_emitter *emitter) {
         "#endif\n"
         "}\n"
         "\n"
-        "int $_threads_run(void *room, nw_steps *steps, unsigned char *arena,\n"
-        "        const unsigned char *weights) {\n"
+        "NW_CODE int $_threads_run(void *room, nw_steps *steps, unsigned char *arena,\n"
+        "        unsigned char *state, const unsigned char *weights) {\n"
         "    nw_threads *threads = room;\n"
         "    threads->steps = steps;\n"
-        "    threads->places = (nw_places){arena, weights};\n"
+        "    threads->places = (nw_places){arena, state, weights};\n"
         "    if (threads->run_on_pool) {\n"
         "        nw_pooled_run run = {.team = &threads->team, .lead = nw_lead, .state = room};\n"
         "        atomic_store(&threads->team.is_open, 1);\n"
@@ -56,7 +56,7 @@ static void define_functions(nw_emitter *emitter) {
         "#endif\n"
         "}\n"
         "\n"
-        "void $_threads_stop(void *room) {\n"
+        "NW_CODE void $_threads_stop(void *room) {\n"
         "#ifdef @_NO_PTHREADS\n"
         "    (void)room;\n"
         "#else\n"
@@ -73,7 +73,7 @@ void nw_declare_threads(nw_emitter *emitter) {
         "\n"
         "void $_threads_start(void *room, nw_pool *run_on_pool, void *pool);\n"
         "int $_threads_run(void *room, nw_steps *steps, unsigned char *arena,\n"
-        "        const unsigned char *weights);\n"
+        "        unsigned char *state, const unsigned char *weights);\n"
         "void $_threads_stop(void *room);\n");
 }
 
@@ -90,6 +90,7 @@ void nw_emit_threads(nw_emitter *emitter) {
     const nw_program *program = emitter->program;
     nw_source *source = nw_source_new(emitter->job, NW_ISA_PORTABLE);
     nw_emit_begin_source(emitter, file_pattern);
+    nw_emit_section_macro(emitter, "CODE");
     copy_from(emitter, source, "kernel/drive/team.h", "nw_places nw_pooled_task NW_MAX_THREADS");
     nw_emit_pattern(emitter, "\n#ifndef @_NO_PTHREADS\n");
     copy_from(emitter, source, "kernel/drive/crew.h", "nw_crew_start nw_crew_run nw_crew_stop");

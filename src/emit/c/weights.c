@@ -131,14 +131,19 @@ static void write_strings(nw_emitter *emitter, const nw_weights *weights, int pa
     bytes->size = 0;
     pour(emitter, weights, begin, end, into_text, bytes);
     nw_emit_begin_source(emitter, part_pattern(emitter->job, part));
+    nw_emit_section_macro(emitter, "CODE");
+    nw_emit_section_macro(emitter, "WEIGHTS");
     NW_EMIT(emitter,
             "\n/* The weights from byte %zu up to %zu, in rows that fit an ISO C string. */\n",
             begin, end);
+    nw_emit_text(emitter, "NW_WEIGHTS ");
     nw_emit_bytes(emitter, "nw_part", bytes);
     NW_EMIT(emitter,
             "\n"
             "const unsigned char *$_weights_%d(void);\n"
-            "const unsigned char *$_weights_%d(void) { return (const unsigned char *)&nw_part; }\n",
+            "NW_CODE const unsigned char *$_weights_%d(void) {\n"
+            "    return (const unsigned char *)&nw_part;\n"
+            "}\n",
             part, part);
 }
 
@@ -146,7 +151,9 @@ static void write_strings(nw_emitter *emitter, const nw_weights *weights, int pa
  * file out of an archive. The accessor, being C, does. */
 static void write_assembly(nw_emitter *emitter, const nw_weights *weights) {
     nw_emit_begin_source(emitter, part_pattern(emitter->job, 0));
+    nw_emit_section_macro(emitter, "CODE");
     NW_EMIT(emitter,
+            "\n"
             "#include <stddef.h>\n"
             "#include <stdint.h>\n"
             "\n"
@@ -159,11 +166,14 @@ static void write_assembly(nw_emitter *emitter, const nw_weights *weights) {
             "#ifndef @_WEIGHTS_SOURCE\n"
             "#define @_WEIGHTS_SOURCE __FILE__\n"
             "#endif\n"
+            "#ifndef @_WEIGHTS_SECTION\n"
+            "#define @_WEIGHTS_SECTION \".rodata.$_weights\"\n"
+            "#endif\n"
             "#define NW_QUOTE_TEXT(text) #text\n"
             "#define NW_QUOTE(text) NW_QUOTE_TEXT(text)\n"
             "\n"
             "__asm__(\"# The hash makes a build notice new weights: %016" PRIx64 "\\n\"\n"
-            "        \".pushsection .rodata.$_weights, \\\"a\\\", %%progbits\\n\"\n"
+            "        \".pushsection \" @_WEIGHTS_SECTION \", \\\"a\\\", %%progbits\\n\"\n"
             "        \".balign %d\\n\"\n"
             "        \".globl $_weights_begin, $_weights_end\\n\"\n"
             "        \".hidden $_weights_begin, $_weights_end\\n\"\n"
@@ -178,7 +188,7 @@ static void write_assembly(nw_emitter *emitter, const nw_weights *weights) {
             "\n"
             "/* NULL if the assembler was given a file of another size. */\n"
             "const unsigned char *$_weights_0(void);\n"
-            "const unsigned char *$_weights_0(void) {\n"
+            "NW_CODE const unsigned char *$_weights_0(void) {\n"
             "    uintptr_t size = (uintptr_t)$_weights_end - (uintptr_t)$_weights_begin;\n"
             "    return size == %zu ? $_weights_begin : NULL;\n"
             "}\n",

@@ -23,7 +23,7 @@ typedef int nw_task(void *state, int32_t part);
 
 /* The state of generated code's tasks. */
 typedef struct {
-    unsigned char *arena;
+    unsigned char *arena, *state;
     const unsigned char *weights;
 } nw_places;
 

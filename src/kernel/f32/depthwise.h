@@ -5,8 +5,8 @@
 #include "kernel/f32/params.h"
 #include "kernel/f32/strip.h"
 
-/* With a row of seven weights and the input, seven sums fill sixteen registers. */
-#define NW_DEPTHWISE_PIXELS 7
+/* With a row of seven weights and the input, seven sums fill sixteen registers. Eight hold four. */
+#define NW_DEPTHWISE_PIXELS (NW_TILE_VECTORS > 1 ? 7 : 4)
 #define NW_DEPTHWISE_TAPS 7
 
 /* A row of the output. The data and weights point at the first row of taps inside the input. */

@@ -41,10 +41,10 @@ static NW_INLINE void nw_pool_channels(const nw_pool_window *window, float *out,
 
 static NW_INLINE void nw_pool_pixel(const nw_pool_window *window, float *out, int32_t channels,
                                     const int averages) {
-    int32_t c = 0;
-    for (; c + NW_POOL_VECTORS * NW_LANES <= channels; c += NW_POOL_VECTORS * NW_LANES)
+    const int32_t whole = channels - channels % (NW_POOL_VECTORS * NW_LANES);
+    for (int32_t c = 0; c < whole; c += NW_POOL_VECTORS * NW_LANES)
         nw_pool_channels(window, out, c, NW_LANES, NW_POOL_VECTORS, averages);
-    for (; c < channels; c += NW_LANES)
+    for (int32_t c = whole; c < channels; c += NW_LANES)
         nw_pool_channels(window, out, c, channels - c, 1, averages);
 }
 

@@ -27,7 +27,13 @@ typedef struct {
 } nw_tile;
 
 /* A single row has too few sums to keep the multipliers busy, unless it takes this many vectors. */
-#define NW_ROW_VECTORS 8
+#define NW_ROW_VECTORS (NW_TILE_VECTORS > 1 ? 8 : 6)
+
+#ifdef NW_FMA_BY_NUMBER
+#define NW_MULTIPLY_ADD(number, x, sum) NW_FMA_BY_NUMBER(number, x, sum)
+#else
+#define NW_MULTIPLY_ADD(number, x, sum) vec_fma(vec_splat(number), x, sum)
+#endif
 
 /* The last three are constants wherever this is inlined. */
 static NW_INLINE void nw_tile_of(nw_tile *tile, ptrdiff_t column, int32_t columns, const int rows,
@@ -55,11 +61,12 @@ static NW_INLINE void nw_tile_of(nw_tile *tile, ptrdiff_t column, int32_t column
 
     const ptrdiff_t panel_stride = tile->panel_stride;
     const float *weights = tile->weights + column / NW_PANEL * panel_stride + column % NW_PANEL;
+    const ptrdiff_t pitch = nw_packed_width(NW_PANEL, nw_min(columns, NW_PANEL));
     const uintptr_t ahead_step = tile->ahead_step;
     const int32_t *offsets = tile->offsets;
     uintptr_t ahead = tile->ahead;
     for (const nw_segment *s = tile->segments; s < tile->segments + tile->segment_count; s++) {
-        for (ptrdiff_t k = 0; k < s->length; k++, weights += NW_PANEL, ahead += ahead_step) {
+        for (ptrdiff_t k = 0; k < s->length; k++, weights += pitch, ahead += ahead_step) {
             nw_vec w[NW_ROW_VECTORS];
             NW_UNROLL
             for (int v = 0; v < vectors; v++)
@@ -69,10 +76,10 @@ static NW_INLINE void nw_tile_of(nw_tile *tile, ptrdiff_t column, int32_t column
             const ptrdiff_t at = scattered ? offsets[k] : k;
             NW_UNROLL
             for (int r = 0; r < rows; r++) {
-                nw_vec x = vec_splat(s->rows[r][at]);
+                const float x = s->rows[r][at];
                 NW_UNROLL
                 for (int v = 0; v < vectors; v++)
-                    sums[r][v] = vec_fma(x, w[v], sums[r][v]);
+                    sums[r][v] = NW_MULTIPLY_ADD(x, w[v], sums[r][v]);
             }
         }
     }
@@ -159,8 +166,7 @@ static inline int32_t nw_band_rows(int32_t rows, int32_t bands) {
 static inline void nw_aim_at_weights(nw_tile *tile, const nw_packing *packing, const float *weights,
                                      nw_range depth, int32_t column, int32_t bands) {
     int32_t first = column - column % packing->column_block;
-    ptrdiff_t width =
-        (ptrdiff_t)nw_divide_up(nw_block_end(packing, column) - first, NW_PANEL) * NW_PANEL;
+    ptrdiff_t width = nw_packed_width(NW_PANEL, nw_block_end(packing, column) - first);
     ptrdiff_t length = depth.end - depth.begin;
     tile->weights = weights + (ptrdiff_t)first * packing->depth + depth.begin * width +
                     (column - first) * length;

@@ -14,13 +14,19 @@ typedef struct {
     nw_strides from, to;
 } nw_copy_params;
 
+static inline int nw_repeats_a_byte(const char *bytes, int32_t size) {
+    int32_t same = 1;
+    while (same < size && bytes[same] == bytes[0])
+        same++;
+    return same == size;
+}
+
 /* A constant size lets the compiler turn each memcpy into one move. */
 static inline void nw_copy_line(char *to, ptrdiff_t to_stride, const char *from,
                                 ptrdiff_t from_stride, int32_t count, int32_t size) {
     if (to_stride == 1 && from_stride == 1) {
         memcpy(to, from, (size_t)count * (size_t)size);
-    } else if (to_stride == 1 && from_stride == 0 &&
-               memcmp(from, from + 1, (size_t)size - 1) == 0) {
+    } else if (to_stride == 1 && from_stride == 0 && nw_repeats_a_byte(from, size)) {
         memset(to, *from, (size_t)count * (size_t)size);
     } else if (size == 4) {
         for (ptrdiff_t i = 0; i < count; i++)

@@ -1,5 +1,6 @@
 /* Lays float32 matrices out in the order in which a product reads them: by block of columns, then
- * block of depth, then panel, then row. Zeros fill the last panel. */
+ * block of depth, then panel, then row. Zeros fill the last panel, or just its last row where
+ * panels are tight. */
 #ifndef NW_KERNEL_GENERIC_PACK_H
 #define NW_KERNEL_GENERIC_PACK_H
 
@@ -13,9 +14,16 @@ typedef struct {
     int32_t depth_block, column_block; /* The latter is a multiple of the panel. */
 } nw_packing;
 
+/* The floats in a row of so many columns. Narrow panels, which small machines have, are tight: a
+ * row of the last is no longer than its columns, and a vector's spare lanes reach into the next. */
+static inline int32_t nw_packed_width(int32_t panel, int32_t columns) {
+    return panel <= 8 ? columns : nw_divide_up(columns, panel) * panel;
+}
+
 static inline ptrdiff_t nw_packed_size(const nw_packing *packing) {
-    return (ptrdiff_t)nw_divide_up(packing->columns, packing->panel) * packing->panel *
-           packing->depth;
+    int32_t width = nw_packed_width(packing->panel, packing->columns);
+    return (ptrdiff_t)width * packing->depth +
+           (nw_divide_up(packing->columns, packing->panel) * packing->panel - width);
 }
 
 /* The end of the block that holds this column. */
@@ -33,7 +41,8 @@ typedef struct {
 
 static inline float *nw_pack_panel(const nw_pack_params *p, float *to, const float *from,
                                    nw_range rows, int32_t columns) {
-    for (int32_t row = rows.begin; row < rows.end; row++, to += p->packing.panel) {
+    const int32_t pitch = nw_packed_width(p->packing.panel, columns);
+    for (int32_t row = rows.begin; row < rows.end; row++, to += pitch) {
         const float *source = from + nw_offset_at(&p->rows, p->rows.rank, &p->row_strides, row);
         if (p->column_stride == 1)
             memcpy(to, source, (size_t)columns * sizeof(float));

@@ -15,8 +15,16 @@
 
 #define NW_UNROLL_THRICE _Pragma("GCC unroll 3")
 
+/* A Cortex-M has no second-level cache to fetch into. */
+#ifdef __ARM_ARCH_ISA_THUMB
+#define NW_PREFETCHES (__ARM_ARCH_PROFILE != 'M')
+#else
+#define NW_PREFETCHES 1
+#endif
+
 static inline void nw_prefetch(uintptr_t address) {
-    __builtin_prefetch((const void *)address, 0, 2);
+    if (NW_PREFETCHES)
+        __builtin_prefetch((const void *)address, 0, 2);
 }
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "kernel/fixed.h"
 #include "kernel/simd/integer/bytes.h"
-#include "kernel/simd/portable.h"
+#include "kernel/simd/simd.h"
 
 #include <string.h>
 
