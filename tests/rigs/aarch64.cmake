@@ -5,6 +5,7 @@ set(CMAKE_C_COMPILER aarch64-linux-gnu-gcc)
 set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64 -L ${CMAKE_SYSROOT})
 
 # The Python tests start the command through this script.
-file(GENERATE OUTPUT ${CMAKE_BINARY_DIR}/emulated/nnweld
-  CONTENT "#!/bin/sh\nexec qemu-aarch64 -L '${CMAKE_SYSROOT}' '${CMAKE_BINARY_DIR}/nnweld' \"$@\"\n"
-  FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+set(script ${CMAKE_BINARY_DIR}/emulated/nnweld)
+file(WRITE ${script}
+  "#!/bin/sh\nexec qemu-aarch64 -L '${CMAKE_SYSROOT}' '${CMAKE_BINARY_DIR}/nnweld' \"$@\"\n")
+file(CHMOD ${script} PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
