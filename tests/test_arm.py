@@ -83,6 +83,16 @@ def test_armv7_refuses_a_processor_without_vfpv4(tmp_path: Path) -> None:
     assert "processor" in result.stderr
 
 
+def test_a_model_beyond_32_bits_does_not_build(tmp_path: Path) -> None:
+    m = Model()
+    m.output(m.Relu(m.input("x", (1,))))
+    m.graph.input[0].type.tensor_type.shape.dim[0].dim_param = "length"
+    out = generate(m, tmp_path, "--target", "portable", "--shape", "x=600000000")
+    execute(require_tool(GCC["aarch64"]), "-fsyntax-only", out / "net.c")
+    result = execute(require_tool(GCC["armv7"]), "-fsyntax-only", out / "net.c", status=1)
+    assert "64-bit addresses" in result.stderr
+
+
 @pytest.mark.parametrize("target", GCC)
 def test_special_values_and_exact_arithmetic(target: str) -> None:
     m = Model()

@@ -186,6 +186,11 @@ static void write_definitions(nw_emitter *emitter, const nw_weights *weights,
     const nw_target *target = emitter->program->target;
     nw_emit_begin_source(emitter, "$.c");
     nw_emit_pattern(emitter, "#include \"$.h\"\n\n#include <string.h>\n");
+    if (nw_program_memory_bytes(emitter->program) > INT32_MAX || weights->size > INT32_MAX)
+        nw_emit_pattern(emitter,
+                        "\n#if @_MEMORY_BYTES > PTRDIFF_MAX || @_WEIGHTS_BYTES > PTRDIFF_MAX\n"
+                        "#error \"This model needs a processor with 64-bit addresses.\"\n"
+                        "#endif\n");
     nw_emit_section_macro(emitter, "CODE");
     nw_emit_text(emitter, "\n");
     for (int part = 0; weights->form != NW_WEIGHTS_IN_FILE && part < weights->parts.count; part++)
