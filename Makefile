@@ -118,7 +118,11 @@ lint: tools all
 	$(BUILD)/nnweld compile examples/streaming/keypad.onnx -o $(LINT)
 	$(BUILD)/nnweld compile examples/firmware/digits.tflite -o $(LINT) --name reader
 	printf '%s\n' $(filter %.c,$(C_FILES)) | \
-	    xargs -P $(JOBS) -n 1 clang-tidy --quiet -p $(BUILD) --extra-arg=-isystem$(abspath $(LINT))
+	    xargs -P $(JOBS) -n 1 clang-tidy --quiet -p $(BUILD) \
+	    --extra-arg=-isystem$(abspath $(LINT)) --extra-arg=-I$(abspath $(BOARD))
+	for core in m4 m55; do \
+	    clang-tidy --quiet src/kernel/simd/cortex_$$core.h -- -xc -Isrc --target=arm-none-eabi \
+	        -mcpu=cortex-$$core -mfloat-abi=hard -isystem /usr/include/newlib || exit; done
 	clang-tidy --quiet src/kernel/simd/integer/wasm.h -- -xc -Isrc --target=wasm32-wasi -msimd128 \
 	    '-DNW_VECTOR_LAYER="kernel/simd/wasm.h"'
 	for isa in aarch64 dotprod i8mm; do \

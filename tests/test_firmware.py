@@ -161,14 +161,16 @@ def test_packing_hardly_grows_the_weights(target: str, columns: int) -> None:
     assert inspect(m, "--target", target)["weights_bytes"] <= 4000 * columns + 128
 
 
-@pytest.mark.parametrize(("core", "most_instructions"), [(CORES[0], 1e9), (CORES[1], 1e9)])
+@pytest.mark.parametrize(
+    ("core", "most_instructions"), [("cortex-m4", 210e3), ("cortex-m55", 130e3)]
+)
 def test_instructions_and_stack_of_the_float_digits(core: str, most_instructions: int) -> None:
     model, image = ROOT / "examples" / "digits" / "digits.onnx", np.eye(8, dtype=np.float32)
     inputs = [image[None, None]]
     run = measure(model, core, "--optimize", "memory", inputs=inputs)
     assert_close(run.outputs[0], oracle(model, inputs)[0])
     assert run.instructions <= most_instructions
-    assert 0 < run.stack_bytes <= 4096
+    assert 0 < run.stack_bytes <= 2200
 
 
 @pytest.mark.parametrize("core", CORES)

@@ -1,4 +1,4 @@
-/* NAME.h and NAME.c: what an application calls. */
+/* NAME.c, and its header: what an application calls. */
 #ifndef NW_EMIT_C_INTERFACE_H
 #define NW_EMIT_C_INTERFACE_H
 
