@@ -1,5 +1,6 @@
 #include "model.h"
 
+#include "backend/backends.h"
 #include "base/os.h"
 #include "emit/report/report.h"
 #include "graph/print.h"
@@ -113,6 +114,8 @@ static size_t read_most_bytes(request *asked) {
 static nw_lower_options read_lower_options(request *asked) {
     const char *threads = value_of(asked, OPTION_THREADS);
     nw_lower_options lower = {.target = nw_target_named(value_of(asked, OPTION_TARGET)),
+                              .backend = nw_backend_named(value_of(asked, OPTION_BACKEND)),
+                              .fallback = &nw_backend_cpu,
                               .threads = threads ? parse_size(threads) : 1,
                               .winograd = !is_given(asked, OPTION_NO_WINOGRAD),
                               .saves_memory = value_is(asked, OPTION_OPTIMIZE, "memory")};
@@ -122,8 +125,6 @@ static nw_lower_options read_lower_options(request *asked) {
     if (lower.threads > 1 && lower.target->lacks_threads)
         nw_fail(asked->job, "the target %s has no threads; leave out --threads",
                 lower.target->name);
-    while (!value_is(asked, OPTION_BACKEND, nw_backend_names[lower.backend]))
-        lower.backend++;
     return lower;
 }
 

@@ -1,5 +1,6 @@
 #include "options.h"
 
+#include "backend/backends.h"
 #include "base/text.h"
 #include "commands.h"
 #include "program/program.h"
@@ -93,8 +94,8 @@ nw_names option_choices(nw_job *job, option_id id) {
         for (const nw_target *target = nw_targets; target->name; target++)
             NW_PUSH(job, choices, target->name);
     } else if (id == OPTION_BACKEND) {
-        for (int i = 0; i < NW_BACKEND_COUNT; i++)
-            NW_PUSH(job, choices, nw_backend_names[i]);
+        for (const nw_backend *const *backend = nw_backends; *backend; backend++)
+            NW_PUSH(job, choices, (*backend)->name);
     } else if (value && (*value < 'A' || *value > 'Z')) { /* Capitals stand for any text. */
         for (int length; *value; value += length + (value[length] == '|')) {
             length = (int)strcspn(value, "|");

@@ -12,6 +12,7 @@ LAYERS = [
     ["format", "graph"],
     ["import", "pass", "program"],
     ["lower", "plan", "runtime", "emit"],
+    ["backend"],
     ["driver"],
     ["cli"],
 ]

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backend/backends.h"
 #include "driver/build.h"
 #include "runtime/context.h"
 #include "turns.h"
@@ -35,7 +36,7 @@ static void serve(nw_job *job, void *argument) {
     char **argv = argument;
     nw_build_options options = {.import.path = argv[1],
                                 .passes.optional_rewrites = true,
-                                .lower = {nw_target_named(argv[2]), NW_BACKEND_CPU,
+                                .lower = {nw_target_named(argv[2]), &nw_backend_cpu,
                                           (int)strtol(argv[3], NULL, 10), .winograd = true}};
     if (!options.lower.target)
         nw_fail(job, "no target is named %s", argv[2]);

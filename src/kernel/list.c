@@ -15,5 +15,7 @@ const nw_kernel_info nw_kernels[NW_KERNEL_COUNT] = {{.name = "if"},
                                                     {.name = "else"},
                                                     {.name = "while"},
                                                     {.name = "end"},
+                                                    {.name = "transfer"},
+                                                    {.name = "foreign"},
                                                     NW_GENERIC_KERNELS(GENERIC)
                                                         NW_VECTOR_KERNELS(VECTOR)};

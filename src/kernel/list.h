@@ -79,6 +79,10 @@ typedef enum {
     NW_KERNEL_ELSE,
     NW_KERNEL_WHILE,
     NW_KERNEL_END,
+
+    /* A device's back end runs these: a dense copy to or from the host, and a kernel of its own. */
+    NW_KERNEL_TRANSFER,
+    NW_KERNEL_FOREIGN,
     NW_GENERIC_KERNELS(NW_KERNEL_ID) NW_VECTOR_KERNELS(NW_KERNEL_ID) NW_KERNEL_COUNT
 } nw_kernel_id;
 

@@ -5,7 +5,7 @@
 typedef struct {
     nw_job *job;
     nw_program *program;
-    nw_table constants; /* From content to buffer. */
+    nw_table constants[NW_SPACE_COUNT]; /* From content to buffer. */
 } collection;
 
 static void collect(void *state, nw_view *view) {
@@ -14,7 +14,8 @@ static void collect(void *state, nw_view *view) {
     if (!buffer || buffer->id >= 0)
         return;
     if (buffer->kind == NW_BUFFER_CONSTANT) {
-        void **equal = nw_table_slot(all->job, &all->constants, buffer->data, buffer->size);
+        void **equal =
+            nw_table_slot(all->job, &all->constants[buffer->space], buffer->data, buffer->size);
         if (*equal) {
             view->buffer = *equal;
             return;

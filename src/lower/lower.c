@@ -18,7 +18,7 @@ static nw_view view_of(const walk *w, const nw_value *value) {
         return (nw_view){0};
     if (value->data)
         return nw_constant_view(w->lowering, nw_constant_tensor(value));
-    return w->homes.of_value[value->id];
+    return nw_home_in(&w->homes, value, w->lowering->backend->space);
 }
 
 static void lower_view(const walk *w, const nw_node *node) {
@@ -46,7 +46,7 @@ static void lower_computation(const walk *w, const nw_node *node) {
     nw_operands operands = {.output = view_of(w, node->output)};
     for (int i = 0; i < node->input_count; i++)
         operands.inputs[i] = view_of(w, node->inputs[i]);
-    nw_choose_method(node, w->lowering->options->backend)->lower(w->lowering, node, &operands);
+    w->lowering->backend->method_for(node)->lower(w->lowering, node, &operands);
     nw_program *program = w->lowering->program;
     if (node->op->macs)
         program->steps.items[program->steps.count - 1].macs =
@@ -113,7 +113,7 @@ static int64_t turns_of(const nw_node *node) {
 }
 
 static void lower_node(const walk *w, const nw_node *node) {
-    if (node->op->reference) {
+    if (node->op->reference || (node->op->view && w->lowering->backend->method_for(node)->lower)) {
         lower_computation(w, node);
     } else if (node->op->view) {
         lower_view(w, node);
@@ -125,6 +125,24 @@ static void lower_node(const walk *w, const nw_node *node) {
     } else {
         lower_marker(w, node);
     }
+}
+
+/* A value goes to its second home as soon as it exists, which is in the region of its producer. */
+static void send_abroad(const walk *w, const nw_value *value, const nw_backend *device) {
+    nw_operands operands = {{w->homes.of_value[value->id]}, w->homes.abroad[value->id]};
+    if (!operands.output.buffer)
+        return;
+    nw_step *step =
+        nw_add_step(w->lowering, &(nw_launch){NW_KERNEL_TRANSFER, .work = 1}, &operands);
+    step->backend = device;
+    step->nodes = (nw_names){0};
+}
+
+static const nw_backend *device_of(const walk *w, const nw_graph *graph) {
+    NW_FOR_EACH_NODE (node, graph)
+        if (w->homes.backends[node->output->id]->space == NW_DEVICE)
+            return w->homes.backends[node->output->id];
+    return NULL;
 }
 
 static nw_view initial_view(const walk *w, const nw_port *state) {
@@ -192,22 +210,33 @@ static void drop_idle_isas(nw_job *job, nw_program *program) {
     program->target = fewer;
 }
 
+const nw_backend *nw_host_backend(const nw_lower_options *options) {
+    return options->backend->space == NW_HOST ? options->backend : options->fallback;
+}
+
 nw_program *nw_lower(nw_graph *graph, const nw_lower_options *options) {
     nw_job *job = graph->job;
     nw_program *program = NW_NEW(job, nw_program);
     program->target = options->target;
     program->reuses_inputs = options->saves_memory;
     program->threads = options->threads;
-    nw_lowering lowering = {.job = job, .program = program, .options = options};
+    nw_lowering lowering = {.job = job, .program = program, .options = options, .turns = 1};
     walk w = {&lowering, nw_find_homes(&lowering, graph),
               NW_NEW_ARRAY(job, int, graph->value_count)};
+    const nw_backend *device = device_of(&w, graph);
+    lowering.backend = nw_host_backend(options);
     lower_inputs(&w, graph);
+    NW_FOR_EACH (input, graph->inputs)
+        send_abroad(&w, input->value, device);
     NW_FOR_EACH_NODE (node, graph) {
         lowering.nodes = nw_origin_names(job, node->origin);
         lowering.turns = turns_of(node);
+        lowering.backend = w.homes.backends[node->output->id];
         lower_node(&w, node);
+        send_abroad(&w, node->output, device);
     }
     lowering.turns = 1;
+    lowering.backend = nw_host_backend(options);
     lowering.nodes = (nw_names){0};
     lower_outputs(&w, graph);
     nw_collect_buffers(job, program);

@@ -2,41 +2,11 @@
 
 #include <string.h>
 
-static void lower_to_reference(nw_lowering *lowering, const nw_node *node,
-                               const nw_operands *operands) {
-    nw_launch launch = node->op->reference(lowering->job, node);
-    nw_operands all = *operands;
-    if (launch.table.data)
-        all.inputs[node->input_count] = nw_constant_view(lowering, launch.table);
-    nw_add_step(lowering, &launch, &all)->in_place = node->op->in_place;
-}
-
-const nw_method *nw_choose_method(const nw_node *node, nw_backend backend) {
-    static const nw_method reference = {.lower = lower_to_reference};
-    static const nw_method *const for_floats[] = {
-        &nw_conv_method,  &nw_matmul_method, &nw_attention_method, &nw_pool_method,
-        &nw_chain_method, &nw_lanes_method,  &nw_resize_method,    NULL};
-    static const nw_method *const for_others[] = {&nw_byte_product_method,
-                                                  &nw_byte_elementwise_method, &nw_byte_pool_method,
-                                                  &nw_byte_sum_method, NULL};
-    bool tunable = backend == NW_BACKEND_CPU;
-    bool floats = true;
-    for (int i = NW_OUTPUT; i < node->input_count; i++) {
-        const nw_value *value = i == NW_OUTPUT ? node->output : node->inputs[i];
-        tunable = tunable && (!value || nw_shape_count(&value->type.shape) > 0);
-        floats = floats && (!value || value->type.dtype == NW_F32);
-    }
-    for (const nw_method *const *method = floats ? for_floats : for_others; tunable && *method;
-         method++)
-        if ((*method)->suits(node))
-            return *method;
-    return &reference;
-}
-
 nw_view nw_new_view(nw_lowering *lowering, nw_buffer_kind kind, nw_type type) {
     nw_shape_check(lowering->job, &type.shape);
     nw_buffer *buffer = NW_NEW(lowering->job, nw_buffer);
-    *buffer = (nw_buffer){.kind = kind, .id = -1, .size = nw_type_bytes(&type)};
+    *buffer = (nw_buffer){
+        .kind = kind, .space = lowering->backend->space, .id = -1, .size = nw_type_bytes(&type)};
     return (nw_view){buffer, type.dtype, nw_layout_dense(&type.shape)};
 }
 
@@ -50,7 +20,7 @@ nw_step *nw_add_step(nw_lowering *lowering, const nw_launch *launch, const nw_op
     nw_step step = {.kernel = launch->kernel,
                     .params = launch->params,
                     .work = launch->work,
-                    .backend = lowering->options->backend,
+                    .backend = lowering->backend,
                     .output = operands->output,
                     .group = {lowering->program->steps.count, .count = 1, .parts = 1},
                     .nodes = lowering->nodes,
@@ -78,8 +48,11 @@ static nw_view shrunk(nw_lowering *lowering, const nw_view *view) {
 }
 
 void nw_add_copy(nw_lowering *lowering, const nw_view *from, const nw_view *to) {
-    if (nw_shape_count(&to->layout.shape) == 0 || nw_view_equal(from, to))
-        return;
+    if (nw_shape_count(&to->layout.shape) > 0 && !nw_view_equal(from, to))
+        lowering->backend->add_copy(lowering, from, to);
+}
+
+void nw_add_host_copy(nw_lowering *lowering, const nw_view *from, const nw_view *to) {
     nw_view source = shrunk(lowering, from);
     nw_launch launch = nw_launch_copy(lowering->job, to->dtype, &source.layout, &to->layout);
     nw_add_step(lowering, &launch, &(nw_operands){{source}, *to});
@@ -108,6 +81,11 @@ nw_view nw_derive_dense(nw_lowering *lowering, const nw_view *source) {
     if (nw_layout_is_dense(&source->layout))
         return *source;
     nw_shape_check(lowering->job, &source->layout.shape);
+    if (source->buffer->kind != NW_BUFFER_CONSTANT) {
+        nw_view copy = nw_new_view(lowering, NW_BUFFER_TEMPORARY, nw_view_type(source));
+        nw_add_copy(lowering, source, &copy);
+        return copy;
+    }
     nw_layout dense = nw_layout_dense(&source->layout.shape);
     nw_launch launch = nw_launch_copy(lowering->job, source->dtype, &source->layout, &dense);
     return nw_derive(lowering, &launch, source, dense.shape);

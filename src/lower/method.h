@@ -6,12 +6,13 @@
 #include "lower/lower.h"
 
 /* The program so far. */
-typedef struct {
+typedef struct nw_lowering {
     nw_job *job;
     nw_program *program;
     const nw_lower_options *options;
-    nw_names nodes; /* For the steps of the present node. */
-    int64_t turns;  /* The same. */
+    const nw_backend *backend; /* Of the present node. New buffers lie in its memory. */
+    nw_names nodes;            /* For its steps. */
+    int64_t turns;             /* The same. */
 } nw_lowering;
 
 /* Where a node's operands lie, and where its output goes. */
@@ -22,7 +23,7 @@ typedef struct {
 
 enum { NW_OUTPUT = -1 };
 
-typedef struct {
+typedef struct nw_method {
     /* Asked only of nodes with no empty operand, and by the float methods only of float32 ones. */
     bool (*suits)(const nw_node *node);
 
@@ -37,9 +38,6 @@ extern const nw_method nw_chain_method, nw_lanes_method, nw_resize_method;
 extern const nw_method nw_byte_product_method, nw_byte_elementwise_method, nw_byte_pool_method;
 extern const nw_method nw_byte_sum_method;
 
-/* The method of a node that is neither a view nor a concat. */
-const nw_method *nw_choose_method(const nw_node *node, nw_backend backend);
-
 /* Dense views of new buffers. */
 nw_view nw_new_view(nw_lowering *lowering, nw_buffer_kind kind, nw_type type);
 nw_view nw_constant_view(nw_lowering *lowering, nw_tensor tensor);
@@ -50,8 +48,11 @@ nw_step *nw_add_step(nw_lowering *lowering, const nw_launch *launch, const nw_op
 /* Adds no step if the two are the same place. */
 void nw_add_copy(nw_lowering *lowering, const nw_view *from, const nw_view *to);
 
+/* The `add_copy` of the back ends that work in the host's memory. */
+void nw_add_host_copy(nw_lowering *lowering, const nw_view *from, const nw_view *to);
+
 /* What a generic kernel makes of one operand, such as packed weights: a constant if the operand is
- * one, and else the output of a new step. */
+ * one, and else the output of a new step, which only the host can run. */
 nw_view nw_derive(nw_lowering *lowering, const nw_launch *launch, const nw_view *source,
                   nw_shape shape);
 

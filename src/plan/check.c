@@ -149,13 +149,14 @@ static bool is_consumed_by_stream(const replay *r, const nw_buffer *old, const n
 static void acquire(replay *r, const nw_buffer *buffer) {
     if (!buffer || r->states[buffer->id].live || buffer->first_step != r->step)
         return;
-    require(r, buffer->offset + buffer->size <= r->program->arena_bytes, buffer,
-            "leaves the arena");
+    size_t arena_bytes =
+        buffer->space == NW_HOST ? r->program->arena_bytes : r->program->device_arena_bytes;
+    require(r, buffer->offset + buffer->size <= arena_bytes, buffer, "leaves the arena");
     require(r, buffer->offset % (size_t)r->program->target->alignment == 0, buffer,
             "is not aligned");
     for (int i = 0; i < r->live_count; i++) {
         const nw_buffer *other = r->live[i];
-        bool apart = buffer->size == 0 || other->size == 0 ||
+        bool apart = buffer->space != other->space || buffer->size == 0 || other->size == 0 ||
                      buffer->offset >= other->offset + other->size ||
                      other->offset >= buffer->offset + buffer->size;
         require(r,
@@ -220,8 +221,30 @@ static void begin_group(replay *r, nw_step_group group) {
     require(r, !fault, steps[group.count - 1].output.buffer, fault);
 }
 
+static void check_space(const replay *r, const nw_view *view, nw_space space) {
+    require(r, !view->buffer || view->buffer->space == space, view->buffer,
+            "lies in another back end's memory");
+}
+
+static void check_spaces(const replay *r, const nw_step *step) {
+    if (step->kernel == NW_KERNEL_TRANSFER) {
+        check_space(r, &step->inputs[0],
+                    step->output.buffer->space == NW_HOST ? NW_DEVICE : NW_HOST);
+        require(r,
+                nw_layout_is_dense(&step->inputs[0].layout) &&
+                    nw_layout_is_dense(&step->output.layout),
+                step->output.buffer, "is transferred with strides");
+        return;
+    }
+    for (int i = 0; i < NW_MAX_INPUTS; i++)
+        check_space(r, &step->inputs[i], step->backend->space);
+    check_space(r, &step->output, step->backend->space);
+    check_space(r, &step->scratch, step->backend->space);
+}
+
 static void replay_step(replay *r, const nw_step *step) {
     const nw_buffer *output = step->output.buffer;
+    check_spaces(r, step);
     if (step->group.first == r->step && (step->group.band > 0 || step->group.parts > 1))
         begin_group(r, step->group);
     if (step->kernel == NW_KERNEL_WHILE)
@@ -243,15 +266,15 @@ static void replay_step(replay *r, const nw_step *step) {
     release_dead_buffers(r);
 }
 
-static void check_constants(const replay *r) {
+static void check_constants(const replay *r, nw_space space, size_t weights_bytes) {
     size_t end = 0;
     NW_FOR_EACH (each, r->program->buffers) {
         const nw_buffer *buffer = *each;
-        if (buffer->kind != NW_BUFFER_CONSTANT)
+        if (buffer->kind != NW_BUFFER_CONSTANT || buffer->space != space)
             continue;
         require(r, buffer->offset >= end, buffer, "overlaps another constant");
         end = buffer->offset + buffer->size;
-        require(r, end <= r->program->weights_bytes, buffer, "leaves the weights");
+        require(r, end <= weights_bytes, buffer, "leaves the weights");
     }
 }
 
@@ -262,7 +285,8 @@ void nw_check_plan(nw_job *job, const nw_program *program) {
                 .loops = NW_NEW_ARRAY(job, nw_range, program->steps.count),
                 .states = NW_NEW_ARRAY(job, buffer_state, program->buffers.count),
                 .live = NW_NEW_ARRAY(job, const nw_buffer *, program->buffers.count)};
-    check_constants(&r);
+    check_constants(&r, NW_HOST, program->weights_bytes);
+    check_constants(&r, NW_DEVICE, program->device_weights_bytes);
     NW_FOR_EACH (buffer, program->buffers) {
         if ((*buffer)->kind == NW_BUFFER_INPUT || (*buffer)->kind == NW_BUFFER_STATE) {
             acquire(&r, *buffer);
@@ -278,6 +302,7 @@ void nw_check_plan(nw_job *job, const nw_program *program) {
     NW_FOR_EACH (state, program->states)
         check_read(&r, &state->view);
     NW_FOR_EACH (output, program->outputs) {
+        check_space(&r, &output->view, NW_HOST);
         check_read(&r, &output->view);
         check_read(&r, &output->shape);
     }

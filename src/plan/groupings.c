@@ -41,7 +41,7 @@ struct nw_groupings {
 };
 
 static int64_t size_of(const nw_program *program, const nw_buffer *buffer) {
-    return buffer ? (int64_t)nw_aligned(program, buffer->size) : 0;
+    return buffer && buffer->space == NW_HOST ? (int64_t)nw_aligned(program, buffer->size) : 0;
 }
 
 /* For each step, the bytes that earlier steps leave alive. */

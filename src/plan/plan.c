@@ -8,11 +8,13 @@ typedef struct {
     nw_block *blocks;
     int count;
     nw_block **of_buffer;
+    nw_space space;
 } block_set;
 
 static void add_buffer(block_set *set, const nw_program *program, const nw_buffer *buffer,
                        const nw_buffer *predecessor) {
-    if (!buffer || set->of_buffer[buffer->id] || buffer->kind == NW_BUFFER_STATE)
+    if (!buffer || buffer->space != set->space || set->of_buffer[buffer->id] ||
+        buffer->kind == NW_BUFFER_STATE)
         return;
     nw_block *block = predecessor ? set->of_buffer[predecessor->id] : &set->blocks[set->count++];
     if (!predecessor)
@@ -21,9 +23,9 @@ static void add_buffer(block_set *set, const nw_program *program, const nw_buffe
     set->of_buffer[buffer->id] = block;
 }
 
-static block_set form_blocks(nw_job *job, const nw_program *program) {
+static block_set form_blocks(nw_job *job, const nw_program *program, nw_space space) {
     block_set set = {NW_NEW_ARRAY(job, nw_block, program->buffers.count), 0,
-                     NW_NEW_ARRAY(job, nw_block *, program->buffers.count)};
+                     NW_NEW_ARRAY(job, nw_block *, program->buffers.count), space};
     NW_FOR_EACH (buffer, program->buffers)
         if ((*buffer)->kind == NW_BUFFER_INPUT)
             add_buffer(&set, program, *buffer, NULL);
@@ -35,7 +37,8 @@ static block_set form_blocks(nw_job *job, const nw_program *program) {
                        nw_overwritten_by(&step[i], index + i));
             add_buffer(&set, program, step->group.parts > 1 ? step[i].scratch.buffer : NULL, NULL);
         }
-        if (step->group.consumed && index == step->group.first + step->group.count - 1) {
+        if (step->group.consumed && space == NW_HOST &&
+            index == step->group.first + step->group.count - 1) {
             nw_block *block = set.of_buffer[step->output.buffer->id];
             block->consumed = set.of_buffer[step->group.consumed->id];
             block->lead = step->group.lead;
@@ -46,6 +49,10 @@ static block_set form_blocks(nw_job *job, const nw_program *program) {
         if (!nw_is_given(*buffer))
             add_buffer(&set, program, *buffer, NULL);
     return set;
+}
+
+static const nw_buffer *on_host(const nw_buffer *buffer) {
+    return buffer && buffer->space == NW_HOST ? buffer : NULL;
 }
 
 /* A tensor counts from the step that writes it, even where its buffer, a concat's, is older. */
@@ -64,7 +71,7 @@ static void find_peak(nw_job *job, nw_program *program) {
     program->peak_step = -1;
     for (int index = 0; index < program->steps.count; index++) {
         const nw_step *step = &program->steps.items[index];
-        const nw_buffer *output = step->output.buffer;
+        const nw_buffer *output = on_host(step->output.buffer);
         size_t added = 0;
         if (output && filled[output->id] < output->size) {
             nw_type written = nw_view_type(&step->output);
@@ -76,8 +83,8 @@ static void find_peak(nw_job *job, nw_program *program) {
                                      ? step->group.consumed
                                      : nw_overwritten_by(step, index);
         size_t shared = !under ? 0 : under->size < added ? under->size : added;
-        size_t during =
-            live + added - shared + (step->scratch.buffer ? step->scratch.buffer->size : 0);
+        size_t during = live + added - shared +
+                        (on_host(step->scratch.buffer) ? step->scratch.buffer->size : 0);
         if (during > program->lower_bound_bytes) {
             program->lower_bound_bytes = during;
             program->peak_step = index;
@@ -94,6 +101,29 @@ static void multiply_by_parts(const nw_program *program, nw_buffer *buffer, int 
     buffer->size = buffer->share * (size_t)parts;
 }
 
+/* Returns the end of the last. */
+static size_t place_temporaries(nw_job *job, const nw_program *program, nw_space space,
+                                size_t start) {
+    block_set set = form_blocks(job, program, space);
+    size_t bytes = nw_place_blocks(job, set.blocks, set.count);
+    NW_FOR_EACH (buffer, program->buffers)
+        if (set.of_buffer[(*buffer)->id])
+            (*buffer)->offset = start + set.of_buffer[(*buffer)->id]->offset;
+    return start + bytes;
+}
+
+static size_t place_constants(const nw_program *program, nw_space space) {
+    size_t end = 0;
+    NW_FOR_EACH (each, program->buffers) {
+        nw_buffer *buffer = *each;
+        if (buffer->kind == NW_BUFFER_CONSTANT && buffer->space == space) {
+            buffer->offset = nw_aligned(program, end);
+            end = buffer->offset + buffer->size;
+        }
+    }
+    return end;
+}
+
 void nw_plan(nw_job *job, nw_program *program) {
     NW_FOR_EACH (step, program->steps) {
         multiply_by_parts(program, step->scratch.buffer, step->group.parts);
@@ -101,21 +131,14 @@ void nw_plan(nw_job *job, nw_program *program) {
             multiply_by_parts(program, step->output.buffer, step->group.parts);
     }
     nw_find_lifetimes(program);
-    block_set set = form_blocks(job, program);
-    program->state_bytes = program->weights_bytes = 0;
+    program->state_bytes = 0;
     NW_FOR_EACH (state, program->states) {
         state->view.buffer->offset = program->state_bytes;
         program->state_bytes += nw_aligned(program, state->view.buffer->size);
     }
-    program->arena_bytes = program->state_bytes + nw_place_blocks(job, set.blocks, set.count);
+    program->arena_bytes = place_temporaries(job, program, NW_HOST, program->state_bytes);
+    program->device_arena_bytes = place_temporaries(job, program, NW_DEVICE, 0);
+    program->weights_bytes = place_constants(program, NW_HOST);
+    program->device_weights_bytes = place_constants(program, NW_DEVICE);
     find_peak(job, program);
-    NW_FOR_EACH (each, program->buffers) {
-        nw_buffer *buffer = *each;
-        if (buffer->kind == NW_BUFFER_CONSTANT) {
-            buffer->offset = nw_aligned(program, program->weights_bytes);
-            program->weights_bytes = buffer->offset + buffer->size;
-        } else if (buffer->kind != NW_BUFFER_STATE) {
-            buffer->offset = program->state_bytes + set.of_buffer[buffer->id]->offset;
-        }
-    }
 }

@@ -1,10 +1,5 @@
 #include "program/program.h"
 
-const char *const nw_backend_names[NW_BACKEND_COUNT] = {
-    [NW_BACKEND_CPU] = "cpu",
-    [NW_BACKEND_REF] = "ref",
-};
-
 void nw_visit_views(nw_program *program, void (*visit)(void *state, nw_view *view), void *state) {
     NW_FOR_EACH (input, program->inputs)
         visit(state, &input->view);
@@ -54,6 +49,10 @@ size_t nw_view_start(const nw_view *view) {
 
 bool nw_view_equal(const nw_view *a, const nw_view *b) {
     return a->buffer == b->buffer && nw_layout_equal(&a->layout, &b->layout);
+}
+
+const char *nw_step_name(const nw_step *step) {
+    return step->name ? step->name : nw_kernels[step->kernel].name;
 }
 
 bool nw_step_steers(const nw_step *step) { return step->kernel <= NW_KERNEL_END; }

@@ -4,11 +4,8 @@
 
 #include "base/list.h"
 #include "graph/launch.h"
+#include "program/backend.h"
 #include "program/target.h"
-
-typedef enum { NW_BACKEND_CPU, NW_BACKEND_REF, NW_BACKEND_COUNT } nw_backend;
-
-extern const char *const nw_backend_names[NW_BACKEND_COUNT];
 
 typedef enum {
     NW_BUFFER_TEMPORARY, /* From its first write to its last use. Scratch is one too. */
@@ -22,6 +19,7 @@ typedef enum {
 
 typedef struct {
     nw_buffer_kind kind;
+    nw_space space;
     int id; /* Its index in the program. */
     size_t size;
     const void *data; /* Of a constant. */
@@ -33,7 +31,7 @@ typedef struct {
 } nw_buffer;
 
 /* A tensor in a buffer. An operand that is left out has no buffer. */
-typedef struct {
+typedef struct nw_view {
     nw_buffer *buffer;
     nw_dtype dtype;
     nw_layout layout;
@@ -55,7 +53,8 @@ typedef struct {
     nw_kernel_id kernel;
     const void *params;
     int work; /* One call over the range from 0 to `work` does the step. */
-    nw_backend backend;
+    const nw_backend *backend;
+    const char *name; /* Of a kernel that only its back end knows. */
     nw_view inputs[NW_MAX_INPUTS];
     nw_view output;
     nw_view scratch;
@@ -106,6 +105,9 @@ typedef struct {
     int peak_step;            /* Where the bound is met, or -1 if before the first step. */
     size_t lower_bound_bytes; /* The most bytes that hold a needed value at any one step. */
     size_t weights_bytes;     /* Constants start at offset 0, each at the target's alignment. */
+
+    /* The same two for the buffers on the device. */
+    size_t device_arena_bytes, device_weights_bytes;
 } nw_program;
 
 /* With steps and buffers of its own, so that it can be planned in another way. */
@@ -118,6 +120,8 @@ void nw_visit_views(nw_program *program, void (*visit)(void *state, nw_view *vie
 size_t nw_view_start(const nw_view *view);
 
 bool nw_view_equal(const nw_view *a, const nw_view *b);
+
+const char *nw_step_name(const nw_step *step);
 
 /* Whether it is an if, else, while or end, which has no output. */
 bool nw_step_steers(const nw_step *step);

@@ -48,7 +48,7 @@ static const void *address_of(const nw_context *context, const nw_view *view) {
 static const char *gather_weights(nw_job *job, const nw_program *program) {
     char *weights = nw_os_allocate_hot(job, program->weights_bytes);
     NW_FOR_EACH (buffer, program->buffers)
-        if ((*buffer)->kind == NW_BUFFER_CONSTANT)
+        if ((*buffer)->kind == NW_BUFFER_CONSTANT && (*buffer)->space == NW_HOST)
             memcpy(weights + (*buffer)->offset, (*buffer)->data, (*buffer)->size);
     return weights;
 }

@@ -2,6 +2,7 @@
  *
  * Runs one instance of a model on each set of raw inputs in a file, then resets it and does the
  * same again. The command line has no way to do so, and the tests of state need one. */
+#include "backend/backends.h"
 #include "driver/build.h"
 #include "runtime/context.h"
 
@@ -34,7 +35,7 @@ static void run_twice(nw_job *job, void *argument) {
         .import.path = words[1],
         .passes.optional_rewrites = true,
         .lower = {nw_target_named("native"),
-                  strcmp(words[2], "ref") == 0 ? NW_BACKEND_REF : NW_BACKEND_CPU, .threads = 1}};
+                  strcmp(words[2], "ref") == 0 ? &nw_backend_ref : &nw_backend_cpu, .threads = 1}};
     const nw_program *program = nw_build(job, &options).program;
     nw_context *context = nw_context_new(job, program);
     FILE *outputs = open_file(job, words[4], "wb");

@@ -18,7 +18,7 @@ static nw_value *plus(nw_graph *graph, nw_value *a, nw_value *b) {
 
 static nw_program *optimized_program(nw_graph *graph) {
     nw_optimize(graph, &(nw_pass_options){.optional_rewrites = true});
-    return program_for(graph, next_runnable_target(NULL), NW_BACKEND_CPU);
+    return program_for(graph, next_runnable_target(NULL), &nw_backend_cpu);
 }
 
 static void expect_run(nw_context *context, const float *input, const float *want, size_t bytes) {

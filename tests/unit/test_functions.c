@@ -25,9 +25,9 @@ static nw_value *input_of(nw_graph *graph, int count) {
 static void compare(nw_graph *graph, const void *const *inputs, int count, const bound *allowed) {
     const nw_target *target = next_runnable_target(NULL);
     const float *want =
-        execute(graph->job, program_for(graph, target, NW_BACKEND_REF), inputs, false);
+        execute(graph->job, program_for(graph, target, &nw_backend_ref), inputs, false);
     for (; target; target = next_runnable_target(target)) {
-        const nw_program *program = program_for(graph, target, NW_BACKEND_CPU);
+        const nw_program *program = program_for(graph, target, &nw_backend_cpu);
         assert_int_equal(program->steps.items[0].kernel, NW_KERNEL_CHAIN_F32);
         const float *got = execute(graph->job, program, inputs, false);
         for (int i = 0; i < count; i++) {

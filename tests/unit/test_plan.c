@@ -19,7 +19,7 @@ static nw_value *joined(nw_graph *graph, nw_value *a, nw_value *b, int axis) {
 
 static nw_program *finish(nw_graph *graph, nw_value *output) {
     nw_graph_add_output(graph, "y", output);
-    return program_for(graph, nw_target_named("avx2"), NW_BACKEND_CPU);
+    return program_for(graph, nw_target_named("avx2"), &nw_backend_cpu);
 }
 
 static void elementwise_steps_run_in_place_but_spare_the_input(nw_job *job, void *unused) {

@@ -13,7 +13,7 @@
 enum { TRIAL_COUNT = 400, MOST_THREADS = 4 };
 
 static nw_program *lowered(nw_graph *graph, int threads) {
-    return nw_lower(graph, &(nw_lower_options){next_runnable_target(NULL), NW_BACKEND_CPU, threads,
+    return nw_lower(graph, &(nw_lower_options){next_runnable_target(NULL), &nw_backend_cpu, threads,
                                                .winograd = false});
 }
 
@@ -61,7 +61,7 @@ static void run_lean_trial(nw_job *job, void *overlaps) {
     const void *input = random_input(graph);
     nw_program *plain = lowered(graph, 1);
     nw_plan(job, plain);
-    nw_lower_options options = {next_runnable_target(NULL), NW_BACKEND_CPU, random_int(1, 2),
+    nw_lower_options options = {next_runnable_target(NULL), &nw_backend_cpu, random_int(1, 2),
                                 .saves_memory = true};
     nw_program *given = nw_lower(graph, &options), *lean = nw_fit(job, given, 0);
     size_t bytes = nw_program_memory_bytes(lean);

@@ -24,8 +24,8 @@ void nw_json_string(nw_text *text, const char *string) {
 void nw_json_item(nw_text *text, int index) { nw_text_print(text, "%s\n    {", index ? "," : ""); }
 
 void nw_json_step(nw_text *text, const nw_step *step) {
-    nw_text_print(text, "\"kernel\": \"%s\", \"backend\": \"%s\", \"nodes\": [",
-                  nw_kernels[step->kernel].name, nw_backend_names[step->backend]);
+    nw_text_print(text, "\"kernel\": \"%s\", \"backend\": \"%s\", \"nodes\": [", nw_step_name(step),
+                  step->backend->name);
     for (int i = 0; i < step->nodes.count; i++) {
         nw_text_print(text, "%s", i ? ", " : "");
         nw_json_string(text, step->nodes.items[i]);

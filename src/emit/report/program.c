@@ -52,8 +52,7 @@ static void print_steps(nw_text *text, const nw_program *program) {
     NW_ROW(&table, "step", "kernel", "backend", "output", "offset", "multiply-adds", "nodes");
     for (int i = 0; i < program->steps.count; i++) {
         const nw_step *step = &program->steps.items[i];
-        NW_ROW(&table, nw_format(job, "%d", i), nw_kernels[step->kernel].name,
-               nw_backend_names[step->backend],
+        NW_ROW(&table, nw_format(job, "%d", i), nw_step_name(step), step->backend->name,
                nw_step_steers(step) ? "" : output_text(job, &step->output),
                nw_step_steers(step) ? "" : nw_count_text(job, arena_offset(&step->output)),
                step->macs ? nw_count_text(job, (uint64_t)step->macs) : "",

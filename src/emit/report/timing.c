@@ -6,10 +6,11 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* One step, or all the steps of one kernel. */
 typedef struct {
-    nw_kernel_id kernel;
+    const char *kernel;
     int steps;
     int64_t macs;
     double ms;
@@ -30,7 +31,8 @@ static costs step_costs(nw_job *job, const nw_program *program, const nw_timing 
     for (int i = 0; i < program->steps.count; i++) {
         const nw_step *step = &program->steps.items[i];
         double ms = timing->step_ms[i];
-        NW_PUSH(job, list, (cost){step->kernel, 1, step->macs, ms, total > 0 ? ms / total : 0});
+        NW_PUSH(job, list,
+                (cost){nw_step_name(step), 1, step->macs, ms, total > 0 ? ms / total : 0});
     }
     return list;
 }
@@ -41,18 +43,17 @@ static int slowest_first(const void *a, const void *b) {
 }
 
 static costs kernel_costs(nw_job *job, costs steps) {
-    cost totals[NW_KERNEL_COUNT] = {0};
+    costs totals = {NW_NEW_ARRAY(job, cost, steps.count), 0};
     NW_FOR_EACH (step, steps) {
-        cost *total = &totals[step->kernel];
+        cost *total = totals.items;
+        while (total->kernel && strcmp(total->kernel, step->kernel) != 0)
+            total++;
+        totals.count += !total->kernel;
         *total = (cost){step->kernel, total->steps + 1, total->macs + step->macs,
                         total->ms + step->ms, total->share + step->share};
     }
-    qsort(totals, NW_KERNEL_COUNT, sizeof *totals, slowest_first);
-    costs list = {0};
-    for (int i = 0; i < NW_KERNEL_COUNT; i++)
-        if (totals[i].steps > 0)
-            NW_PUSH(job, list, totals[i]);
-    return list;
+    qsort(totals.items, (size_t)totals.count, sizeof(cost), slowest_first);
+    return totals;
 }
 
 /* Three decimals, and more where that would leave under three digits. */
@@ -64,8 +65,8 @@ static void add_row(nw_columns *table, int number, const cost *spent, const char
                     const char *nodes) {
     nw_job *job = table->job;
     double rate = gmacs_per_second(spent->macs, spent->ms);
-    NW_ROW(table, nw_format(job, "%d", number), nw_kernels[spent->kernel].name,
-           nw_format(job, "%.4f", spent->ms), nw_format(job, "%.1f%%", 100 * spent->share),
+    NW_ROW(table, nw_format(job, "%d", number), spent->kernel, nw_format(job, "%.4f", spent->ms),
+           nw_format(job, "%.1f%%", 100 * spent->share),
            rate > 0 ? nw_format(job, "%.1f", rate) : "", output, nodes);
 }
 
@@ -122,8 +123,8 @@ static void json_profile(nw_text *text, const nw_program *program, const nw_timi
     for (int i = 0; i < kernels.count; i++) {
         const cost *kernel = &kernels.items[i];
         nw_json_item(text, i);
-        nw_text_print(text, "\"kernel\": \"%s\", \"steps\": %d, \"macs\": %" PRId64,
-                      nw_kernels[kernel->kernel].name, kernel->steps, kernel->macs);
+        nw_text_print(text, "\"kernel\": \"%s\", \"steps\": %d, \"macs\": %" PRId64, kernel->kernel,
+                      kernel->steps, kernel->macs);
         json_cost(text, kernel);
     }
     nw_text_print(text, "\n  ],\n");

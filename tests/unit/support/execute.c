@@ -48,7 +48,7 @@ const void *run_in_arena(nw_job *job, const nw_program *program, const void *con
     return nw_context_output(context, 0).data;
 }
 
-nw_program *program_for(nw_graph *graph, const nw_target *target, nw_backend backend) {
+nw_program *program_for(nw_graph *graph, const nw_target *target, const nw_backend *backend) {
     nw_program *program =
         nw_lower(graph, &(nw_lower_options){target, backend, random_int(1, 3), .winograd = true});
     nw_plan(graph->job, program);

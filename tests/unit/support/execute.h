@@ -2,6 +2,7 @@
 #ifndef NW_TESTS_EXECUTE_H
 #define NW_TESTS_EXECUTE_H
 
+#include "backend/backends.h"
 #include "graph/graph.h"
 #include "program/program.h"
 
@@ -14,7 +15,7 @@ const void *execute(nw_job *job, const nw_program *program, const void *const *i
 const void *run_in_arena(nw_job *job, const nw_program *program, const void *const *inputs);
 
 /* Lowered, planned and checked. */
-nw_program *program_for(nw_graph *graph, const nw_target *target, nw_backend backend);
+nw_program *program_for(nw_graph *graph, const nw_target *target, const nw_backend *backend);
 
 int copies_in(const nw_program *program);
 

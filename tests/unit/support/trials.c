@@ -138,9 +138,9 @@ static void run_trial(nw_job *job, void *argument) {
         inputs[i] = random_elements(job, &graph->inputs.items[i].value->type);
 
     const nw_target *target = next_runnable_target(NULL);
-    const void *want = execute(job, program_for(graph, target, NW_BACKEND_REF), inputs, true);
+    const void *want = execute(job, program_for(graph, target, &nw_backend_ref), inputs, true);
     for (; target; target = next_runnable_target(target)) {
-        const nw_program *program = program_for(graph, target, NW_BACKEND_CPU);
+        const nw_program *program = program_for(graph, target, &nw_backend_cpu);
         NW_FOR_EACH (step, program->steps)
             t->kernels_seen |= UINT64_C(1) << step->kernel;
         const void *got = execute(job, program, inputs, true);

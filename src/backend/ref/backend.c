@@ -1,0 +1,19 @@
+/* The plain kernels, which the others are tested against. */
+#include "backend/backends.h"
+#include "lower/method.h"
+
+static void lower_to_reference(nw_lowering *lowering, const nw_node *node,
+                               const nw_operands *operands) {
+    nw_launch launch = node->op->reference(lowering->job, node);
+    nw_operands all = *operands;
+    if (launch.table.data)
+        all.inputs[node->input_count] = nw_constant_view(lowering, launch.table);
+    nw_add_step(lowering, &launch, &all)->in_place = node->op->in_place;
+}
+
+static const nw_method *method_for(const nw_node *node) {
+    static const nw_method computing = {.lower = lower_to_reference}, arranging = {0};
+    return node->op->reference ? &computing : &arranging;
+}
+
+const nw_backend nw_backend_ref = {"ref", NW_HOST, method_for, nw_add_host_copy};
