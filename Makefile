@@ -91,6 +91,7 @@ test-targets: tools all
 
 # The command and the runtime themselves, under an emulator.
 test-aarch64: export NNWELD_TRIALS_PERCENT ?= 20
+test-aarch64: export NNWELD_CPU_FEATURES = asimd
 test-aarch64: tools $(AARCH64)/sysroot/usr/include/cmocka.h
 	cmake -S . -B $(AARCH64) --toolchain tests/rigs/aarch64.cmake -DNNWELD_TESTS=ON \
 	    -DCMAKE_SYSROOT=$(abspath $(AARCH64)/sysroot) $(CMAKE_FLAGS)

@@ -17,6 +17,7 @@ TARGETS = {
     "avx512": {"avx512f", "avx512bw", "avx512vl"},
     "avx2": {"avx2", "fma"},
     "x86-64": {"sse2"},
+    "aarch64": {"asimd"},
     "portable": set(),
 }
 
@@ -59,7 +60,8 @@ def require_tool(name: str) -> str:
 
 def runs_here(target: str) -> bool:
     needed = TARGETS[target]
-    return not needed or needed <= set(Path("/proc/cpuinfo").read_text().split())
+    emulated = os.environ.get("NNWELD_CPU_FEATURES")
+    return not needed or needed <= set((emulated or Path("/proc/cpuinfo").read_text()).split())
 
 
 def require_target(target: str) -> None:
