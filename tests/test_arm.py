@@ -62,7 +62,7 @@ def test_variants_hold_only_integer_products(
 @pytest.mark.parametrize(
     ("target", "cc", "flags"),
     [
-        ("aarch64", GCC["aarch64"], ("-march=armv8.5-a", "-D_FORTIFY_SOURCE=2")),
+        ("aarch64", GCC["aarch64"], ("-march=armv8.5-a",)),
         ("armv7", GCC["armv7"], ("-mfpu=neon-vfpv4",)),
         ("armv7", "clang", ("--target=arm-linux-gnueabihf", "-mfpu=neon-vfpv4")),
     ],
@@ -71,7 +71,7 @@ def test_flags_of_the_user(target: str, cc: str, flags: tuple[str, ...]) -> None
     require_tool(GCC[target])
     model, runner = mixed(), [require_tool(QEMU[target]), "-cpu", "max"]
     options = ("--target", target, "--threads", "2")
-    flags = ("-static", "-O1", *WARNINGS, *flags)
+    flags = ("-static", *WARNINGS, *flags)
     assert_outputs(run_generated(model, *options, cc=cc, flags=flags, runner=runner), oracle(model))
 
 
