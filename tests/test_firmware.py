@@ -60,6 +60,7 @@ def rearranged(dtype: type) -> Dice:
     x = m.PAD(m.TRANSPOSE(m.data(2, 3, 4), [2, 0, 1]), np.int32([[1, 0], [0, 2], [1, 1]]))
     w = m.weights(3, 5)
     y = m.FULLY_CONNECTED(x, w, m.bias(x, w, 3), out=m.result(8))
+    m.output(m.DYNAMIC_UPDATE_SLICE(x, m.input((1, 1, 1), dtype), m.input((3,), np.int32)))
     m.output(m.MUL(y, y, out=m.result(16)), m.MEAN(x, [1], out=m.result()))
     return m
 

@@ -4,6 +4,7 @@
 #include "emit/c/excerpt.h"
 #include "emit/c/hook.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #define PLACES "unsigned char *arena, unsigned char *state, const unsigned char *weights"
@@ -42,11 +43,24 @@ static const char *feature_list(nw_job *job, nw_isa isa) {
     return text.chars;
 }
 
-/* The kernels' macros and functions of <math.h> all take or give one of these. */
-static bool has_real_type(nw_job *job, const char *code) {
-    for (const nw_token *token = nw_tokenize(job, code); token->length > 0; token++)
-        if (nw_token_is(token, "float") || nw_token_is(token, "double"))
-            return true;
+/* All of C99's <math.h> that a kernel could use. Each function may end in f. */
+static const char math_names[] =
+    " HUGE_VAL HUGE_VALF INFINITY NAN acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos"
+    " cosh erf erfc exp exp2 expm1 fabs fdim floor fma fmax fmin fmod fpclassify frexp hypot ilogb"
+    " isfinite isgreater isgreaterequal isinf isless islessequal islessgreater isnan isnormal"
+    " isunordered ldexp lgamma llrint llround log log10 log1p log2 logb lrint lround modf nan"
+    " nearbyint nextafter pow remainder remquo rint round scalbln scalbn signbit sin sinh sqrt tan"
+    " tanh tgamma trunc ";
+
+static bool uses_math(nw_job *job, const char *code) {
+    for (const nw_token *token = nw_tokenize(job, code); token->length > 0; token++) {
+        if (!nw_token_is(token + 1, "(") && !isupper((unsigned char)*token->text))
+            continue;
+        int stem = token->length - (token->text[token->length - 1] == 'f');
+        for (int length = stem; length <= token->length; length++)
+            if (strstr(math_names, nw_format(job, " %.*s ", length, token->text)))
+                return true;
+    }
     return false;
 }
 
@@ -98,7 +112,8 @@ void nw_emit_steps(nw_emitter *emitter, const nw_weights *weights, nw_isa isa) {
     nw_emit_begin_source(emitter, file_pattern(job, isa));
     const char *kernels =
         nw_excerpt(source, nw_format(job, "%s%s", calls.functions, calls.statements));
-    write_preamble(emitter, weights, source, features, has_real_type(job, kernels));
+    write_preamble(emitter, weights, source, features,
+                   uses_math(job, kernels) || uses_math(job, calls.functions));
     nw_emit_text(emitter, kernels);
     nw_define_hook(emitter);
     NW_EMIT(emitter, "%s\nNW_CODE %s {\n", calls.functions, nw_steps_prototype(emitter, isa));

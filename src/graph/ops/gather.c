@@ -122,6 +122,8 @@ static nw_launch reference_scatter(nw_job *job, const nw_node *node) {
                                 .combine = {.function = node->attrs.scatter.combine},
                                 .elements = nw_shape_count(&type->shape)};
     params.runs = nw_shape_count(&runs);
+    if (params.combine.function != NW_FN_IDENTITY)
+        params.way = nw_is_real(type->dtype) ? NW_COMBINES_REALS : NW_COMBINES_INTEGERS;
     return nw_launch_new(job, NW_KERNEL_SCATTER, &params, 1);
 }
 

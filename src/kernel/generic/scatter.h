@@ -6,27 +6,33 @@
 
 #include <string.h>
 
+/* Generated code keeps only the ways that it uses, so a model of integers needs no floats. */
+typedef enum { NW_REPLACES, NW_COMBINES_INTEGERS, NW_COMBINES_REALS } nw_scattering;
+
 typedef struct {
     nw_gather_params places; /* The gather that would read the updates back. */
     nw_dtype dtype;
-    nw_operation combine; /* The identity replaces. */
+    nw_scattering way;
+    nw_operation combine;
     int32_t elements, runs;
 } nw_scatter_params;
 
 static inline void nw_scatter_run(const nw_scatter_params *p, void *to, const void *from) {
-    if (p->combine.function == NW_FN_IDENTITY) {
-        memcpy(to, from, (size_t)p->places.run * (size_t)p->places.size);
-    } else if (nw_is_real(p->dtype)) {
+    switch (p->way) {
+    case NW_REPLACES: memcpy(to, from, (size_t)p->places.run * (size_t)p->places.size); break;
+    case NW_COMBINES_REALS:
         for (int32_t i = 0; i < p->places.run; i++)
             nw_store_real(p->dtype, to, i,
                           nw_apply_real(&p->combine, nw_load_real(p->dtype, to, i),
                                         nw_load_real(p->dtype, from, i), 0));
-    } else {
+        break;
+    case NW_COMBINES_INTEGERS:
         for (int32_t i = 0; i < p->places.run; i++)
             nw_store_integer(p->dtype, to, i,
                              nw_apply_integer(&p->combine, p->dtype,
                                               nw_load_integer(p->dtype, to, i),
                                               nw_load_integer(p->dtype, from, i), 0));
+        break;
     }
 }
 
