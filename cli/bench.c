@@ -67,22 +67,22 @@ static void sample_whole(const instance *model, int64_t batch, samples *times) {
 
 typedef struct {
     samples *times; /* By step. */
-    double before, share;
+    double share;
 } stopwatch;
 
-static void charge_step(void *state, int step) {
-    stopwatch *watch = state;
-    double after = nw_os_seconds();
-    samples *times = &watch->times[step];
-    times->items[times->count - 1] += 1e3 * (after - watch->before) * watch->share;
-    watch->before = after;
+/* The parts of a step take about as long as each other, so the first stands for all. */
+static void charge_step(void *state, const nw_span *span) {
+    const stopwatch *watch = state;
+    samples *times = &watch->times[span->step];
+    if (span->part == 0)
+        times->items[times->count - 1] += 1e3 * (span->end - span->begin) * watch->share;
 }
 
 /* The steps run in their order, so each finds the caches as a real run leaves them. */
 static void sample_steps(const instance *model, int64_t batch, samples *times) {
     for (int step = 0; step < model->program->steps.count; step++)
         NW_PUSH(model->job, times[step], 0);
-    stopwatch watch = {times, nw_os_seconds(), 1 / (double)batch};
+    stopwatch watch = {times, 1 / (double)batch};
     nw_context_watch(model->context, charge_step, &watch);
     for (int64_t run = 0; run < batch; run++)
         instance_run(model);

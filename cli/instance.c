@@ -17,7 +17,7 @@ instance instance_new(request *asked, input_filler *fill) {
     nw_build_options build = read_build_options(asked);
     nw_model model = nw_build(job, &build);
     job->file = nw_printable(job, asked->model);
-    nw_context *context = nw_context_new(job, model.program);
+    nw_context *context = nw_context_new(job, nw_executable_new(job, model.program, NULL));
     const void **copies = model.program->reuses_inputs
                               ? NW_NEW_ARRAY(job, const void *, model.program->inputs.count)
                               : NULL;
@@ -40,12 +40,10 @@ void instance_run(const instance *model) {
         memcpy(nw_context_input(model->context, i), model->inputs[i],
                model->program->inputs.items[i].view.buffer->size);
     int failed = 0;
-    nw_status status = nw_context_run(model->context, &failed);
+    int status = nw_context_run(model->context, &failed);
     if (status == NW_DONE)
         return;
     nw_names nodes = model->program->steps.items[failed].nodes;
-    nw_fail(model->job,
-            "step %d, which computes '%s': an index is out of range; give inputs whose values suit "
-            "the model",
-            failed, nw_names_text(model->job, nodes));
+    nw_fail(model->job, "step %d, which computes '%s': %s", failed,
+            nw_names_text(model->job, nodes), nw_context_failure(model->context, status));
 }

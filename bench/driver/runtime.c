@@ -45,7 +45,7 @@ static void serve(nw_job *job, void *argument) {
         NW_PUSH(job, options.import.feeds, given);
     }
     instance model = {.program = nw_build(job, &options).program};
-    model.context = nw_context_new(job, model.program);
+    model.context = nw_context_new(job, nw_executable_new(job, model.program, NULL));
     NW_FOR_EACH (given, options.import.feeds)
         feed(&model, given);
     bench_serve(&(bench_engine){&model, run, output});

@@ -3,13 +3,44 @@
 #define NW_PROGRAM_BACKEND_H
 
 #include "graph/graph.h"
+#include "kernel/list.h"
+#include "program/target.h"
 
 /* Whose memory a buffer lies in. A program uses at most one device. */
 typedef enum { NW_HOST, NW_DEVICE, NW_SPACE_COUNT } nw_space;
 
 struct nw_lowering;
 struct nw_method;
+struct nw_program;
+struct nw_step;
 struct nw_view;
+
+/* A status beside those of kernel/contract.h. */
+enum { NW_DEVICE_FAILED = 1 << 8 };
+
+/* A step that is ready to run. Its call holds the addresses of the operands that are on the host.
+ */
+typedef struct {
+    nw_kernel *run;
+    const void *state;
+} nw_action;
+
+/* The memory of a back end that has its own. All is freed with the job, and what has a job fails
+ * through it. */
+typedef struct {
+    /* Once for a program: builds its kernels and uploads its weights. `choice` may be NULL. */
+    void *(*load)(nw_job *job, const struct nw_program *program, const char *choice);
+
+    /* Once for each context: makes an arena. Sessions may run on different threads. */
+    void *(*open)(nw_job *job, void *loaded);
+
+    /* Steps may return before they are done, but for a transfer to the host. This returns their
+     * status when all are. */
+    int (*wait)(void *session);
+
+    /* The cause of the last NW_DEVICE_FAILED. */
+    const char *(*failure)(void *session);
+} nw_device;
 
 typedef struct nw_backend {
     const char *name;
@@ -22,6 +53,12 @@ typedef struct nw_backend {
     /* Adds a step that copies between any two layouts of one shape, in its own memory. */
     void (*add_copy)(struct nw_lowering *lowering, const struct nw_view *from,
                      const struct nw_view *to);
+
+    /* For a step of its own, which may be a transfer. The host has no session. NULL where it only
+     * writes source code. */
+    nw_action (*bind)(nw_job *job, void *session, const struct nw_step *step, nw_isa isa);
+
+    const nw_device *device;
 } nw_backend;
 
 #endif

@@ -49,7 +49,7 @@ typedef struct {
     ptrdiff_t lead;
 } nw_step_group;
 
-typedef struct {
+typedef struct nw_step {
     nw_kernel_id kernel;
     const void *params;
     int work; /* One call over the range from 0 to `work` does the step. */
@@ -90,7 +90,7 @@ typedef struct {
     nw_view initial; /* A constant. Without a buffer, zeros. */
 } nw_program_state;
 
-typedef struct {
+typedef struct nw_program {
     const nw_target *target;
     int threads;
     bool reuses_inputs; /* Whether a run may overwrite them, and they the outputs. */

@@ -3,13 +3,11 @@
 #include "base/os.h"
 #include "kernel/drive/crew.h"
 #include "program/stream.h"
-#include "runtime/cpu/kernels.h"
 
 #include <string.h>
 
 typedef struct {
-    nw_kernel *kernel; /* NULL in a step that steers. */
-    const void *params;
+    nw_action action; /* None in a step that steers. */
     nw_call call;
     nw_stream *streams; /* For the first step of one, the start of each part. */
 } bound_step;
@@ -18,6 +16,8 @@ struct nw_context {
     const nw_program *program;
     char *arena;
     const char *weights;
+    const nw_device *device;
+    void *session;
     bound_step *steps;
     nw_step_watcher *watcher;
     void *watcher_state;
@@ -26,31 +26,16 @@ struct nw_context {
     nw_crew crew;
 };
 
-static nw_isa best_isa(nw_job *job, const nw_target *target) {
-    for (int i = 0; i < target->isa_count; i++)
-        if (nw_isa_runs_here(target->isas[i]))
-            return target->isas[i];
-    nw_fail(job, "this processor cannot run the target %s; use --target native", target->name);
-}
-
 static void *in_arena(const nw_context *context, const nw_view *view) {
-    return view->buffer ? context->arena + view->buffer->offset + nw_view_start(view) : NULL;
+    if (!view->buffer || view->buffer->space != NW_HOST)
+        return NULL;
+    return context->arena + view->buffer->offset + nw_view_start(view);
 }
 
 static const void *address_of(const nw_context *context, const nw_view *view) {
-    if (view->buffer && view->buffer->kind == NW_BUFFER_CONSTANT)
+    if (view->buffer && view->buffer->kind == NW_BUFFER_CONSTANT && view->buffer->space == NW_HOST)
         return context->weights + view->buffer->offset + nw_view_start(view);
     return in_arena(context, view);
-}
-
-/* In one block and in the order of use, as generated code has them, so that a step's prefetching
- * runs on into the next step's weights. */
-static const char *gather_weights(nw_job *job, const nw_program *program) {
-    char *weights = nw_os_allocate_hot(job, program->weights_bytes);
-    NW_FOR_EACH (buffer, program->buffers)
-        if ((*buffer)->kind == NW_BUFFER_CONSTANT && (*buffer)->space == NW_HOST)
-            memcpy(weights + (*buffer)->offset, (*buffer)->data, (*buffer)->size);
-    return weights;
 }
 
 static nw_stream *bind_streams(nw_job *job, const nw_context *context, nw_step_group group) {
@@ -65,15 +50,17 @@ static nw_stream *bind_streams(nw_job *job, const nw_context *context, nw_step_g
 
 static void stop_crew(void *crew) { nw_crew_stop(crew); }
 
-nw_context *nw_context_new(nw_job *job, const nw_program *program) {
-    nw_isa isa = best_isa(job, program->target);
+nw_context *nw_context_new(nw_job *job, const nw_executable *executable) {
+    const nw_program *program = executable->program;
     nw_context *context = NW_NEW(job, nw_context);
     *context = (nw_context){program, nw_os_allocate_hot(job, program->arena_bytes),
-                            gather_weights(job, program),
+                            executable->weights, executable->device,
                             .steps = NW_NEW_ARRAY(job, bound_step, program->steps.count)};
+    if (context->device)
+        context->session = context->device->open(job, executable->loaded);
     bound_step *bound = context->steps;
     NW_FOR_EACH (step, program->steps) {
-        *bound = (bound_step){nw_kernel_for(step->kernel, isa), step->params,
+        *bound = (bound_step){step->backend->bind(job, context->session, step, executable->isa),
                               .call = {.out = {in_arena(context, &step->output)},
                                        .scratch = in_arena(context, &step->scratch),
                                        .end = step->work}};
@@ -135,14 +122,22 @@ static nw_call call_of_part(const nw_context *context, int index, int part) {
     return call;
 }
 
-static int call_kernel(const nw_context *context, int index, const nw_call *call) {
-    const bound_step *bound = &context->steps[index];
-    return bound->kernel(bound->params, call);
+/* A device must finish a step before its time is known. */
+static int call_watched(const nw_context *context, int index, int part, const nw_call *call) {
+    const nw_action *action = &context->steps[index].action;
+    nw_span span = {index, part, .begin = nw_os_seconds()};
+    int status = action->run(action->state, call);
+    if (context->program->steps.items[index].backend->device)
+        status |= context->device->wait(context->session);
+    span.end = nw_os_seconds();
+    context->watcher(context->watcher_state, &span);
+    return status;
 }
 
-static void tell_watcher(const nw_context *context, int index) {
-    if (context->watcher)
-        context->watcher(context->watcher_state, index);
+static int call_kernel(const nw_context *context, int index, int part, const nw_call *call) {
+    const nw_action *action = &context->steps[index].action;
+    return context->watcher ? call_watched(context, index, part, call)
+                            : action->run(action->state, call);
 }
 
 static int run_part(void *state, int32_t part) {
@@ -150,16 +145,14 @@ static int run_part(void *state, int32_t part) {
     const nw_stream *streams = context->steps[context->step].streams;
     if (!streams) {
         nw_call call = call_of_part(context, context->step, part);
-        return call_kernel(context, context->step, &call);
+        return call_kernel(context, context->step, part, &call);
     }
     int status = NW_DONE;
     for (nw_stream stream = streams[part]; nw_stream_turn(&stream);) {
         for (int stage = 0; stage < stream.count; stage++) {
             nw_call call = call_of_part(context, context->step + stage, part);
             nw_stream_aim(&stream, stage, &call);
-            status |= call_kernel(context, context->step + stage, &call);
-            if (part == 0)
-                tell_watcher(context, context->step + stage);
+            status |= call_kernel(context, context->step + stage, part, &call);
         }
     }
     return status;
@@ -171,7 +164,7 @@ static int lead(void *state, int32_t part) {
     for (context->step = 0; context->step < context->program->steps.count;) {
         const nw_step *step = &context->program->steps.items[context->step];
         const bound_step *bound = &context->steps[context->step];
-        if (!bound->kernel) {
+        if (!bound->action.run) {
             const uint8_t *condition = bound->call.in[0];
             context->step = condition && *condition ? context->step + 1 : step->jump;
             continue;
@@ -179,11 +172,10 @@ static int lead(void *state, int32_t part) {
         int status = step->group.parts > 1
                          ? nw_team_share(&context->team, run_part, context, step->group.parts)
                      : bound->streams ? run_part(context, 0)
-                                      : call_kernel(context, context->step, &bound->call);
+                                      : call_kernel(context, context->step, 0, &bound->call);
         if (status != NW_DONE)
             return status;
         context->step += step->group.count;
-        tell_watcher(context, context->step - 1);
     }
     return NW_DONE;
 }
@@ -191,6 +183,14 @@ static int lead(void *state, int32_t part) {
 int nw_context_run(nw_context *context, int *failed_step) {
     int status =
         context->crew.count > 0 ? nw_crew_run(&context->crew, lead, context) : lead(context, 0);
-    *failed_step = context->step;
+    if (context->device)
+        status |= context->device->wait(context->session);
+    *failed_step = nw_min(context->step, context->program->steps.count - 1);
     return status;
+}
+
+const char *nw_context_failure(const nw_context *context, int status) {
+    if (status & NW_DEVICE_FAILED)
+        return context->device->failure(context->session);
+    return "an index is out of range; give inputs whose values suit the model";
 }

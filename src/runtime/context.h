@@ -2,13 +2,12 @@
 #ifndef NW_RUNTIME_CONTEXT_H
 #define NW_RUNTIME_CONTEXT_H
 
-#include "program/program.h"
+#include "runtime/executable.h"
 
 /* One instance of a program: its arena, and its calls with every address filled in. */
 typedef struct nw_context nw_context;
 
-/* Fails if this processor cannot run the program's target. */
-nw_context *nw_context_new(nw_job *job, const nw_program *program);
+nw_context *nw_context_new(nw_job *job, const nw_executable *executable);
 
 void *nw_context_input(nw_context *context, int index);
 
@@ -18,9 +17,14 @@ nw_tensor nw_context_output(const nw_context *context, int index);
 /* Gives the state its first value, which it has in a new context. */
 void nw_context_reset(nw_context *context);
 
-/* Called after each step, and in a stream after each turn of a step's first part. Calls may come
- * from any thread, but never two at once. */
-typedef void nw_step_watcher(void *state, int step);
+/* One call of a kernel, between two readings of nw_os_seconds(). */
+typedef struct {
+    int step, part;
+    double begin, end;
+} nw_span;
+
+/* Called on the thread that made the call, so that calls for different parts may come at once. */
+typedef void nw_step_watcher(void *state, const nw_span *span);
 
 /* NULL stops the watching. */
 void nw_context_watch(nw_context *context, nw_step_watcher *watcher, void *state);
@@ -28,5 +32,8 @@ void nw_context_watch(nw_context *context, nw_step_watcher *watcher, void *state
 /* It allocates nothing, and returns 0 or an nw_status. A run stops at the first step that fails,
  * and sets `failed_step` to its index. */
 int nw_context_run(nw_context *context, int *failed_step);
+
+/* The cause of the status that the last run returned, and its remedy. */
+const char *nw_context_failure(const nw_context *context, int status);
 
 #endif

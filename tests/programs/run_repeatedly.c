@@ -37,7 +37,7 @@ static void run_twice(nw_job *job, void *argument) {
         .lower = {nw_target_named("native"),
                   strcmp(words[2], "ref") == 0 ? &nw_backend_ref : &nw_backend_cpu, .threads = 1}};
     const nw_program *program = nw_build(job, &options).program;
-    nw_context *context = nw_context_new(job, program);
+    nw_context *context = nw_context_new(job, nw_executable_new(job, program, NULL));
     FILE *outputs = open_file(job, words[4], "wb");
     for (int turn = 0; turn < 2; turn++) {
         FILE *inputs = open_file(job, words[3], "rb");

@@ -40,7 +40,7 @@ static void state_lasts_until_reset_and_is_updated_in_place(nw_job *job, void *u
     nw_graph_set_next_state(graph, sum, plus(graph, sum, x));
     const nw_program *program = optimized_program(graph);
     assert_int_equal(copies_in(program), 0);
-    nw_context *context = nw_context_new(job, program);
+    nw_context *context = context_for(job, program);
     EXPECT_PAIR(context, 1, 2, -10, -20);
     EXPECT_PAIR(context, 1, 2, -11, -22);
     nw_context_reset(context);
@@ -56,7 +56,7 @@ static void states_swap_and_keep_their_old_values_for_late_readers(nw_job *job, 
     nw_graph_set_next_state(graph, a, plus(graph, b, x));
     nw_graph_set_next_state(graph, b, nw_slice(graph, a, (nw_slice_attrs){0, 1, 2, -1}));
     nw_graph_add_output(graph, "y", a);
-    nw_context *context = nw_context_new(job, optimized_program(graph));
+    nw_context *context = context_for(job, optimized_program(graph));
     EXPECT_PAIR(context, 5, 7, 1, 2);
     EXPECT_PAIR(context, 10, 10, 5, 7);
     EXPECT_PAIR(context, 0, 0, 12, 11);
@@ -74,7 +74,7 @@ static void only_the_chosen_branch_runs_and_shares_nothing(nw_job *job, void *un
     value = plus(graph, x, x);
     nw_end_region(graph, &value, 1);
     nw_graph_add_output(graph, "y", plus(graph, value, plus(graph, x, x)));
-    nw_context *context = nw_context_new(job, optimized_program(graph));
+    nw_context *context = context_for(job, optimized_program(graph));
     EXPECT_PAIR(context, 1, 5, 12, 20);
     EXPECT_PAIR(context, 9, 5, 36, 20);
 }
@@ -98,7 +98,7 @@ static void a_loop_keeps_what_was_computed_before_it(nw_job *job, void *unused) 
     (void)unused;
     const nw_program *program = adding_loop(job);
     assert_int_equal(program->steps.items[0].kernel, NW_KERNEL_CHAIN_F32);
-    EXPECT_PAIR(nw_context_new(job, program), 3, -1, 12, 2);
+    EXPECT_PAIR(context_for(job, program), 3, -1, 12, 2);
 }
 
 static void release_inside_the_loop(nw_job *job, void *unused) {
@@ -128,7 +128,7 @@ static void a_scan_runs_either_way(nw_job *job, void *unused) {
         nw_graph_add_output(
             graph, "y",
             nw_scan(graph, &(nw_scan_spec){x, 1, backward, &sum, 1, running_sum, NULL}));
-        expect_run(nw_context_new(job, optimized_program(graph)), (float[]){1, 2, 4, 8},
+        expect_run(context_for(job, optimized_program(graph)), (float[]){1, 2, 4, 8},
                    sums[backward], sizeof sums[0]);
     }
 }
@@ -140,7 +140,7 @@ static void an_output_takes_its_shape_from_the_data(nw_job *job, void *unused) {
     nw_graph_add_output(graph, "y", x);
     nw_graph_add_output_shape(
         graph, nw_cast(graph, nw_slice(graph, x, (nw_slice_attrs){0, 0, 1, 1}), NW_I32));
-    nw_context *context = nw_context_new(job, optimized_program(graph));
+    nw_context *context = context_for(job, optimized_program(graph));
     EXPECT_PAIR(context, 1, 5, 1, 5);
     assert_int_equal(nw_context_output(context, 0).type.shape.dims[0], 1);
 }

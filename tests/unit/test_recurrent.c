@@ -20,7 +20,7 @@ static void expect_sums(nw_graph *graph, nw_recurrence layer, const float want[S
     nw_graph_add_output(graph, "y", nw_concat(graph, parts, 2, 0));
 
     nw_context *context =
-        nw_context_new(graph->job, program_for(graph, next_runnable_target(NULL), &nw_backend_cpu));
+        context_for(graph->job, program_for(graph, next_runnable_target(NULL), &nw_backend_cpu));
     int failed_step = 0;
     memcpy(nw_context_input(context, 0), items, sizeof items);
     assert_int_equal(nw_context_run(context, &failed_step), NW_DONE);

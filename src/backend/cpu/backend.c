@@ -1,6 +1,7 @@
 /* The tuned kernels, and the plain ones where there is none. */
 #include "backend/backends.h"
 #include "lower/method.h"
+#include "runtime/cpu/kernels.h"
 
 static const nw_method *method_for(const nw_node *node) {
     static const nw_method *const for_floats[] = {
@@ -23,4 +24,5 @@ static const nw_method *method_for(const nw_node *node) {
     return nw_backend_ref.method_for(node);
 }
 
-const nw_backend nw_backend_cpu = {"cpu", NW_HOST, method_for, nw_add_host_copy};
+const nw_backend nw_backend_cpu = {"cpu", NW_HOST, method_for, nw_add_host_copy,
+                                   .bind = nw_bind_on_host};

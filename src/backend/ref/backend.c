@@ -1,6 +1,7 @@
 /* The plain kernels, which the others are tested against. */
 #include "backend/backends.h"
 #include "lower/method.h"
+#include "runtime/cpu/kernels.h"
 
 static void lower_to_reference(nw_lowering *lowering, const nw_node *node,
                                const nw_operands *operands) {
@@ -16,4 +17,5 @@ static const nw_method *method_for(const nw_node *node) {
     return node->op->reference ? &computing : &arranging;
 }
 
-const nw_backend nw_backend_ref = {"ref", NW_HOST, method_for, nw_add_host_copy};
+const nw_backend nw_backend_ref = {"ref", NW_HOST, method_for, nw_add_host_copy,
+                                   .bind = nw_bind_on_host};

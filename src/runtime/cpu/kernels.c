@@ -1,5 +1,7 @@
 #include "runtime/cpu/kernels.h"
 
+#include "program/program.h"
+
 nw_kernel *nw_kernel_for(nw_kernel_id id, nw_isa isa) {
     static const nw_kernel_table *const tables[NW_ISA_COUNT] = {
         [NW_ISA_PORTABLE] = &nw_portable_kernels,
@@ -14,4 +16,10 @@ nw_kernel *nw_kernel_for(nw_kernel_id id, nw_isa isa) {
     };
     return nw_kernels[id].generic ? nw_kernels[id].generic
                                   : tables[nw_isa_serving(isa, id)]->of[id];
+}
+
+nw_action nw_bind_on_host(nw_job *job, void *session, const nw_step *step, nw_isa isa) {
+    (void)job;
+    (void)session;
+    return (nw_action){nw_kernel_for(step->kernel, isa), step->params};
 }

@@ -3,7 +3,6 @@
 #include "lower/lower.h"
 #include "plan/check.h"
 #include "plan/plan.h"
-#include "runtime/context.h"
 #include "runtime/cpu/kernels.h"
 #include "unit.h"
 
@@ -39,8 +38,12 @@ const void *execute(nw_job *job, const nw_program *program, const void *const *i
     return address_of(memory, &program->outputs.items[0].view);
 }
 
+nw_context *context_for(nw_job *job, const nw_program *program) {
+    return nw_context_new(job, nw_executable_new(job, program, NULL));
+}
+
 const void *run_in_arena(nw_job *job, const nw_program *program, const void *const *inputs) {
-    nw_context *context = nw_context_new(job, program);
+    nw_context *context = context_for(job, program);
     for (int i = 0; i < program->inputs.count; i++)
         memcpy(nw_context_input(context, i), inputs[i], program->inputs.items[i].view.buffer->size);
     int failed_step = 0;

@@ -4,12 +4,14 @@
 
 #include "backend/backends.h"
 #include "graph/graph.h"
-#include "program/program.h"
+#include "runtime/context.h"
 
 /* Returns the first output. Buffers start as NaN. With `in_pieces`, each step's work is done in
  * random ranges, last first. */
 const void *execute(nw_job *job, const nw_program *program, const void *const *inputs,
                     bool in_pieces);
+
+nw_context *context_for(nw_job *job, const nw_program *program);
 
 /* As the runtime does. Returns the first output. */
 const void *run_in_arena(nw_job *job, const nw_program *program, const void *const *inputs);
