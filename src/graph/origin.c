@@ -4,15 +4,15 @@
 
 /* Joins share their halves, so that a long run of fusions stays linear. */
 struct nw_origin {
-    const char *name; /* NULL in a join. */
+    nw_source_node source; /* It has no name in a join. */
     int position;
     nw_origin *halves[2];
     bool visited;
 };
 
-nw_origin *nw_origin_new(nw_job *job, const char *name, int position) {
+nw_origin *nw_origin_new(nw_job *job, const char *name, const char *type, int position) {
     nw_origin *origin = NW_NEW(job, nw_origin);
-    *origin = (nw_origin){.name = name, .position = position};
+    *origin = (nw_origin){.source = {name, type}, .position = position};
     return origin;
 }
 
@@ -28,10 +28,10 @@ static int by_position(const void *a, const void *b) {
     return (*(nw_origin *const *)a)->position - (*(nw_origin *const *)b)->position;
 }
 
-nw_names nw_origin_names(nw_job *job, nw_origin *origin) {
-    nw_names names = {0};
+nw_source_nodes nw_origin_sources(nw_job *job, nw_origin *origin) {
+    nw_source_nodes sources = {0};
     if (!origin)
-        return names;
+        return sources;
     NW_LIST(nw_origin *) reached = {0};
     NW_PUSH(job, reached, origin);
     for (int i = 0; i < reached.count; i++) {
@@ -46,8 +46,16 @@ nw_names nw_origin_names(nw_job *job, nw_origin *origin) {
     qsort(reached.items, (size_t)reached.count, sizeof(nw_origin *), by_position);
     NW_FOR_EACH (part, reached) {
         (*part)->visited = false;
-        if ((*part)->name)
-            NW_PUSH(job, names, (*part)->name);
+        if ((*part)->source.name)
+            NW_PUSH(job, sources, (*part)->source);
     }
+    return sources;
+}
+
+nw_names nw_origin_names(nw_job *job, nw_origin *origin) {
+    nw_names names = {0};
+    nw_source_nodes sources = nw_origin_sources(job, origin);
+    NW_FOR_EACH (source, sources)
+        NW_PUSH(job, names, source->name);
     return names;
 }

@@ -6,11 +6,19 @@
 
 typedef struct nw_origin nw_origin;
 
+/* As the file spells them. */
+typedef struct {
+    const char *name, *type;
+} nw_source_node;
+
+typedef NW_LIST(nw_source_node) nw_source_nodes;
+
 /* `position` is the node's place in the file. */
-nw_origin *nw_origin_new(nw_job *job, const char *name, int position);
+nw_origin *nw_origin_new(nw_job *job, const char *name, const char *type, int position);
 nw_origin *nw_origin_join(nw_job *job, nw_origin *a, nw_origin *b);
 
-/* Each name once, in the order of the file, and as the file spells it. */
+/* Each once, in the order of the file. */
+nw_source_nodes nw_origin_sources(nw_job *job, nw_origin *origin);
 nw_names nw_origin_names(nw_job *job, nw_origin *origin);
 
 #endif

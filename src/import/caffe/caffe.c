@@ -96,7 +96,7 @@ void nw_caffe_import(nw_graph *graph, nw_bytes file, nw_import_options *options)
         if (!needed[i])
             continue;
         nw_caffe_locate(job, layer);
-        graph->origin = nw_origin_new(job, layer->name, i);
+        graph->origin = nw_origin_new(job, layer->name, layer->type, i);
         nw_caffe_build(graph, &store, layer);
     }
     job->node = NULL;

@@ -241,7 +241,7 @@ static void add_inputs(const importer *im, nw_graph *graph, contents inputs) {
 static void build_step(nw_graph *graph, const step *at, int position) {
     nw_job *job = graph->job;
     locate(job, at);
-    graph->origin = nw_origin_new(job, at->node->name, position);
+    graph->origin = nw_origin_new(job, at->node->name, at->node->op_type, position);
     nw_onnx_call call =
         nw_onnx_call_new(graph, NW_NEW(job, nw_onnx_storage), at->node, at->definition);
     for (int i = 0; i < at->inputs.count; i++)

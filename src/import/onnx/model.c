@@ -166,7 +166,7 @@ static nw_onnx_node decode_node(nw_pb_message message, int *position) {
     NW_FOR_EACH (output, node.outputs)
         if (!*node.name && **output)
             node.name = nw_format(job, "%s:%s", node.op_type, *output);
-    node.origin = nw_origin_new(job, node.name, own_position);
+    node.origin = nw_origin_new(job, node.name, node.op_type, own_position);
     NW_FOR_EACH (attribute, node.attributes)
         if (attribute->graph)
             add_captures(job, attribute->graph, &node.captures);

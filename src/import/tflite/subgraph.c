@@ -167,7 +167,7 @@ static void build_node(const frame *in, const nw_tflite_node *node) {
         nw_format(job, "node %s (%s)", nw_quote(job, node->name), nw_printable(job, node->op_type));
     NW_SUPPORTED(job, importer->nodes_built++ < MOST_NODES, "a model of more than %d nodes",
                  MOST_NODES);
-    importer->graph->origin = nw_origin_new(job, node->name, node->position);
+    importer->graph->origin = nw_origin_new(job, node->name, node->op_type, node->position);
     nw_tflite_call call = nw_tflite_call_new(importer->graph, node);
     call.importer = importer;
     for (int i = 0; i < call.input_count; i++)
