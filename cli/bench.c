@@ -34,15 +34,15 @@ static void fill_seeded(nw_graph *graph, const nw_program_port *input, void *ele
         memcpy((char *)elements + i * size, levels[nw_hash(seed, &i, sizeof i) % LEVELS], size);
 }
 
-static double read_seconds(request *asked) {
-    const char *word = value_of(asked, OPTION_SECONDS);
+static double read_seconds(nw_request *asked) {
+    const char *word = nw_value_of(asked, NW_OPTION_SECONDS);
     if (!word)
         return 1;
     char *end;
     double seconds = strtod(word, &end);
     if (*end || !(seconds > 0 && seconds <= LONGEST_SECONDS))
-        reject_value(asked, OPTION_SECONDS, word,
-                     nw_format(asked->job, "a number above 0 and up to %d", LONGEST_SECONDS));
+        nw_reject_value(asked, NW_OPTION_SECONDS, word,
+                        nw_format(asked->job, "a number above 0 and up to %d", LONGEST_SECONDS));
     return seconds;
 }
 
@@ -124,11 +124,11 @@ static nw_timing measure(const instance *model, double seconds, bool profile) {
     return timing;
 }
 
-void bench_command(request *asked) {
+void bench_command(nw_request *asked) {
     double seconds = read_seconds(asked);
     instance model = instance_new(asked, fill_seeded);
-    nw_timing timing = measure(&model, seconds, is_given(asked, OPTION_PROFILE));
-    if (is_given(asked, OPTION_JSON))
+    nw_timing timing = measure(&model, seconds, nw_has_option(asked, NW_OPTION_PROFILE));
+    if (nw_has_option(asked, NW_OPTION_JSON))
         nw_report_timing_json(&asked->out, model.program, &timing);
     else
         nw_report_timing_text(&asked->out, model.program, &timing);

@@ -2,15 +2,27 @@
 #ifndef NW_CLI_COMMANDS_H
 #define NW_CLI_COMMANDS_H
 
-#include "request.h"
+#include "driver/request.h"
 
-void compile_command(request *asked);
-void run_command(request *asked);
-void bench_command(request *asked);
-void inspect_command(request *asked);
-void operators_command(request *asked);
+typedef struct {
+    const char *name;
+    const char *subject; /* How its first operand is written. In brackets, it may be left out. */
+    const char *inputs;  /* How its later operands are written. NULL if it takes none. */
+    const char *help;
+    void (*perform)(nw_request *asked);
+    int taker; /* Which options it takes. */
+} command_info;
 
-/* On the request's command, or on them all if it names none. */
-void print_help(request *asked);
+/* It ends with an entry that has no name. */
+extern const command_info commands[];
+
+void compile_command(nw_request *asked);
+void run_command(nw_request *asked);
+void bench_command(nw_request *asked);
+void inspect_command(nw_request *asked);
+void operators_command(nw_request *asked);
+
+/* On a command, or on them all if it is NULL. */
+void print_help(nw_text *out, const command_info *command);
 
 #endif

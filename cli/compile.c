@@ -1,28 +1,31 @@
 #include "commands.h"
+#include "driver/reading.h"
 #include "emit/c/emit.h"
+#include "emit/c/name.h"
 #include "emit/report/report.h"
-#include "model.h"
-#include "name.h"
 
-static const char *read_name(request *asked) {
-    const char *name = value_of(asked, OPTION_NAME);
+static const char *read_name(nw_request *asked) {
+    const char *name = nw_value_of(asked, NW_OPTION_NAME);
     if (!name)
-        return name_from_path(asked->job, asked->model);
-    if (!is_usable_name(name))
-        reject_value(asked, OPTION_NAME, name,
-                     "an identifier that starts with a letter and has no meaning in C, C++ or the "
-                     "C library");
+        return nw_name_from_path(asked->job, asked->model);
+    if (!nw_is_usable_name(name))
+        nw_reject_value(
+            asked, NW_OPTION_NAME, name,
+            "an identifier that starts with a letter and has no meaning in C, C++ or the "
+            "C library");
     return name;
 }
 
-void compile_command(request *asked) {
+void compile_command(nw_request *asked) {
     nw_emit_options emit = {
-        .folder = is_given(asked, OPTION_FOLDER) ? value_of(asked, OPTION_FOLDER) : ".",
+        .folder =
+            nw_has_option(asked, NW_OPTION_FOLDER) ? nw_value_of(asked, NW_OPTION_FOLDER) : ".",
         .name = read_name(asked),
-        .weights_file = value_is(asked, OPTION_WEIGHTS, "file"),
-        .with_main = is_given(asked, OPTION_MAIN),
+        .weights_file = nw_value_is(asked, NW_OPTION_WEIGHTS, "file"),
+        .with_main = nw_has_option(asked, NW_OPTION_MAIN),
     };
-    nw_model model = build_model(asked);
+    nw_build_options build = nw_read_build_options(asked);
+    nw_model model = nw_build(asked->job, &build);
     nw_emit_c(asked->job, model.program, &emit, asked->files);
     nw_text_print(&asked->out, "%s: ", emit.name);
     nw_report_cost(&asked->out, model.program);

@@ -6,15 +6,15 @@ static const char *synopsis(nw_job *job, const command_info *command) {
                      command->inputs ? command->inputs : "");
 }
 
-static void add_option(nw_columns *table, option_id id) {
+static void add_option(nw_columns *table, nw_option id) {
     nw_job *job = table->job;
-    const option_info *option = &options[id];
-    nw_names choices = option_choices(job, id);
+    const nw_option_info *option = &nw_options[id];
+    nw_names choices = nw_option_choices(job, id);
 
     nw_text label = nw_text_new(job);
     if (option->letter && option->name)
         nw_text_print(&label, "-%c, ", option->letter);
-    nw_text_print(&label, "%s", option_spelling(job, id));
+    nw_text_print(&label, "%s", nw_option_spelling(job, id));
     bool attached = !option->name && choices.count > 0; /* As in -O0. */
     if (option->value)
         nw_text_print(&label, "%s%s", attached ? "" : " ", option->value);
@@ -29,10 +29,10 @@ static void add_option(nw_columns *table, option_id id) {
 }
 
 /* The options that all of these commands take. */
-static void print_options(nw_text *out, int command_bits) {
+static void print_options(nw_text *out, int takers) {
     nw_columns table = {.job = out->job, .alignments = "ll"};
-    for (option_id id = 0; id < OPTION_COUNT; id++)
-        if ((options[id].commands & command_bits) == command_bits)
+    for (nw_option id = 0; id < NW_OPTION_COUNT; id++)
+        if ((nw_options[id].takers & takers) == takers)
             add_option(&table, id);
     nw_columns_print(out, &table);
 }
@@ -41,26 +41,24 @@ static void print_overview(nw_text *out) {
     nw_text_print(out, "Usage: nnweld COMMAND MODEL [OPTION...]\n\n"
                        "Compile neural networks to C, or run them.\n\nCommands:\n");
     nw_columns table = {.job = out->job, .alignments = "ll"};
-    for (int i = 0; i < COMMAND_COUNT; i++)
+    for (int i = 0; commands[i].name; i++)
         NW_ROW(&table, synopsis(out->job, &commands[i]), commands[i].help);
     nw_columns_print(out, &table);
     nw_text_print(out, "\nOptions of every command that takes a model:\n");
-    print_options(out, MODEL_COMMANDS);
+    print_options(out, NW_FOR_MODEL_COMMANDS);
     nw_text_print(out, "\n'nnweld COMMAND --help' adds the options of one command.\n");
 }
 
-void print_help(request *asked) {
-    const command_info *command = asked->command;
-    nw_text *out = &asked->out;
+void print_help(nw_text *out, const command_info *command) {
     if (!command) {
         print_overview(out);
         return;
     }
-    nw_text_print(out, "Usage: nnweld %s [OPTION...]\n\n%s.\n", synopsis(asked->job, command),
+    nw_text_print(out, "Usage: nnweld %s [OPTION...]\n\n%s.\n", synopsis(out->job, command),
                   command->help);
     if (command->inputs)
         nw_text_print(out, "An INPUT is a .npy file or an ONNX .pb tensor, "
                            "in the model's order or as NAME=FILE.\n");
     nw_text_print(out, "\nOptions:\n");
-    print_options(out, 1 << (command - commands));
+    print_options(out, command->taker);
 }

@@ -1,27 +1,28 @@
 #include "base/os.h"
 #include "commands.h"
+#include "driver/reading.h"
 #include "emit/report/report.h"
-#include "model.h"
 
-static void draw(request *asked, const nw_graph *graph) {
-    if (value_is(asked, OPTION_DOT, "-")) {
+static void draw(nw_request *asked, const nw_graph *graph) {
+    if (nw_value_is(asked, NW_OPTION_DOT, "-")) {
         nw_report_dot(&asked->out, graph);
         return;
     }
     nw_text text = nw_text_new(asked->job);
     nw_report_dot(&text, graph);
-    const char *path = value_of(asked, OPTION_DOT);
+    const char *path = nw_value_of(asked, NW_OPTION_DOT);
     const char *linked = nw_os_real_path(asked->job, path); /* A link is to stay one. */
-    write_text_file(asked, linked ? linked : path, &text);
+    nw_write_text_file(asked, linked ? linked : path, &text);
 }
 
-void inspect_command(request *asked) {
-    if (is_given(asked, OPTION_JSON) && is_given(asked, OPTION_DOT))
-        FAIL_USAGE(asked, "--json and --dot do not go together; give one of them");
-    nw_model model = build_model(asked);
-    if (is_given(asked, OPTION_DOT))
+void inspect_command(nw_request *asked) {
+    if (nw_has_option(asked, NW_OPTION_JSON) && nw_has_option(asked, NW_OPTION_DOT))
+        NW_MISUSE(asked->job, "--json and --dot do not go together; give one of them");
+    nw_build_options build = nw_read_build_options(asked);
+    nw_model model = nw_build(asked->job, &build);
+    if (nw_has_option(asked, NW_OPTION_DOT))
         draw(asked, model.graph);
-    else if (is_given(asked, OPTION_JSON))
+    else if (nw_has_option(asked, NW_OPTION_JSON))
         nw_report_json(&asked->out, model.program);
     else
         nw_report_text(&asked->out, model.program);

@@ -1,7 +1,7 @@
 #include "instance.h"
 
+#include "driver/reading.h"
 #include "emit/report/words.h"
-#include "model.h"
 
 #include <string.h>
 
@@ -12,9 +12,9 @@ static const nw_feed *feed_for(const nw_import_options *import, const char *inpu
     return NULL;
 }
 
-instance instance_new(request *asked, input_filler *fill) {
+instance instance_new(nw_request *asked, input_filler *fill) {
     nw_job *job = asked->job;
-    nw_build_options build = read_build_options(asked);
+    nw_build_options build = nw_read_build_options(asked);
     nw_model model = nw_build(job, &build);
     job->file = nw_printable(job, asked->model);
     nw_context *context = nw_context_new(job, nw_executable_new(job, model.program, NULL));

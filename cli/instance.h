@@ -2,8 +2,8 @@
 #ifndef NW_CLI_INSTANCE_H
 #define NW_CLI_INSTANCE_H
 
+#include "driver/request.h"
 #include "graph/graph.h"
-#include "request.h"
 #include "runtime/context.h"
 
 typedef struct {
@@ -16,7 +16,7 @@ typedef struct {
 /* Gives the elements of an input for which the user named no file, or fails. */
 typedef void input_filler(nw_graph *graph, const nw_program_port *input, void *elements);
 
-instance instance_new(request *asked, input_filler *fill);
+instance instance_new(nw_request *asked, input_filler *fill);
 
 /* If a step fails, so does this, with the names of its nodes. */
 void instance_run(const instance *model);

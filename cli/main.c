@@ -1,6 +1,6 @@
 /* The nnweld command. This file alone prints, and chooses the exit status. */
+#include "arguments.h"
 #include "base/os.h"
-#include "commands.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -8,16 +8,10 @@
 
 enum { STATUS_DONE, STATUS_FAILED, STATUS_MISUSED };
 
-typedef struct {
-    int argc;
-    char **argv;
-    request asked;
-} invocation;
-
 static void print_message(const char *message) { fprintf(stderr, "nnweld: %s\n", message); }
 
 /* The text goes first, since the files can still be withdrawn if it fails. */
-static void deliver(request *asked) {
+static void deliver(nw_request *asked) {
     asked->job->file = asked->job->node = NULL;
     if (fwrite(asked->out.chars, 1, asked->out.size, stdout) != asked->out.size || fflush(stdout))
         nw_fail(asked->job, "cannot write to standard output: %s", strerror(errno));
@@ -26,15 +20,15 @@ static void deliver(request *asked) {
 
 static void perform(nw_job *job, void *argument) {
     invocation *call = argument;
-    request *asked = &call->asked;
-    *asked = (request){.job = job, .out = nw_text_new(job), .files = nw_files_new(job)};
-    parse_request(asked, call->argc, call->argv);
-    if (is_given(asked, OPTION_HELP))
-        print_help(asked);
-    else if (is_given(asked, OPTION_VERSION))
+    nw_request *asked = &call->asked;
+    *asked = nw_request_new(job);
+    parse_arguments(call);
+    if (nw_has_option(asked, NW_OPTION_HELP))
+        print_help(&asked->out, call->command);
+    else if (nw_has_option(asked, NW_OPTION_VERSION))
         nw_text_print(&asked->out, "nnweld %s\n", NW_VERSION);
     else
-        asked->command->perform(asked);
+        call->command->perform(asked);
     deliver(asked);
 }
 
@@ -47,9 +41,9 @@ int main(int argc, char **argv) {
     if (done)
         return STATUS_DONE;
     print_message(job.error);
-    if (!call.asked.misused)
+    if (!job.misused)
         return STATUS_FAILED;
-    const command_info *command = call.asked.command;
+    const command_info *command = call.command;
     fprintf(stderr, "Try 'nnweld %s%s--help'.\n", command ? command->name : "", command ? " " : "");
     return STATUS_MISUSED;
 }

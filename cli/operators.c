@@ -12,7 +12,7 @@ static bool same_letters(const char *a, const char *b) {
     return *a == *b;
 }
 
-void operators_command(request *asked) {
+void operators_command(nw_request *asked) {
     nw_job *job = asked->job;
     nw_names formats = nw_format_names(job);
     for (int i = 0; i < formats.count; i++) {
@@ -26,6 +26,6 @@ void operators_command(request *asked) {
         nw_columns_print(&asked->out, &table);
     }
     if (asked->out.size == 0)
-        FAIL_USAGE(asked, "there is no format %s; name one of %s", nw_quote(job, asked->model),
-                   nw_quote_all(job, formats));
+        NW_MISUSE(asked->job, "there is no format %s; name one of %s", nw_quote(job, asked->model),
+                  nw_quote_all(job, formats));
 }

@@ -12,20 +12,21 @@ static void refuse_missing_input(nw_graph *graph, const nw_program_port *input, 
             name, nw_type_text(job, &type), name);
 }
 
-static void write_output(request *asked, int index, const char *name, const nw_tensor *tensor) {
+static void write_output(nw_request *asked, int index, const char *name, const nw_tensor *tensor) {
     nw_job *job = asked->job;
-    nw_files_begin(asked->files, nw_format(job, "%s/output_%d.%s", value_of(asked, OPTION_FOLDER),
-                                           index, value_of(asked, OPTION_FORMAT)));
-    if (value_is(asked, OPTION_FORMAT, "pb"))
+    nw_files_begin(asked->files,
+                   nw_format(job, "%s/output_%d.%s", nw_value_of(asked, NW_OPTION_FOLDER), index,
+                             nw_value_of(asked, NW_OPTION_FORMAT)));
+    if (nw_value_is(asked, NW_OPTION_FORMAT, "pb"))
         nw_write_onnx_tensor(job, asked->files, name, tensor);
     else
         nw_write_npy(job, asked->files, tensor);
 }
 
-void run_command(request *asked) {
-    bool to_files = is_given(asked, OPTION_FOLDER);
-    if (is_given(asked, OPTION_FORMAT) && !to_files)
-        FAIL_USAGE(asked, "--format is about the files that -o writes; add -o DIR");
+void run_command(nw_request *asked) {
+    bool to_files = nw_has_option(asked, NW_OPTION_FOLDER);
+    if (nw_has_option(asked, NW_OPTION_FORMAT) && !to_files)
+        NW_MISUSE(asked->job, "--format is about the files that -o writes; add -o DIR");
     instance model = instance_new(asked, refuse_missing_input);
     instance_run(&model);
     for (int i = 0; i < model.program->outputs.count; i++) {

@@ -24,6 +24,7 @@ typedef struct {
 
     void (*on_notice)(const char *message); /* May be NULL. */
     char error[NW_ERROR_BYTES];
+    bool misused; /* Whether the error is bad usage, and not work that failed. */
 
     jmp_buf *escape;
     nw_cleanup *cleanups;
@@ -42,6 +43,8 @@ void nw_defer(nw_job *job, void (*call)(void *argument), void *argument);
 /* Write the cause and then, after a semicolon, the remedy. No capital and no full stop. */
 _Noreturn void nw_fail(nw_job *job, const char *format, ...) NW_PRINTF(2);
 void nw_notice(nw_job *job, const char *format, ...) NW_PRINTF(2);
+
+#define NW_MISUSE(job, ...) ((job)->misused = true, nw_fail(job, __VA_ARGS__))
 
 /* Zeroed memory, never NULL. It suits any type, and starts a cache line if it fills one. */
 void *nw_allocate(nw_job *job, size_t count, size_t size);

@@ -1,4 +1,4 @@
-#include "name.h"
+#include "emit/c/name.h"
 
 #include "base/os.h"
 #include "base/text.h"
@@ -100,7 +100,7 @@ static bool is_listed(const char *name, size_t length) {
     return false;
 }
 
-bool is_usable_name(const char *name) {
+bool nw_is_usable_name(const char *name) {
     if (!isalpha((unsigned char)name[0]))
         return false;
     size_t length = 0;
@@ -117,7 +117,7 @@ bool is_usable_name(const char *name) {
     return true;
 }
 
-const char *name_from_path(nw_job *job, const char *path) {
+const char *nw_name_from_path(nw_job *job, const char *path) {
     int length = (int)strlen(path);
     while (length > 0 && path[length - 1] == '/') /* A package is a folder. */
         length--;
@@ -128,9 +128,9 @@ const char *name_from_path(nw_job *job, const char *path) {
     for (char *at = stem; *at; at++)
         *at = (char)tolower((unsigned char)*at);
     const char *name = nw_c_identifiers(job, (nw_names){(const char *[]){stem}, 1}).items[0];
-    if (is_usable_name(name))
+    if (nw_is_usable_name(name))
         return name;
     /* Some families are told by their start and others by their end. */
     const char *prefixed = nw_format(job, "model_%s", name);
-    return is_usable_name(prefixed) ? prefixed : nw_format(job, "%s_net", prefixed);
+    return nw_is_usable_name(prefixed) ? prefixed : nw_format(job, "%s_net", prefixed);
 }

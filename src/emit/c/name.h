@@ -1,13 +1,13 @@
 /* The name that starts the files and identifiers of generated code. */
-#ifndef NW_CLI_NAME_H
-#define NW_CLI_NAME_H
+#ifndef NW_EMIT_C_NAME_H
+#define NW_EMIT_C_NAME_H
 
 #include "base/job.h"
 
 /* Whether it is an identifier that C, C++, the C library and the kernels all leave free. */
-bool is_usable_name(const char *name);
+bool nw_is_usable_name(const char *name);
 
 /* A usable name, from the file's: "ResNet-50.onnx" gives "resnet_50". */
-const char *name_from_path(nw_job *job, const char *path);
+const char *nw_name_from_path(nw_job *job, const char *path);
 
 #endif

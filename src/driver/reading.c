@@ -1,4 +1,4 @@
-#include "model.h"
+#include "driver/reading.h"
 
 #include "backend/backends.h"
 #include "base/os.h"
@@ -43,28 +43,28 @@ static const char *text_before(nw_job *job, const char *text, const char *end) {
 
 /* A name may hold '=' and a size cannot, so these two split at the last one. */
 
-static nw_fixed_shape read_fixed_shape(request *asked, const char *word) {
+static nw_fixed_shape read_fixed_shape(nw_request *asked, const char *word) {
     const char *equals = strrchr(word, '=');
     nw_shape shape = {0};
     if (!equals || equals == word || !parse_shape(equals + 1, &shape))
-        reject_value(
-            asked, OPTION_SHAPE, word,
+        nw_reject_value(
+            asked, NW_OPTION_SHAPE, word,
             nw_format(asked->job, "a name and up to %d sizes, as in image=1x3x8x8", NW_MAX_RANK));
     return (nw_fixed_shape){text_before(asked->job, word, equals), shape};
 }
 
-static nw_fixed_dim read_fixed_dim(request *asked, const char *word) {
+static nw_fixed_dim read_fixed_dim(nw_request *asked, const char *word) {
     const char *equals = strrchr(word, '=');
     int size = equals && equals != word ? parse_size(equals + 1) : -1;
     if (size < 0)
-        reject_value(asked, OPTION_DIM, word, "a name and a size, as in batch=4");
+        nw_reject_value(asked, NW_OPTION_DIM, word, "a name and a size, as in batch=4");
     return (nw_fixed_dim){text_before(asked->job, word, equals), size};
 }
 
-static nw_feedback read_feedback(request *asked, const char *word) {
+static nw_feedback read_feedback(nw_request *asked, const char *word) {
     const char *equals = strrchr(word, '=');
     if (!equals || equals == word || !equals[1])
-        reject_value(asked, OPTION_STATE, word, "an output and an input, as in next_h=h");
+        nw_reject_value(asked, NW_OPTION_STATE, word, "an output and an input, as in next_h=h");
     return (nw_feedback){text_before(asked->job, word, equals), equals + 1};
 }
 
@@ -82,46 +82,47 @@ static nw_feed read_feed(nw_job *job, const char *word) {
     return (nw_feed){NULL, word, nw_import_tensor(job, word)};
 }
 
-static nw_import_options read_import_options(request *asked) {
+static nw_import_options read_import_options(nw_request *asked) {
     nw_job *job = asked->job;
     nw_import_options import = {.path = asked->model,
-                                .params_path = value_of(asked, OPTION_PARAMS),
-                                .outputs = asked->values[OPTION_OUTPUT]};
-    NW_FOR_EACH (word, asked->values[OPTION_SHAPE])
+                                .params_path = nw_value_of(asked, NW_OPTION_PARAMS),
+                                .outputs = asked->values[NW_OPTION_OUTPUT]};
+    NW_FOR_EACH (word, asked->values[NW_OPTION_SHAPE])
         NW_PUSH(job, import.shapes, read_fixed_shape(asked, *word));
-    NW_FOR_EACH (word, asked->values[OPTION_DIM])
+    NW_FOR_EACH (word, asked->values[NW_OPTION_DIM])
         NW_PUSH(job, import.dims, read_fixed_dim(asked, *word));
-    NW_FOR_EACH (word, asked->values[OPTION_STATE])
+    NW_FOR_EACH (word, asked->values[NW_OPTION_STATE])
         NW_PUSH(job, import.states, read_feedback(asked, *word));
-    NW_FOR_EACH (word, asked->values[OPTION_CONST]) {
+    NW_FOR_EACH (word, asked->values[NW_OPTION_CONST]) {
         if (!strchr(*word + 1, '='))
-            reject_value(asked, OPTION_CONST, *word, "a name and a file, as in rate=rate.npy");
+            nw_reject_value(asked, NW_OPTION_CONST, *word,
+                            "a name and a file, as in rate=rate.npy");
         NW_PUSH(job, import.constants, read_named_feed(job, *word));
     }
-    NW_FOR_EACH (word, asked->inputs)
+    NW_FOR_EACH (word, asked->values[NW_OPTION_INPUT])
         NW_PUSH(job, import.feeds, read_feed(job, *word));
     return import;
 }
 
-static size_t read_most_bytes(request *asked) {
-    const char *word = value_of(asked, OPTION_MAX_MEMORY);
+static size_t read_most_bytes(nw_request *asked) {
+    const char *word = nw_value_of(asked, NW_OPTION_MAX_MEMORY);
     int bytes = word ? parse_size(word) : 0;
     if (word && bytes < 1)
-        reject_value(asked, OPTION_MAX_MEMORY, word, "a count of bytes, as in 65536");
+        nw_reject_value(asked, NW_OPTION_MAX_MEMORY, word, "a count of bytes, as in 65536");
     return (size_t)bytes;
 }
 
-static nw_lower_options read_lower_options(request *asked) {
-    const char *threads = value_of(asked, OPTION_THREADS);
-    nw_lower_options lower = {.target = nw_target_named(value_of(asked, OPTION_TARGET)),
-                              .backend = nw_backend_named(value_of(asked, OPTION_BACKEND)),
+static nw_lower_options read_lower_options(nw_request *asked) {
+    const char *threads = nw_value_of(asked, NW_OPTION_THREADS);
+    nw_lower_options lower = {.target = nw_target_named(nw_value_of(asked, NW_OPTION_TARGET)),
+                              .backend = nw_backend_named(nw_value_of(asked, NW_OPTION_BACKEND)),
                               .fallback = &nw_backend_cpu,
                               .threads = threads ? parse_size(threads) : 1,
-                              .winograd = !is_given(asked, OPTION_NO_WINOGRAD),
-                              .saves_memory = value_is(asked, OPTION_OPTIMIZE, "memory")};
+                              .winograd = !nw_has_option(asked, NW_OPTION_NO_WINOGRAD),
+                              .saves_memory = nw_value_is(asked, NW_OPTION_OPTIMIZE, "memory")};
     if (lower.threads < 1 || lower.threads > NW_MAX_THREADS)
-        reject_value(asked, OPTION_THREADS, threads,
-                     nw_format(asked->job, "a count from 1 to %d", NW_MAX_THREADS));
+        nw_reject_value(asked, NW_OPTION_THREADS, threads,
+                        nw_format(asked->job, "a count from 1 to %d", NW_MAX_THREADS));
     if (lower.threads > 1 && lower.target->lacks_threads)
         nw_fail(asked->job, "the target %s has no threads; leave out --threads",
                 lower.target->name);
@@ -129,7 +130,7 @@ static nw_lower_options read_lower_options(request *asked) {
 }
 
 typedef struct {
-    request *asked;
+    nw_request *asked;
     int count;
 } pass_dump;
 
@@ -141,30 +142,25 @@ static void dump_graph(const char *pass, const nw_graph *graph, void *state) {
 
     pass_dump *dump = state;
     nw_job *job = dump->asked->job;
-    const char *folder = value_of(dump->asked, OPTION_DUMP_PASSES);
+    const char *folder = nw_value_of(dump->asked, NW_OPTION_DUMP_PASSES);
     for (int i = 0; i < NW_COUNT_OF(forms); i++) {
         nw_text text = nw_text_new(job);
         forms[i].print(&text, graph);
         const char *path =
             nw_format(job, "%s/%03d-%s.%s", folder, dump->count, pass, forms[i].extension);
-        write_text_file(dump->asked, path, &text);
+        nw_write_text_file(dump->asked, path, &text);
     }
     dump->count++;
 }
 
-nw_build_options read_build_options(request *asked) {
+nw_build_options nw_read_build_options(nw_request *asked) {
     nw_build_options build = {.lower = read_lower_options(asked),
                               .most_bytes = read_most_bytes(asked),
-                              .passes.optional_rewrites = !is_given(asked, OPTION_LEVEL)};
+                              .passes.optional_rewrites = !nw_has_option(asked, NW_OPTION_LEVEL)};
     build.import = read_import_options(asked);
-    if (is_given(asked, OPTION_DUMP_PASSES)) {
+    if (nw_has_option(asked, NW_OPTION_DUMP_PASSES)) {
         build.passes.after_pass = dump_graph;
         build.passes.state = nw_duplicate(asked->job, &(pass_dump){asked, 0}, sizeof(pass_dump));
     }
     return build;
-}
-
-nw_model build_model(request *asked) {
-    nw_build_options build = read_build_options(asked);
-    return nw_build(asked->job, &build);
 }

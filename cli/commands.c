@@ -1,0 +1,14 @@
+#include "commands.h"
+
+const command_info commands[] = {
+    {"compile", "MODEL", NULL, "Write a model as dependency-free C", compile_command,
+     NW_FOR_COMPILE},
+    {"run", "MODEL", "INPUT...", "Run a model on input files", run_command, NW_FOR_RUN},
+    {"bench", "MODEL", "[INPUT...]", "Time a model, whole or step by step", bench_command,
+     NW_FOR_BENCH},
+    {"inspect", "MODEL", NULL, "Show a model's inputs, outputs, steps and memory", inspect_command,
+     NW_FOR_INSPECT},
+    {"operators", "[FORMAT]", NULL, "List the operators that nnweld reads", operators_command,
+     NW_FOR_LISTS},
+    {0},
+};

@@ -1,0 +1,98 @@
+#include "driver/options.h"
+
+#include "backend/backends.h"
+#include "base/text.h"
+#include "program/program.h"
+
+#include <string.h>
+
+const nw_option_info nw_options[NW_OPTION_COUNT] = {
+    [NW_OPTION_FOLDER] = {NULL, "DIR", "Write the files into this folder",
+                          NW_FOR_COMPILE | NW_FOR_RUN, 'o'},
+    [NW_OPTION_NAME] = {"name", "NAME", "Start files and identifiers so (default: from MODEL)",
+                        NW_FOR_COMPILE, 0},
+    [NW_OPTION_WEIGHTS] = {"weights", "embed|file", "Where the weights go", NW_FOR_COMPILE, 0},
+    [NW_OPTION_MAIN] = {"main", NULL, "Add a program that runs the model on .npy files",
+                        NW_FOR_COMPILE, 0},
+    [NW_OPTION_FORMAT] = {"format", "npy|pb", "The form of the files that -o writes", NW_FOR_RUN,
+                          0},
+    [NW_OPTION_SECONDS] = {"seconds", "S", "How long to measure (default: 1)", NW_FOR_BENCH, 0},
+    [NW_OPTION_PROFILE] = {"profile", NULL, "Add times by step and by kernel", NW_FOR_BENCH, 0},
+    [NW_OPTION_JSON] = {"json", NULL, "Print JSON", NW_FOR_BENCH | NW_FOR_INSPECT, 0},
+    [NW_OPTION_DOT] = {"dot", "FILE", "Write the graph for Graphviz (-: standard output)",
+                       NW_FOR_INSPECT, 0},
+    [NW_OPTION_TARGET] = {"target", "TARGET", "The processor to choose kernels for", NW_FOR_MODELS,
+                          0},
+    [NW_OPTION_BACKEND] = {"backend", "BACKEND", "Tuned kernels, or the plain reference",
+                           NW_FOR_MODELS, 0},
+    [NW_OPTION_SHAPE] = {"shape", "INPUT=1x3x224x224", "Fix an input's shape; repeatable",
+                         NW_FOR_MODELS, 0},
+    [NW_OPTION_DIM] = {"dim", "NAME=N", "Fix a named dimension; repeatable", NW_FOR_MODELS, 0},
+    [NW_OPTION_CONST] = {"const", "INPUT=FILE", "Turn an input into a constant; repeatable",
+                         NW_FOR_MODELS, 0},
+    [NW_OPTION_OUTPUT] = {"output", "NAME", "Output this tensor, not the model's own; repeatable",
+                          NW_FOR_MODELS, 0},
+    [NW_OPTION_STATE] = {"state", "OUTPUT=INPUT", "Feed an output back as inner state; repeatable",
+                         NW_FOR_MODELS, 0},
+    [NW_OPTION_PARAMS] = {"params", "FILE", "The weights, for a format that keeps them apart",
+                          NW_FOR_MODELS, 0},
+    [NW_OPTION_THREADS] = {"threads", "N", "How many threads to use (default: 1)", NW_FOR_MODELS,
+                           0},
+    [NW_OPTION_OPTIMIZE] = {"optimize", "speed|memory", "What to favour", NW_FOR_MODELS, 0},
+    [NW_OPTION_MAX_MEMORY] = {"max-memory", "BYTES",
+                              "Give the fastest plan that fits this much RAM", NW_FOR_MODELS, 0},
+    [NW_OPTION_NO_WINOGRAD] = {"no-winograd", NULL,
+                               "Convolve directly: slower, with smaller weights", NW_FOR_MODELS, 0},
+    [NW_OPTION_LEVEL] = {NULL, "0", "Make no optional graph rewrites", NW_FOR_MODELS, 'O'},
+    [NW_OPTION_DUMP_PASSES] = {"dump-passes", "DIR",
+                               "Write the graph after each pass, as text and dot", NW_FOR_MODELS,
+                               0},
+    [NW_OPTION_INPUT] = {"input", "[INPUT=]FILE", "Settle an input's shape and first value",
+                         NW_FOR_LOAD, 0},
+    [NW_OPTION_HELP] = {"help", NULL, "Print this help", NW_FOR_COMMANDS, 'h'},
+    [NW_OPTION_VERSION] = {"version", NULL, "Print the version", NW_FOR_COMMANDS, 0},
+};
+
+static const struct {
+    const char *words, *remedy;
+} unbuilt[] = {
+    {"verify", "compare 'run --backend ref -O0' with the program of 'compile --main'"},
+    {"--expect", "compare the files of 'run -o' yourself"},
+    {"--html", "use --json or --dot"},
+    {"--place", "choose one back end with --backend"},
+    {"--backend opencl", "use --backend cpu"},
+    {"--backend auto", "use --backend cpu"},
+    {"--target acl-neon", "use --target portable"},
+    {"--target acl-cl", "use --target portable"},
+};
+
+void nw_refuse_if_unbuilt(nw_job *job, const char *words) {
+    for (int i = 0; i < NW_COUNT_OF(unbuilt); i++)
+        if (strcmp(unbuilt[i].words, words) == 0)
+            nw_fail(job, "'%s' is not in this version of nnweld; %s", words, unbuilt[i].remedy);
+}
+
+const char *nw_option_spelling(nw_job *job, nw_option id) {
+    const nw_option_info *option = &nw_options[id];
+    return option->name ? nw_format(job, "--%s", option->name)
+                        : nw_format(job, "-%c", option->letter);
+}
+
+nw_names nw_option_choices(nw_job *job, nw_option id) {
+    nw_names choices = {0};
+    const char *value = nw_options[id].value;
+    if (id == NW_OPTION_TARGET) {
+        NW_PUSH(job, choices, "native");
+        for (const nw_target *target = nw_targets; target->name; target++)
+            NW_PUSH(job, choices, target->name);
+    } else if (id == NW_OPTION_BACKEND) {
+        for (const nw_backend *const *backend = nw_backends; *backend; backend++)
+            NW_PUSH(job, choices, (*backend)->name);
+    } else if (value && (*value < 'A' || *value > 'Z')) { /* Capitals stand for any text. */
+        for (int length; *value; value += length + (value[length] == '|')) {
+            length = (int)strcspn(value, "|");
+            NW_PUSH(job, choices, nw_format(job, "%.*s", length, value));
+        }
+    }
+    return choices;
+}

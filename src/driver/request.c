@@ -1,0 +1,54 @@
+#include "driver/request.h"
+
+#include <string.h>
+
+nw_request nw_request_new(nw_job *job) {
+    return (nw_request){.job = job, .out = nw_text_new(job), .files = nw_files_new(job)};
+}
+
+bool nw_has_option(const nw_request *asked, nw_option id) { return asked->values[id].count > 0; }
+
+const char *nw_value_of(const nw_request *asked, nw_option id) {
+    const nw_names *values = &asked->values[id];
+    if (values->count > 0)
+        return values->items[values->count - 1];
+    nw_names choices = nw_option_choices(asked->job, id);
+    return choices.count > 0 ? choices.items[0] : NULL;
+}
+
+bool nw_value_is(const nw_request *asked, nw_option id, const char *choice) {
+    return strcmp(nw_value_of(asked, id), choice) == 0;
+}
+
+void nw_reject_value(nw_request *asked, nw_option id, const char *value, const char *wanted) {
+    NW_MISUSE(asked->job, "%s takes %s, not '%s'", nw_option_spelling(asked->job, id), wanted,
+              nw_printable(asked->job, value));
+}
+
+void nw_write_text_file(nw_request *asked, const char *path, const nw_text *text) {
+    nw_files_begin(asked->files, path);
+    nw_files_write(asked->files, text->chars, text->size);
+}
+
+static void check_value(nw_request *asked, nw_option id, const char *value) {
+    nw_job *job = asked->job;
+    nw_names choices = nw_option_choices(job, id);
+    nw_text wanted = nw_text_new(job);
+    for (int i = 0; i < choices.count; i++) {
+        if (strcmp(choices.items[i], value) == 0)
+            return;
+        const char *separator = i + 1 < choices.count ? ", " : " or ";
+        nw_text_print(&wanted, "%s%s", i ? separator : "", choices.items[i]);
+    }
+    nw_refuse_if_unbuilt(job, nw_format(job, "%s %s", nw_option_spelling(job, id), value));
+    if (choices.count > 0)
+        nw_reject_value(asked, id, value, wanted.chars);
+    if (!*value)
+        nw_reject_value(asked, id, value, nw_options[id].value);
+}
+
+void nw_give_option(nw_request *asked, nw_option id, const char *value) {
+    if (nw_options[id].value)
+        check_value(asked, id, value);
+    NW_PUSH(asked->job, asked->values[id], value);
+}
