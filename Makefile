@@ -122,7 +122,8 @@ lint: tools all
 	    xargs -P $(JOBS) -n 1 clang-tidy --quiet -p $(BUILD) \
 	    --extra-arg=-isystem$(abspath $(LINT)) --extra-arg=-I$(abspath $(BOARD))
 	for core in m4 m55; do \
-	    clang-tidy --quiet src/kernel/simd/cortex_$$core.h -- -xc -Isrc --target=arm-none-eabi \
+	    clang-tidy --quiet src/kernel/simd/cortex_$$core.h src/kernel/simd/lean/cortex_$$core.h -- \
+	        -xc -Isrc --target=arm-none-eabi \
 	        -mcpu=cortex-$$core -mfloat-abi=hard -isystem /usr/include/newlib || exit; done
 	clang-tidy --quiet src/kernel/simd/integer/wasm.h -- -xc -Isrc --target=wasm32-wasi -msimd128 \
 	    '-DNW_VECTOR_LAYER="kernel/simd/wasm.h"'

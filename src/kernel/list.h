@@ -48,7 +48,7 @@
     X(DEPTHWISE_I8, nw_depthwise_i8, nw_depthwise_i8_params)
 
 /* Built once for each vector layer. */
-#define NW_VECTOR_KERNELS(X)                                                                       \
+#define NW_BASIC_KERNELS(X)                                                                        \
     X(GEMM_F32, nw_gemm_f32, nw_gemm_params)                                                       \
     X(CONV_NARROW_F32, nw_conv_narrow_f32, nw_conv_narrow_params)                                  \
     X(WINOGRAD_F32, nw_winograd_f32, nw_winograd_params)                                           \
@@ -65,7 +65,11 @@
     X(POOL_LEAN, nw_pool_lean, nw_pool_i8_params)                                                  \
     X(SUM_LEAN, nw_sum_lean, nw_sum_i8_params)                                                     \
     X(BINARY_LEAN, nw_binary_lean, nw_binary_lean_params)                                          \
-    X(LOOKUP_LEAN, nw_lookup_lean, nw_lookup_lean_params)                                          \
+    X(LOOKUP_LEAN, nw_lookup_lean, nw_lookup_lean_params)
+
+/* And for each that has integer vectors too. */
+#define NW_VECTOR_KERNELS(X)                                                                       \
+    NW_BASIC_KERNELS(X)                                                                            \
     NW_DOT_KERNELS(X)                                                                              \
     X(POOL_I8, nw_pool_i8, nw_pool_i8_params)                                                      \
     X(SUM_I8, nw_sum_i8, nw_sum_i8_params)                                                         \

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-/* The windows that a block gathers, unless one alone is larger. */
+/* The windows that a block gathers, unless the two that share their weights are larger. */
 enum { GATHERED_BYTES = 320 };
 
 static nw_view bytes_view(nw_lowering *lowering, const void *bytes, int count) {
@@ -87,9 +87,11 @@ static void lower_conv(nw_lowering *lowering, const nw_node *node, nw_operands o
     nw_byte_windows *windows = &params.windows;
     params.gathers =
         !windows->flip || !reads_one_pixel(&windows->y) || !reads_one_pixel(&windows->x);
-    params.block_pixels = pixels_in_block(windows, bank.columns);
+    params.block_columns = nw_min(bank.columns, NW_LEAN_SUMS / nw_min(windows->x.out, 2));
+    params.block_pixels = pixels_in_block(windows, params.block_columns);
     if (params.gathers)
-        params.block_pixels = nw_min(params.block_pixels, nw_max(GATHERED_BYTES / bank.depth, 1));
+        params.block_pixels =
+            nw_min(params.block_pixels, nw_max(GATHERED_BYTES / bank.depth & ~1, 2));
 
     int zero_point = node->attrs.integer_product.zero_point + windows->flip - 128;
     operands.inputs[1] = packed_panels(lowering, &bank, params.group_bytes);

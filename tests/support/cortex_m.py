@@ -47,6 +47,20 @@ def run_on_core(core: str, program: Path, *arguments: str) -> str:
     return execute(RIG / "run", core, program.name, *arguments, cwd=program.parent).stdout
 
 
+def code_bytes(model: ModelLike, core: str, *options: str | Path) -> int:
+    """The instructions and tables of the generated files, without the weights."""
+    with TemporaryDirectory(prefix="nnweld-") as name:
+        folder = Path(name)
+        nnweld(
+            *("compile", model_path(model, folder), "-o", folder, "--name", "net"),
+            *("--target", core, "--weights", "file", *options),
+        )
+        flags = (f"-mcpu={core}", "-mthumb", "-mfloat-abi=hard", "-O2", "-c")
+        execute(require_tool(COMPILER), *flags, *folder.glob("*.c"), cwd=folder)
+        sizes = execute("arm-none-eabi-size", "--totals", *folder.glob("*.o")).stdout
+        return int(sizes.splitlines()[-1].split()[0])
+
+
 def measure(
     model: ModelLike,
     core: str,

@@ -47,8 +47,8 @@ static inline void nw_convolve_pixels(const nw_conv_lean_params *p, const nw_cal
                                       nw_dots *dots, ptrdiff_t group, ptrdiff_t at) {
     const nw_lean_terms terms = nw_lean_terms_of(call, p->groups * p->columns);
     uint32_t sums[NW_LEAN_SUMS];
-    for (int32_t first = 0; first < p->columns; first += NW_LEAN_SUMS) {
-        const int32_t columns = nw_min(p->columns - first, NW_LEAN_SUMS);
+    for (int32_t first = 0; first < p->columns; first += p->block_columns) {
+        const int32_t columns = nw_min(p->columns - first, p->block_columns);
         const ptrdiff_t filter = group * p->columns + first;
         dots->weights = (const int8_t *)call->in[1] + group * p->group_bytes + first * p->depth;
         dots->biases = terms.biases + filter;

@@ -22,7 +22,7 @@ typedef struct {
     nw_byte_windows windows;
     int32_t groups, channels, columns; /* The last two are those of a group. */
     int32_t depth, group_bytes;
-    int32_t block_pixels;
+    int32_t block_pixels, block_columns;
     int32_t gathers, has_zero_points;
     nw_finish finish;
 } nw_conv_lean_params;

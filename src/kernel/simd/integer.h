@@ -26,10 +26,6 @@
 #ifndef NW_KERNEL_SIMD_INTEGER_H
 #define NW_KERNEL_SIMD_INTEGER_H
 
-#ifdef NW_INTEGER_LAYER
 #include NW_INTEGER_LAYER
-#else
-#include "kernel/simd/integer/portable.h"
-#endif
 
 #endif

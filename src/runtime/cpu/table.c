@@ -2,8 +2,11 @@
 #include "runtime/cpu/kernels.h"
 
 #include "kernel/f32/all.h"
-#include "kernel/i8/all.h"
 #include "kernel/lean/all.h"
+
+#ifdef NW_INTEGER_LAYER
+#include "kernel/i8/all.h"
+#endif
 
 NW_TABLE_KERNELS(NW_KERNEL_ENTRY)
 

@@ -54,21 +54,6 @@ static inline void nw_dot_panels(const nw_dots *dots, uint32_t *sums) {
     }
 }
 
-static inline void nw_flip_bytes(uint8_t *to, const uint8_t *from, int32_t count, int32_t flip) {
-    int32_t i = 0;
-    for (uint32_t word; i + 4 <= count; i += 4) {
-        memcpy(&word, from + i, sizeof word);
-        word ^= (uint32_t)flip * 0x01010101U;
-        memcpy(to + i, &word, sizeof word);
-    }
-    for (; i < count; i++)
-        to[i] = (uint8_t)(from[i] ^ flip);
-}
-
-static inline void nw_set_bytes(uint8_t *to, int32_t byte, int32_t count) {
-    memset(to, byte, (size_t)count);
-}
-
 static inline void nw_weigh_lanes(const nw_lean_patch *patch, const nw_patch_weights *weights,
                                   nw_range channels, uint32_t *sums) {
     const uint8_t flip = (uint8_t)patch->flip;

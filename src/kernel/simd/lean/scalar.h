@@ -4,6 +4,27 @@
 
 #include "kernel/simd/lean/operands.h"
 
+#include <string.h>
+
+static inline uint32_t nw_load_word(const void *from) {
+    uint32_t word;
+    memcpy(&word, from, sizeof word);
+    return word;
+}
+
+static inline void nw_store_word(void *to, uint32_t word) { memcpy(to, &word, sizeof word); }
+
+static inline void nw_flip_bytes(uint8_t *to, const uint8_t *from, int32_t count, int32_t flip) {
+    for (; count >= 4; count -= 4, to += 4, from += 4)
+        nw_store_word(to, nw_load_word(from) ^ (uint32_t)flip * 0x01010101U);
+    for (; count > 0; count--)
+        *to++ = (uint8_t)(*from++ ^ flip);
+}
+
+static inline void nw_set_bytes(uint8_t *to, int32_t byte, int32_t count) {
+    memset(to, byte, (size_t)count);
+}
+
 /* Rounds down, as nw_shift_right() does. */
 static inline int32_t nw_shift_word(int32_t x, int32_t bits) {
     return x < 0 ? ~(~x >> bits) : x >> bits;
