@@ -7,7 +7,8 @@
  * nw_flip_bytes copies bytes and xors them with `flip`, and nw_set_bytes sets them. Runs may be
  * empty. nw_weigh_lanes gives the sums of a patch for some channels, a multiple of NW_LEAN_LANES of
  * them. nw_largest_lanes stores the largest of a patch for NW_LEAN_LANES channels. Both need a tap.
- * nw_combine_run gives what a sum, difference or product has before its output is requantized.
+ * nw_combine_run gives what a sum, difference or product has before its output is requantized. It
+ * may write up to a multiple of four.
  * nw_narrow_twice and nw_narrow_rectified turn sums into bytes, as their nw_scaling says. */
 #ifndef NW_KERNEL_SIMD_LEAN_H
 #define NW_KERNEL_SIMD_LEAN_H

@@ -203,27 +203,29 @@ static inline void nw_combine_run(const nw_binary_i8_params *p, const uint8_t *a
 /* `rescale` finds sums, fractions and shifts in q0, q1 and q2. */
 #define NW_NARROW_BLOCK(rescale)                                                                   \
     const nw_lean_block b = *block;                                                                \
-    const int32_t low = range->low - range->zero_point;                                            \
-    const int32_t high = range->high - range->zero_point;                                          \
-    const int32_t zero_point = range->zero_point - range->flip;                                    \
+    const nw_byte_range r = *range;                                                                \
     for (ptrdiff_t row = 0; row < b.rows; row++) {                                                 \
-        const uint32_t *sums = b.sums + row * b.columns;                                           \
-        const int32_t *fractions = b.fractions;                                                    \
-        const int8_t *shifts = b.shifts;                                                           \
-        uint8_t *out = b.out + row * b.out_pitch;                                                  \
-        __asm__ volatile("vdup.32 q4, %[low]\n"                                                    \
-                         "vdup.32 q5, %[high]\n" NW_FOR_LANES(                                     \
-                             32, "vldrw.32 q0, [%[sums]], #16\n"                                   \
-                                 "vldrw.32 q1, [%[fractions]], #16\n"                              \
-                                 "vldrb.s32 q2, [%[shifts]], #4\n" rescale "vmax.s32 q0, q0, q4\n" \
-                                 "vmin.s32 q0, q0, q5\n"                                           \
-                                 "vadd.i32 q0, q0, %[zero_point]\n"                                \
-                                 "vstrb.32 q0, [%[out]], #4\n")                                    \
-                         : [sums] "+&r"(sums), [fractions] "+&r"(fractions),                       \
-                           [shifts] "+&l"(shifts), [out] "+&l"(out)                                \
-                         : [count] "r"(b.columns), [low] "r"(low), [high] "r"(high),               \
-                           [zero_point] "r"(zero_point)                                            \
-                         : "q0", "q1", "q2", "q3", "q4", "q5", "lr", "memory");                    \
+        register int32_t low __asm__("r5") = r.low - r.zero_point;                                 \
+        register int32_t high __asm__("r6") = r.high - r.zero_point;                               \
+        register int32_t zero_point __asm__("r8") = r.zero_point - r.flip;                         \
+        register int32_t count __asm__("r4") = b.columns;                                          \
+        register const uint32_t *sums __asm__("r0") = b.sums + row * b.columns;                    \
+        register const int32_t *fractions __asm__("r1") = b.fractions;                             \
+        register const int8_t *shifts __asm__("r2") = b.shifts;                                    \
+        register uint8_t *out __asm__("r3") = b.out + row * b.out_pitch;                           \
+        __asm__ volatile(                                                                          \
+            "vdup.32 q4, %[low]\n"                                                                 \
+            "vdup.32 q5, %[high]\n" NW_FOR_LANES(32, "vldrw.32 q0, [%[sums]], #16\n"               \
+                                                     "vldrw.32 q1, [%[fractions]], #16\n"          \
+                                                     "vldrb.s32 q2, [%[shifts]], #4\n" rescale     \
+                                                     "vmax.s32 q0, q0, q4\n"                       \
+                                                     "vmin.s32 q0, q0, q5\n"                       \
+                                                     "vadd.i32 q0, q0, %[zero_point]\n"            \
+                                                     "vstrb.32 q0, [%[out]], #4\n")                \
+            :                                                                                      \
+            [sums] "+r"(sums), [fractions] "+r"(fractions), [shifts] "+r"(shifts), [out] "+r"(out) \
+            : [count] "r"(count), [low] "r"(low), [high] "r"(high), [zero_point] "r"(zero_point)   \
+            : "q0", "q1", "q2", "q3", "q4", "q5", "lr", "memory");                                 \
     }
 
 static inline void nw_narrow_twice(const nw_lean_block *block, const nw_byte_range *range) {
