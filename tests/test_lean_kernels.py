@@ -70,10 +70,10 @@ def test_the_figures_of_the_firmware_example(core, instructions):
 @pytest.mark.parametrize(
     ("name", "memory_bytes", "instructions"),
     [
-        ("kws_int8", 10_000, {"cortex-m4": 5_134_773, "cortex-m55": 1_311_115}),
-        ("ad01_int8", 1_100, {"cortex-m4": 415_122, "cortex-m55": 54_047}),
-        ("resnet8_int8", 25_000, {"cortex-m4": 20_221_635, "cortex-m55": 3_887_967}),
-        ("vww_int8", 36_000, {"cortex-m4": 16_268_669, "cortex-m55": 4_615_948}),
+        ("kws_int8", 10_000, {"cortex-m4": 5_134_773, "cortex-m55": 1_304_808}),
+        ("ad01_int8", 1_100, {"cortex-m4": 415_122, "cortex-m55": 53_907}),
+        ("resnet8_int8", 25_000, {"cortex-m4": 20_221_635, "cortex-m55": 3_856_280}),
+        ("vww_int8", 36_000, {"cortex-m4": 16_268_669, "cortex-m55": 4_561_329}),
     ],
 )
 @on_both_cores
