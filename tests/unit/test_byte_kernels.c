@@ -1,5 +1,9 @@
 /* Every 8-bit kernel against the reference, to the bit. */
 #include "graph/integer.h"
+#include "lower/lower.h"
+#include "plan/check.h"
+#include "plan/fit.h"
+#include "support/execute.h"
 #include "support/trials.h"
 
 static nw_dtype random_byte_type(void) { return one_in(3) ? NW_U8 : NW_I8; }
@@ -197,6 +201,70 @@ static nw_value *lookup(nw_graph *graph) {
     return nw_lookup(graph, x, random_constant(graph, random_byte_type(), NW_SHAPE(256)));
 }
 
+/* It keeps the size of the image, but for a stride. */
+static nw_value *random_layer(nw_graph *graph, nw_value *x, int stride) {
+    nw_window window = {0};
+    for (int i = 0; i < 2; i++) {
+        int taps = random_int(1, 3), dilation = random_int(1, 2), reach = (taps - 1) * dilation;
+        int before = random_int(0, reach);
+        window.axis[i] = (nw_window_axis){taps, stride, dilation, before, reach - before};
+    }
+    int channels = nw_channels(x);
+    if (one_in(4))
+        return nw_pool(graph, x,
+                       (nw_pool_attrs){window, .reduction = one_in(2) ? NW_MEAN : NW_MAXIMUM});
+    if (stride == 1 && one_in(5))
+        return nw_lookup(graph, x, random_constant(graph, NW_I8, NW_SHAPE(256)));
+    nw_integer_product_attrs attrs = {.window = window,
+                                      .groups = one_in(2) ? channels : 1,
+                                      .zero_point = random_byte(NW_I8),
+                                      .output = {NW_I8, NW_ROUND_TWICE, 0, INT8_MIN, INT8_MAX}};
+    nw_shape shape =
+        NW_SHAPE(channels, window.axis[0].taps, window.axis[1].taps, channels / attrs.groups);
+    nw_integer_operands operands = {x, .weights = random_constant(graph, NW_I8, shape)};
+    add_filters(graph, &operands, channels, NW_ROUND_TWICE);
+    return nw_integer_conv(graph, operands, attrs);
+}
+
+static void run_lean_network(nw_job *job, void *counts) {
+    const nw_integer_binary_attrs mean = {
+        NW_FN_ADD,
+        {.headroom = 1,
+         .operand_multipliers = {{1 << 30, 0}, {1 << 30, 0}},
+         .multiplier = {1 << 30, 0},
+         .output = {NW_I8, NW_ROUND_TWICE, 0, INT8_MIN, INT8_MAX}}};
+    nw_graph *graph = nw_graph_new(job);
+    nw_shape shape = random_shape(4, 12);
+    shape.dims[1] = random_int(1, 40);
+    nw_value *x = nw_graph_add_input(graph, "x", (nw_type){NW_I8, shape});
+    for (int layers = random_int(2, 6); layers > 0; layers--)
+        x = one_in(3) ? nw_integer_binary(graph, x, random_layer(graph, x, 1), mean)
+                      : random_layer(graph, x, 1 + one_in(4));
+    nw_graph_add_output(graph, "y", x);
+    const void *input = random_constant(graph, NW_I8, shape)->data;
+    nw_lower_options options = {next_runnable_target(NULL), &nw_backend_cpu, random_int(1, 2),
+                                .saves_memory = true};
+    const void *want =
+        execute(job, program_for(graph, options.target, &nw_backend_ref), &input, false);
+    nw_program *lean = nw_fit(job, nw_lower(graph, &options), 0);
+    nw_check_plan(job, lean);
+    assert_memory_equal(run_in_arena(job, lean, &input), want, nw_type_bytes(&x->type));
+    NW_FOR_EACH (step, lean->steps) {
+        ((int *)counts)[0] += step->output.buffer->kind == NW_BUFFER_WINDOW;
+        ((int *)counts)[1] += step->group.consumed != NULL;
+    }
+}
+
+static void streams_and_overlaps_change_no_bit(void **unused) {
+    (void)unused;
+    int counts[2] = {0};
+    for (int seed = 0; seed < 200; seed++) {
+        seed_random((uint64_t)seed);
+        expect_success(run_lean_network, counts);
+    }
+    assert_true(counts[0] > 50 && counts[1] > 50);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TRIALS(direct_conv, 300, KERNEL(GEMM_I8) | KERNEL(CONV_LEAN)),
@@ -208,6 +276,7 @@ int main(void) {
         TRIALS(sum, 200, KERNEL(SUM_I8) | KERNEL(SUM_LEAN)),
         TRIALS(binary, 400, KERNEL(BINARY_I8) | KERNEL(BINARY_LEAN)),
         TRIALS(lookup, 100, KERNEL(LOOKUP_I8) | KERNEL(LOOKUP_LEAN)),
+        cmocka_unit_test(streams_and_overlaps_change_no_bit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

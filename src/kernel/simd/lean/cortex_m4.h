@@ -226,8 +226,10 @@ static inline void nw_weigh_word(const nw_lean_patch *p, const nw_patch_weights 
 
 /* Of int8 whose taps lie as far apart as their weights, so that one offset serves both. The loops
  * need every register, so those around a row keep their state in a frame. */
-static inline void nw_weigh_dense_words(const nw_lean_patch *p, const nw_patch_weights *w,
-                                        nw_range channels, int16x2_t zero, uint32_t *sums) {
+static inline void
+nw_weigh_dense_words(const nw_lean_patch *p, const nw_patch_weights *w,
+                     // NOLINTNEXTLINE(readability-non-const-parameter): the assembly writes it.
+                     nw_range channels, int16x2_t zero, uint32_t *sums) {
     struct {
         const void *from, *by;
         int32_t rows;

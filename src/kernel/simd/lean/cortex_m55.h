@@ -76,6 +76,7 @@ static inline void nw_dot_panels(const nw_dots *dots, uint32_t *sums) {
     }
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): the assembly writes it.
 static inline void nw_flip_bytes(uint8_t *to, const uint8_t *from, int32_t count, int32_t flip) {
     __asm__ volatile(NW_FOR_LANES(8, "vldrb.8 q0, [%[from]], #16\n"
                                      "vadd.i8 q0, q0, %[flip]\n"
@@ -85,6 +86,7 @@ static inline void nw_flip_bytes(uint8_t *to, const uint8_t *from, int32_t count
                      : "q0", "lr", "memory");
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): the assembly writes it.
 static inline void nw_set_bytes(uint8_t *to, int32_t byte, int32_t count) {
     __asm__ volatile("vdup.8 q0, %[byte]\n" NW_FOR_LANES(8, "vstrb.8 q0, [%[to]], #16\n")
                      : [to] "+&r"(to)
