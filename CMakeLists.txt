@@ -27,8 +27,20 @@ include_directories(src)
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER library_sources EXCLUDE REGEX "/src/emit/c/runner/main\\.c$")
 
-# Generated code is copied from these, so the library holds their text.
-file(GLOB_RECURSE embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src src/kernel/*.h)
+# OpenCL needs only its headers. Without them all else builds, and that back end says what it lacks.
+find_path(OPENCL_HEADERS CL/cl.h)
+if(OPENCL_HEADERS)
+  include_directories(SYSTEM ${OPENCL_HEADERS})
+  list(FILTER library_sources EXCLUDE REGEX "/opencl/absent\\.c$")
+else()
+  message(STATUS "Building without OpenCL, which needs opencl-c-headers")
+  list(FILTER library_sources EXCLUDE REGEX "/src/backend/opencl/device/")
+endif()
+
+# Generated code is copied from these and OpenCL's kernels are built from them, so the library holds
+# their text.
+file(GLOB_RECURSE embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src src/kernel/*.h
+     src/backend/opencl/kernels/*)
 list(REMOVE_ITEM embedded kernel/list.h)
 list(APPEND embedded emit/c/runner/main.c)
 list(TRANSFORM embedded PREPEND ${PROJECT_SOURCE_DIR}/src/ OUTPUT_VARIABLE embedded_paths)
@@ -45,7 +57,7 @@ list(FILTER library_sources EXCLUDE REGEX "/runtime/cpu/table\\.c$")
 add_library(library STATIC ${library_sources} embedded_files.c)
 set_target_properties(library PROPERTIES OUTPUT_NAME nnweld)
 find_package(Threads REQUIRED)
-target_link_libraries(library PUBLIC m Threads::Threads)
+target_link_libraries(library PUBLIC m Threads::Threads ${CMAKE_DL_LIBS})
 
 # A variant has only the kernels that it does better than its base.
 function(add_vector_layer isa)

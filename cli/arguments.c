@@ -41,6 +41,8 @@ static void take_operand(invocation *call, const char *word) {
     nw_request *asked = &call->asked;
     if (!call->command)
         call->command = command_named(asked, word);
+    else if (!call->command->subject)
+        NW_MISUSE(asked->job, "%s takes no operand", call->command->name);
     else if (!asked->model)
         asked->model = word;
     else if (call->command->inputs)
@@ -88,7 +90,7 @@ void parse_arguments(invocation *call) {
         return;
     if (!call->command)
         NW_MISUSE(asked->job, "name a command, as in 'nnweld compile model.onnx'");
-    if (!asked->model && *call->command->subject != '[')
+    if (!asked->model && call->command->subject && *call->command->subject != '[')
         NW_MISUSE(asked->job, "name a model, as in 'nnweld %s model.onnx'", call->command->name);
     for (nw_option id = 0; id < NW_OPTION_COUNT; id++)
         if (id != NW_OPTION_INPUT && nw_has_option(asked, id) &&

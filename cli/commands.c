@@ -10,5 +10,6 @@ const command_info commands[] = {
      NW_FOR_INSPECT},
     {"operators", "[FORMAT]", NULL, "List the operators that nnweld reads", operators_command,
      NW_FOR_LISTS},
+    {"devices", NULL, NULL, "List the OpenCL devices", devices_command, NW_FOR_LISTS},
     {0},
 };

@@ -6,7 +6,8 @@
 
 typedef struct {
     const char *name;
-    const char *subject; /* How its first operand is written. In brackets, it may be left out. */
+    const char *subject; /* How its first operand is written. In brackets, it may be left out.
+ NULL if it takes none. */
     const char *inputs;  /* How its later operands are written. NULL if it takes none. */
     const char *help;
     void (*perform)(nw_request *asked);
@@ -21,6 +22,7 @@ void run_command(nw_request *asked);
 void bench_command(nw_request *asked);
 void inspect_command(nw_request *asked);
 void operators_command(nw_request *asked);
+void devices_command(nw_request *asked);
 
 /* On a command, or on them all if it is NULL. */
 void print_help(nw_text *out, const command_info *command);

@@ -2,6 +2,8 @@
 #include "emit/report/columns.h"
 
 static const char *synopsis(nw_job *job, const command_info *command) {
+    if (!command->subject)
+        return command->name;
     return nw_format(job, "%s %s%s%s", command->name, command->subject, command->inputs ? " " : "",
                      command->inputs ? command->inputs : "");
 }

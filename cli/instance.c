@@ -17,7 +17,8 @@ instance instance_new(nw_request *asked, input_filler *fill) {
     nw_build_options build = nw_read_build_options(asked);
     nw_model model = nw_build(job, &build);
     job->file = nw_printable(job, asked->model);
-    nw_context *context = nw_context_new(job, nw_executable_new(job, model.program, NULL));
+    nw_context *context = nw_context_new(
+        job, nw_executable_new(job, model.program, nw_value_of(asked, NW_OPTION_DEVICE)));
     const void **copies = model.program->reuses_inputs
                               ? NW_NEW_ARRAY(job, const void *, model.program->inputs.count)
                               : NULL;

@@ -125,7 +125,6 @@ def test_bad_usage(line: str, message: str, folder: Path) -> None:
         ("verify m.onnx --expect y.npy", "verify"),
         ("inspect m.onnx --html m.html", "--html"),
         ("run m.onnx --place Conv=ref", "--place"),
-        ("run m.onnx --backend opencl", "--backend opencl"),
         ("run m.onnx --backend auto", "--backend auto"),
         *[
             (f"compile m.onnx --target {name}", f"--target {name}")

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-const nw_backend *const nw_backends[] = {&nw_backend_cpu, &nw_backend_ref, NULL};
+const nw_backend *const nw_backends[] = {&nw_backend_cpu, &nw_backend_ref, &nw_backend_opencl,
+                                         NULL};
 
 const nw_backend *nw_backend_named(const char *name) {
     const nw_backend *const *backend = nw_backends;

@@ -70,6 +70,11 @@ void nw_fail(nw_job *job, const char *format, ...) {
     longjmp(*job->escape, 1);
 }
 
+void nw_fail_again(nw_job *job) {
+    job->file = job->node = NULL;
+    nw_fail(job, "%s", job->error);
+}
+
 void nw_notice(nw_job *job, const char *format, ...) {
     char message[NW_ERROR_BYTES];
     va_list arguments;

@@ -46,6 +46,9 @@ void nw_notice(nw_job *job, const char *format, ...) NW_PRINTF(2);
 
 #define NW_MISUSE(job, ...) ((job)->misused = true, nw_fail(job, __VA_ARGS__))
 
+/* Fails with the job's last error, which names its own place. */
+_Noreturn void nw_fail_again(nw_job *job);
+
 /* Zeroed memory, never NULL. It suits any type, and starts a cache line if it fills one. */
 void *nw_allocate(nw_job *job, size_t count, size_t size);
 void *nw_duplicate(nw_job *job, const void *bytes, size_t size);

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -95,6 +96,23 @@ void *nw_os_allocate_hot(nw_job *job, size_t size) {
     char *start = room + -(uintptr_t)room % page;
     madvise(start, (size + page - 1) / page * page, MADV_HUGEPAGE); /* Only a hint. */
     return start;
+}
+
+const char *nw_os_cache_folder(nw_job *job) {
+    const char *chosen = getenv("NNWELD_CACHE");
+    const char *caches = getenv("XDG_CACHE_HOME");
+    const char *home = getenv("HOME");
+    if (chosen)
+        return *chosen ? chosen : NULL;
+    if (caches && *caches == '/')
+        return nw_format(job, "%s/nnweld", caches);
+    return home && *home ? nw_format(job, "%s/.cache/nnweld", home) : NULL;
+}
+
+void *nw_os_open_library(const char *name) { return dlopen(name, RTLD_NOW | RTLD_LOCAL); }
+
+nw_os_function *nw_os_find_function(void *library, const char *name) {
+    return (nw_os_function *)dlsym(library, name);
 }
 
 double nw_os_seconds(void) {

@@ -39,6 +39,15 @@ void nw_os_survive_failed_writes(void);
  * lies on large pages, which spare the TLB and spread evenly over the cache. */
 void *nw_os_allocate_hot(nw_job *job, size_t size);
 
+/* Where results may be kept for later processes: NNWELD_CACHE, or else nnweld in the user's cache
+ * folder. NULL if NNWELD_CACHE is empty, or there is no such folder. It may not exist yet. */
+const char *nw_os_cache_folder(nw_job *job);
+
+/* A shared library, which stays loaded, and a function of it. NULL if it is not there. */
+typedef void nw_os_function(void);
+void *nw_os_open_library(const char *name);
+nw_os_function *nw_os_find_function(void *library, const char *name);
+
 /* Seconds on a clock that never steps back. */
 double nw_os_seconds(void);
 

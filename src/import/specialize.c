@@ -60,11 +60,6 @@ bool nw_try_to_build(nw_graph *graph, nw_builder *build, void *context) {
     return false;
 }
 
-void nw_fail_again(nw_job *job) {
-    job->file = job->node = NULL;
-    nw_fail(job, "%s", job->error);
-}
-
 /* False unless all the inputs are fed. */
 static bool fix_feeds(nw_job *job, nw_import_options *options, nw_names inputs) {
     int kept = 0, fed = options->feeds.count;

@@ -18,7 +18,4 @@ nw_graph *nw_specialize(nw_job *job, nw_import_options *options, nw_builder *bui
 /* False if the builder fails. Its nodes are then gone, and the job's error says why. */
 bool nw_try_to_build(nw_graph *graph, nw_builder *build, void *context);
 
-/* Fails with the job's last error, which names its own place. */
-_Noreturn void nw_fail_again(nw_job *job);
-
 #endif

@@ -18,8 +18,7 @@ static bool accepts(const nw_node *node, int operand, const nw_layout *layout) {
     return layout->strides[axis] == 1 || (operand != NW_OUTPUT && layout->strides[axis] == 0);
 }
 
-/* The kernel reads all three operands of an instruction, so the spare ones repeat the first. */
-static nw_expression expression_of(const nw_node *node) {
+nw_expression nw_expression_of(const nw_node *node) {
     nw_expression expression = {1, {{node->attrs.map.operation, {0, 1, 2}}}};
     if (node->op == &nw_op_chain)
         expression = node->attrs.chain;
@@ -45,7 +44,7 @@ static void lower(nw_lowering *lowering, const nw_node *node, const nw_operands 
     const nw_shape *shape = &node->output->type.shape;
     bool by_rows = nw_has_rows(shape);
     int span = by_rows ? nw_shape_span(shape, NW_X_AXIS, NW_IMAGE_RANK) : rows * columns;
-    nw_chain_f32_params params = {expression_of(node),  loops, span, rows, columns,
+    nw_chain_f32_params params = {nw_expression_of(node), loops, span, rows, columns,
                                   .out = strides[count]};
     int strips = params.expression.count - 1;
     for (int i = 0; i < count; i++) {

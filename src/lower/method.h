@@ -38,6 +38,10 @@ extern const nw_method nw_chain_method, nw_lanes_method, nw_resize_method;
 extern const nw_method nw_byte_product_method, nw_byte_elementwise_method, nw_byte_pool_method;
 extern const nw_method nw_byte_sum_method;
 
+/* Of a map or a chain. Kernels read all three operands of an instruction, so the spare ones repeat
+ * the first. */
+nw_expression nw_expression_of(const nw_node *node);
+
 /* Dense views of new buffers. */
 nw_view nw_new_view(nw_lowering *lowering, nw_buffer_kind kind, nw_type type);
 nw_view nw_constant_view(nw_lowering *lowering, nw_tensor tensor);

@@ -7,6 +7,11 @@
 
 void nw_emit_c(nw_job *job, const nw_program *program, const nw_emit_options *options,
                nw_files *files) {
+    NW_FOR_EACH (step, program->steps)
+        if (step->backend->device)
+            nw_fail(job,
+                    "generated C cannot use the back end %s; use --backend cpu, or the library",
+                    step->backend->name);
     nw_emitter emitter = {.job = job, .program = program, .options = options, .files = files};
     nw_weights weights = nw_weights_lay_out(&emitter);
     nw_emit_interface(&emitter, &weights);
