@@ -26,7 +26,7 @@ const nw_option_info nw_options[NW_OPTION_COUNT] = {
     [NW_OPTION_BACKEND] = {"backend", "BACKEND", "Tuned kernels, the plain reference, or a GPU",
                            NW_FOR_MODELS, 0},
     [NW_OPTION_DEVICE] = {"device", "DEVICE", "An OpenCL device, by its number or part of its name",
-                          NW_FOR_RUN | NW_FOR_BENCH | NW_FOR_INSPECT | NW_FOR_LOAD, 0},
+                          NW_FOR_MODELS, 0},
     [NW_OPTION_SHAPE] = {"shape", "INPUT=1x3x224x224", "Fix an input's shape; repeatable",
                          NW_FOR_MODELS, 0},
     [NW_OPTION_DIM] = {"dim", "NAME=N", "Fix a named dimension; repeatable", NW_FOR_MODELS, 0},
