@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.16)
+cmake_minimum_required(VERSION 3.19)
 project(nnweld VERSION 0.1.0 LANGUAGES C)
 
 option(NNWELD_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
@@ -8,6 +8,7 @@ option(NNWELD_TESTS "Build the C tests, which need cmocka" OFF)
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 if(NOT CMAKE_BUILD_TYPE)
   add_compile_options(-O2)
 endif()
@@ -22,7 +23,8 @@ if(NNWELD_SANITIZE)
   add_compile_definitions(NW_SANITIZED)
 endif()
 add_compile_definitions(NW_VERSION="${PROJECT_VERSION}")
-include_directories(src)
+include_directories(include src)
+add_compile_options(-fvisibility=hidden)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER library_sources EXCLUDE REGEX "/src/emit/c/runner/main\\.c$")
@@ -54,10 +56,20 @@ add_custom_command(
 add_library(runner OBJECT src/emit/c/runner/main.c)
 
 list(FILTER library_sources EXCLUDE REGEX "/runtime/cpu/table\\.c$")
+# With its inner names, for the command and the tests.
 add_library(library STATIC ${library_sources} embedded_files.c)
-set_target_properties(library PROPERTIES OUTPUT_NAME nnweld)
+set_target_properties(library PROPERTIES OUTPUT_NAME nnweld_internal)
 find_package(Threads REQUIRED)
 target_link_libraries(library PUBLIC m Threads::Threads ${CMAKE_DL_LIBS})
+
+# For the library's size. Nothing unwinds through it, and -g still gives debuggers their frames.
+if(NOT NNWELD_SANITIZE AND NOT CMAKE_BUILD_TYPE STREQUAL Debug)
+  set(no_unwinding -fno-asynchronous-unwind-tables -fno-unwind-tables)
+  target_compile_options(library PRIVATE ${no_unwinding})
+  set(cold_sources ${library_sources})
+  list(FILTER cold_sources INCLUDE REGEX "/src/(backend|driver|emit|graph|import|lower|pass)/")
+  set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS -Os)
+endif()
 
 # A variant has only the kernels that it does better than its base.
 function(add_vector_layer isa)
@@ -73,7 +85,7 @@ function(add_vector_layer isa)
     set(kernels NW_DOT_KERNELS)
   endif()
   add_library(kernels_${isa} OBJECT src/runtime/cpu/table.c)
-  target_compile_options(kernels_${isa} PRIVATE ${layer_UNPARSED_ARGUMENTS})
+  target_compile_options(kernels_${isa} PRIVATE ${no_unwinding} ${layer_UNPARSED_ARGUMENTS})
   target_compile_definitions(kernels_${isa} PRIVATE
     NW_VECTOR_LAYER="kernel/simd/${base}.h" ${integers}
     NW_KERNEL_TABLE=nw_${isa}_kernels NW_TABLE_KERNELS=${kernels})
@@ -91,10 +103,28 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   add_vector_layer(i8mm -march=armv8.2-a+dotprod+i8mm VARIANT_OF aarch64)
 endif()
 
+# Both public libraries are that one as a single object, in which only nnweld.h's names are global.
+add_custom_command(
+  OUTPUT nnweld.o
+  COMMAND ${CMAKE_LINKER} -r --whole-archive $<TARGET_FILE:library> -o nnweld.o
+  COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=nnweld_* nnweld.o
+  DEPENDS library
+  VERBATIM)
+add_library(static STATIC nnweld.o)
+add_library(shared SHARED nnweld.o)
+add_dependencies(shared static) # Or both would make the object at once.
+set_target_properties(static shared PROPERTIES OUTPUT_NAME nnweld LINKER_LANGUAGE C)
+set_target_properties(shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 1)
+target_link_options(shared PRIVATE LINKER:-z,pack-relative-relocs)
+foreach(public static shared)
+  target_link_libraries(${public} PRIVATE m Threads::Threads ${CMAKE_DL_LIBS})
+endforeach()
+
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(nnweld ${command_sources})
 target_link_libraries(nnweld PRIVATE library)
-install(TARGETS nnweld)
+install(TARGETS nnweld static shared)
+install(FILES include/nnweld.h TYPE INCLUDE)
 
 if(NNWELD_TESTS)
   enable_testing()
@@ -107,5 +137,5 @@ if(NNWELD_TESTS)
     add_test(NAME ${test} COMMAND ${test})
   endforeach()
   add_executable(run_repeatedly tests/programs/run_repeatedly.c)
-  target_link_libraries(run_repeatedly PRIVATE library)
+  target_link_libraries(run_repeatedly PRIVATE shared)
 endif()

@@ -26,7 +26,7 @@ AARCH64 := $(BUILD)/aarch64
 LINT := $(BUILD)/lint
 
 PYTEST = NNWELD=$(BUILD)/nnweld $(VENV)/bin/pytest -n 2 --dist worksteal -ra $(PYTEST_FLAGS)
-C_FILES = $(shell find bench cli examples src tests -name '*.[ch]')
+C_FILES = $(shell find bench cli examples include src tests -name '*.[ch]')
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
@@ -35,7 +35,7 @@ MAKEFLAGS += --no-print-directory
 
 all:
 	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
-	cmake --build $(BUILD) --parallel $(JOBS) --target nnweld
+	cmake --build $(BUILD) --parallel $(JOBS) --target nnweld static shared
 
 install: all
 	cmake --install $(BUILD) --prefix "$(PREFIX)"

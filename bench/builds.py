@@ -69,7 +69,7 @@ def plain_worker(name: str, settings: Settings, *flags: str) -> Path:
 def runtime_worker(settings: Settings) -> Path:
     with _cache_folder(settings, "runtime", []) as folder:
         sources = [DRIVER / "runtime.c", settings.build / "libnnweld.a"]
-        return _link(folder, sources, ROOT / "src", ["-pthread"])
+        return _link(folder, sources, ROOT / "include", ["-pthread"])
 
 
 def _options(case: Case, settings: Settings) -> list[str]:

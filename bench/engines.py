@@ -40,10 +40,9 @@ def _generated(case: Case, settings: Settings) -> Command:
 
 def _runtime(case: Case, settings: Settings) -> Command:
     program = builds.runtime_worker(settings)
-    return Command(
-        [program, case.model, settings.target, str(settings.threads), *case.files("input")],
-        case.folder,
-    )
+    options = [f"target={settings.target}", f"threads={settings.threads}"]
+    inputs = [f"input={path}" for path in case.files("input")]
+    return Command([program, case.model, *options, *inputs], case.folder)
 
 
 def _onnxruntime(case: Case, settings: Settings) -> Command:

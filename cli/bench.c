@@ -19,9 +19,10 @@ typedef NW_LIST(double) samples;
 
 /* Reals lie between 0 and 1, where roots and logarithms are defined. Other elements are 0 or 1,
  * which serve as indices and as masks. */
-static void fill_seeded(nw_graph *graph, const nw_program_port *input, void *elements) {
+static void fill_seeded(nw_job *job, const nnweld_tensor *input) {
     enum { LEVELS = 255 };
-    nw_dtype dtype = input->view.dtype;
+    nw_graph *graph = nw_graph_new(job);
+    nw_dtype dtype = (nw_dtype)input->dtype;
     const void *levels[LEVELS];
     for (int i = 0; i < LEVELS; i++) {
         double number = nw_dtypes[dtype].kind == NW_REAL ? (i + 1) / (LEVELS + 1.0) : i % 2;
@@ -29,9 +30,9 @@ static void fill_seeded(nw_graph *graph, const nw_program_port *input, void *ele
     }
     size_t size = (size_t)nw_dtypes[dtype].size;
     uint64_t seed = nw_hash(0, input->name, strlen(input->name));
-    int count = nw_shape_count(&input->view.layout.shape);
+    int count = (int)(input->bytes / size);
     for (int i = 0; i < count; i++)
-        memcpy((char *)elements + i * size, levels[nw_hash(seed, &i, sizeof i) % LEVELS], size);
+        memcpy((char *)input->data + i * size, levels[nw_hash(seed, &i, sizeof i) % LEVELS], size);
 }
 
 static double read_seconds(nw_request *asked) {

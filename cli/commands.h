@@ -1,4 +1,4 @@
-/* Each command is one file. It adds to the request's text and files, or fails. */
+/* The commands. Each adds to the request's text and files, or fails. */
 #ifndef NW_CLI_COMMANDS_H
 #define NW_CLI_COMMANDS_H
 

@@ -1,50 +1,37 @@
 #include "instance.h"
 
-#include "driver/reading.h"
-#include "emit/report/words.h"
+#include "client.h"
 
-#include <string.h>
-
-static const nw_feed *feed_for(const nw_import_options *import, const char *input) {
-    NW_FOR_EACH (feed, import->feeds)
-        if (strcmp(feed->input, input) == 0)
-            return feed;
-    return NULL;
-}
+static void free_context(void *context) { nnweld_context_free(context); }
 
 instance instance_new(nw_request *asked, input_filler *fill) {
     nw_job *job = asked->job;
-    nw_build_options build = nw_read_build_options(asked);
-    nw_model model = nw_build(job, &build);
+    nnweld_model *model;
+    check(job, nnweld_load(setup_for(job), asked->model, options_for(asked, NW_FOR_LOAD), &model));
+    nnweld_context *context;
+    nnweld_status status = nnweld_context_new(model, &context);
+    nnweld_model_free(model);
+    check(job, status);
+    nw_defer(job, free_context, context);
+
     job->file = nw_printable(job, asked->model);
-    nw_context *context = nw_context_new(
-        job, nw_executable_new(job, model.program, nw_value_of(asked, NW_OPTION_DEVICE)));
-    const void **copies = model.program->reuses_inputs
-                              ? NW_NEW_ARRAY(job, const void *, model.program->inputs.count)
-                              : NULL;
-    for (int i = 0; i < model.program->inputs.count; i++) {
-        const nw_program_port *input = &model.program->inputs.items[i];
-        const nw_feed *feed = feed_for(&build.import, input->name);
-        void *elements = nw_context_input(context, i);
-        if (feed)
-            memcpy(elements, feed->tensor.data, nw_type_bytes(&feed->tensor.type));
-        else
-            fill(model.graph, input, elements);
-        if (copies)
-            copies[i] = nw_duplicate(job, elements, input->view.buffer->size);
+    instance made = {job, context, nw_program_behind(context), nw_context_behind(context)};
+    for (int i = 0; i < nnweld_input_count(context); i++) {
+        const nnweld_tensor *input = nnweld_input(context, i);
+        if (!nw_has_option(asked, NW_OPTION_INPUT))
+            fill(job, input);
+        if (made.program->reuses_inputs) /* A run leaves a bound one alone. */
+            check(job, nnweld_bind_input(context, i, nw_duplicate(job, input->data, input->bytes),
+                                         input->bytes));
     }
-    return (instance){job, model.program, context, copies};
+    return made;
 }
 
-void instance_run(const instance *model) {
-    for (int i = 0; model->inputs && i < model->program->inputs.count; i++)
-        memcpy(nw_context_input(model->context, i), model->inputs[i],
-               model->program->inputs.items[i].view.buffer->size);
-    int failed = 0;
-    int status = nw_context_run(model->context, &failed);
-    if (status == NW_DONE)
-        return;
-    nw_names nodes = model->program->steps.items[failed].nodes;
-    nw_fail(model->job, "step %d, which computes '%s': %s", failed,
-            nw_names_text(model->job, nodes), nw_context_failure(model->context, status));
+void instance_run(const instance *model) { check(model->job, nnweld_run(model->handle)); }
+
+nw_tensor tensor_of(const nnweld_tensor *tensor) {
+    nw_type type = {(nw_dtype)tensor->dtype, {.rank = tensor->rank}};
+    for (int axis = 0; axis < tensor->rank; axis++)
+        type.shape.dims[axis] = (int)tensor->shape[axis];
+    return (nw_tensor){type, tensor->data};
 }

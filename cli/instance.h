@@ -3,22 +3,25 @@
 #define NW_CLI_INSTANCE_H
 
 #include "driver/request.h"
-#include "graph/graph.h"
-#include "runtime/context.h"
+#include "library/context.h"
 
 typedef struct {
     nw_job *job;
+    nnweld_context *handle;
+
+    /* Only for reports on the steps, which the public header does not show. */
     const nw_program *program;
     nw_context *context;
-    const void **inputs; /* Copies, where a run may overwrite its own. Else NULL. */
 } instance;
 
-/* Gives the elements of an input for which the user named no file, or fails. */
-typedef void input_filler(nw_graph *graph, const nw_program_port *input, void *elements);
+/* Gives the elements of an input where the user named no files, or fails. */
+typedef void input_filler(nw_job *job, const nnweld_tensor *input);
 
 instance instance_new(nw_request *asked, input_filler *fill);
 
 /* If a step fails, so does this, with the names of its nodes. */
 void instance_run(const instance *model);
+
+nw_tensor tensor_of(const nnweld_tensor *tensor);
 
 #endif

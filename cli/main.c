@@ -1,20 +1,22 @@
-/* The nnweld command. This file alone prints, and chooses the exit status. */
+/* The nnweld command. This file alone prints messages, and chooses the exit status. */
 #include "arguments.h"
 #include "base/os.h"
+#include "client.h"
 
-#include <errno.h>
 #include <stdio.h>
-#include <string.h>
 
 enum { STATUS_DONE, STATUS_FAILED, STATUS_MISUSED };
 
-static void print_message(const char *message) { fprintf(stderr, "nnweld: %s\n", message); }
+static void print_message(void *listener, const char *message) {
+    (void)listener;
+    fprintf(stderr, "nnweld: %s\n", message);
+}
 
 /* The text goes first, since the files can still be withdrawn if it fails. */
 static void deliver(nw_request *asked) {
-    asked->job->file = asked->job->node = NULL;
-    if (fwrite(asked->out.chars, 1, asked->out.size, stdout) != asked->out.size || fflush(stdout))
-        nw_fail(asked->job, "cannot write to standard output: %s", strerror(errno));
+    int cause;
+    print_report(&cause, asked->out.chars, asked->out.size);
+    check_printed(asked->job, cause);
     nw_files_commit(asked->files);
 }
 
@@ -26,7 +28,7 @@ static void perform(nw_job *job, void *argument) {
     if (nw_has_option(asked, NW_OPTION_HELP))
         print_help(&asked->out, call->command);
     else if (nw_has_option(asked, NW_OPTION_VERSION))
-        nw_text_print(&asked->out, "nnweld %s\n", NW_VERSION);
+        nw_text_print(&asked->out, "nnweld %s\n", nnweld_version());
     else
         call->command->perform(asked);
     deliver(asked);
@@ -40,7 +42,7 @@ int main(int argc, char **argv) {
     nw_job_release(&job);
     if (done)
         return STATUS_DONE;
-    print_message(job.error);
+    print_message(NULL, job.error);
     if (!job.misused)
         return STATUS_FAILED;
     const command_info *command = call.command;

@@ -3,10 +3,8 @@
 #include "import/tensor_file.h"
 #include "instance.h"
 
-static void refuse_missing_input(nw_graph *graph, const nw_program_port *input, void *elements) {
-    (void)elements;
-    nw_job *job = graph->job;
-    nw_type type = nw_view_type(&input->view);
+static void refuse_missing_input(nw_job *job, const nnweld_tensor *input) {
+    nw_type type = tensor_of(input).type;
     const char *name = nw_printable(job, input->name);
     nw_fail(job, "no file is given for the input '%s', which is %s; add one, as in %s=FILE.npy",
             name, nw_type_text(job, &type), name);
@@ -29,9 +27,9 @@ void run_command(nw_request *asked) {
         NW_MISUSE(asked->job, "--format is about the files that -o writes; add -o DIR");
     instance model = instance_new(asked, refuse_missing_input);
     instance_run(&model);
-    for (int i = 0; i < model.program->outputs.count; i++) {
-        const nw_program_port *output = &model.program->outputs.items[i];
-        nw_tensor tensor = nw_context_output(model.context, i);
+    for (int i = 0; i < nnweld_output_count(model.handle); i++) {
+        const nnweld_tensor *output = nnweld_output(model.handle, i);
+        nw_tensor tensor = tensor_of(output);
         if (to_files)
             write_output(asked, i, output->name, &tensor);
         else

@@ -14,6 +14,7 @@ LAYERS = [
     ["lower", "plan", "runtime", "emit"],
     ["backend"],
     ["driver"],
+    ["library"],
     ["cli"],
 ]
 DEPTH = {part: depth for depth, layer in enumerate(LAYERS) for part in layer}

@@ -41,15 +41,18 @@ void nw_job_release(nw_job *job) {
     while (job->cleanups) {
         nw_cleanup *cleanup = job->cleanups;
         job->cleanups = cleanup->next;
-        if (!cleanup->call)
-            free(cleanup);
+        free(cleanup);
     }
     job->file = job->node = job->room = NULL;
     job->room_bytes = 0;
 }
 
 void nw_defer(nw_job *job, void (*call)(void *argument), void *argument) {
-    nw_cleanup *cleanup = NW_NEW(job, nw_cleanup);
+    nw_cleanup *cleanup = malloc(sizeof *cleanup);
+    if (!cleanup) {
+        call(argument);
+        nw_fail(job, "out of memory");
+    }
     *cleanup = (nw_cleanup){job->cleanups, call, argument};
     job->cleanups = cleanup;
 }
@@ -82,17 +85,22 @@ void nw_notice(nw_job *job, const char *format, ...) {
     compose(job, message, format, arguments);
     va_end(arguments);
     if (job->on_notice)
-        job->on_notice(message);
+        job->on_notice(job->listener, message);
 }
 
 static size_t padding_to(const char *address, size_t alignment) {
     return -(uintptr_t)address % alignment;
 }
 
+void *nw_allocate_lasting(nw_job *job, size_t size) {
+    void *memory = calloc(1, size);
+    if (!memory)
+        nw_fail(job, "out of memory, asking for %zu bytes", size);
+    return memory;
+}
+
 static char *new_block(nw_job *job, size_t bytes) {
-    nw_cleanup *head = calloc(1, sizeof *head + CACHE_LINE + bytes);
-    if (!head)
-        nw_fail(job, "out of memory, asking for %zu bytes", bytes);
+    nw_cleanup *head = nw_allocate_lasting(job, sizeof *head + CACHE_LINE + bytes);
     head->next = job->cleanups;
     job->cleanups = head;
     char *start = (char *)(head + 1);

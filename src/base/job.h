@@ -15,6 +15,7 @@
 enum { NW_ERROR_BYTES = 8192 };
 
 typedef struct nw_cleanup nw_cleanup;
+typedef struct nw_shelf nw_shelf;
 
 /* All zero is a fresh job. */
 typedef struct {
@@ -22,7 +23,10 @@ typedef struct {
     const char *file;
     const char *node;
 
-    void (*on_notice)(const char *message); /* May be NULL. */
+    void (*on_notice)(void *listener, const char *message); /* May be NULL. */
+    void *listener;
+    nw_shelf *shelf; /* See shelf.h. May be NULL. */
+
     char error[NW_ERROR_BYTES];
     bool misused; /* Whether the error is bad usage, and not work that failed. */
 
@@ -38,6 +42,7 @@ bool nw_job_try(nw_job *job, void (*work)(nw_job *job, void *argument), void *ar
 /* Runs the deferred calls, newest first, and frees the job's memory. The error stays readable. */
 void nw_job_release(nw_job *job);
 
+/* If it fails for lack of memory, it makes the call first. */
 void nw_defer(nw_job *job, void (*call)(void *argument), void *argument);
 
 /* Write the cause and then, after a semicolon, the remedy. No capital and no full stop. */
@@ -52,6 +57,9 @@ _Noreturn void nw_fail_again(nw_job *job);
 /* Zeroed memory, never NULL. It suits any type, and starts a cache line if it fills one. */
 void *nw_allocate(nw_job *job, size_t count, size_t size);
 void *nw_duplicate(nw_job *job, const void *bytes, size_t size);
+
+/* Zeroed memory that outlasts the job, for free(). */
+void *nw_allocate_lasting(nw_job *job, size_t size);
 
 #define NW_NEW(job, type) ((type *)nw_allocate(job, 1, sizeof(type)))
 #define NW_NEW_ARRAY(job, type, count) ((type *)nw_allocate(job, count, sizeof(type)))

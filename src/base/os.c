@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <locale.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -39,18 +40,28 @@ static const char *map_descriptor(int descriptor, nw_bytes *mapping) {
     return NULL;
 }
 
-nw_bytes nw_os_map_file(nw_job *job, const char *path) {
+static nw_bytes map_file(nw_job *job, const char *path, int *held) {
     nw_bytes *mapping = NW_NEW(job, nw_bytes);
     mapping->data = (const uint8_t *)"";
     nw_defer(job, unmap, mapping);
-    int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    int descriptor = held && *held >= 0 ? *held : open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     const char *cause = descriptor < 0 ? strerror(errno) : map_descriptor(descriptor, mapping);
-    if (descriptor >= 0)
+    if (held)
+        *held = descriptor;
+    else if (descriptor >= 0)
         close(descriptor);
     if (cause)
         nw_fail(job, "cannot read '%s': %s; check the path", nw_printable(job, path), cause);
     return *mapping;
 }
+
+nw_bytes nw_os_map_file(nw_job *job, const char *path) { return map_file(job, path, NULL); }
+
+nw_bytes nw_os_map_held_file(nw_job *job, const char *path, int *descriptor) {
+    return map_file(job, path, descriptor);
+}
+
+void nw_os_close(int descriptor) { close(descriptor); }
 
 const char *nw_os_real_path(nw_job *job, const char *path) {
     char resolved[PATH_MAX];
@@ -114,6 +125,13 @@ void *nw_os_open_library(const char *name) { return dlopen(name, RTLD_NOW | RTLD
 nw_os_function *nw_os_find_function(void *library, const char *name) {
     return (nw_os_function *)dlsym(library, name);
 }
+
+void *nw_os_enter_c_locale(void) {
+    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
+    return plain ? uselocale(plain) : NULL;
+}
+
+void nw_os_leave_c_locale(void *entered) { freelocale(uselocale(entered)); }
 
 double nw_os_seconds(void) {
     struct timespec now;

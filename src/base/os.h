@@ -14,6 +14,10 @@ typedef struct {
 /* The file's content, read-only, until the job is released. Fails with the path and the cause. */
 nw_bytes nw_os_map_file(nw_job *job, const char *path);
 
+/* The same, from a descriptor that it opens if that is negative, and leaves to nw_os_close(). */
+nw_bytes nw_os_map_held_file(nw_job *job, const char *path, int *descriptor);
+void nw_os_close(int descriptor);
+
 /* The absolute path with no links or dots in it, or NULL if nothing is there. */
 const char *nw_os_real_path(nw_job *job, const char *path);
 
@@ -47,6 +51,11 @@ const char *nw_os_cache_folder(nw_job *job);
 typedef void nw_os_function(void);
 void *nw_os_open_library(const char *name);
 nw_os_function *nw_os_find_function(void *library, const char *name);
+
+/* Has this thread read and print numbers as C does, whatever the application has chosen. NULL if it
+ * cannot. */
+void *nw_os_enter_c_locale(void);
+void nw_os_leave_c_locale(void *entered);
 
 /* Seconds on a clock that never steps back. */
 double nw_os_seconds(void);

@@ -28,8 +28,9 @@ const nw_option_info nw_options[NW_OPTION_COUNT] = {
     [NW_OPTION_DEVICE] = {"device", "DEVICE", "An OpenCL device, by its number or part of its name",
                           NW_FOR_MODELS, 0},
     [NW_OPTION_SHAPE] = {"shape", "INPUT=1x3x224x224", "Fix an input's shape; repeatable",
-                         NW_FOR_MODELS, 0},
-    [NW_OPTION_DIM] = {"dim", "NAME=N", "Fix a named dimension; repeatable", NW_FOR_MODELS, 0},
+                         NW_FOR_MODELS | NW_FOR_RESHAPE, 0},
+    [NW_OPTION_DIM] = {"dim", "NAME=N", "Fix a named dimension; repeatable",
+                       NW_FOR_MODELS | NW_FOR_RESHAPE, 0},
     [NW_OPTION_CONST] = {"const", "INPUT=FILE", "Turn an input into a constant; repeatable",
                          NW_FOR_MODELS, 0},
     [NW_OPTION_OUTPUT] = {"output", "NAME", "Output this tensor, not the model's own; repeatable",
@@ -49,8 +50,9 @@ const nw_option_info nw_options[NW_OPTION_COUNT] = {
     [NW_OPTION_DUMP_PASSES] = {"dump-passes", "DIR",
                                "Write the graph after each pass, as text and dot", NW_FOR_MODELS,
                                0},
-    [NW_OPTION_INPUT] = {"input", "[INPUT=]FILE", "Settle an input's shape and first value",
-                         NW_FOR_LOAD, 0},
+    [NW_OPTION_INPUT] = {"input", "FILE", "Settle an input's shape and first value", NW_FOR_LOAD,
+                         0},
+    [NW_OPTION_PLANS] = {"plans", "N", "How many plans a model keeps (default: 8)", NW_FOR_LOAD, 0},
     [NW_OPTION_HELP] = {"help", NULL, "Print this help", NW_FOR_COMMANDS, 'h'},
     [NW_OPTION_VERSION] = {"version", NULL, "Print the version", NW_FOR_COMMANDS, 0},
 };
@@ -77,6 +79,10 @@ const char *nw_option_spelling(nw_job *job, nw_option id) {
     const nw_option_info *option = &nw_options[id];
     return option->name ? nw_format(job, "--%s", option->name)
                         : nw_format(job, "-%c", option->letter);
+}
+
+const char *nw_option_name(nw_job *job, nw_option id) {
+    return nw_options[id].name ? nw_options[id].name : nw_format(job, "%c", nw_options[id].letter);
 }
 
 nw_names nw_option_choices(nw_job *job, nw_option id) {

@@ -12,6 +12,7 @@ enum {
     NW_FOR_INSPECT = 1 << 3,
     NW_FOR_LISTS = 1 << 4, /* The commands that take no model. */
     NW_FOR_LOAD = 1 << 5,
+    NW_FOR_RESHAPE = 1 << 6,
     NW_FOR_MODEL_COMMANDS = NW_FOR_COMPILE | NW_FOR_RUN | NW_FOR_BENCH | NW_FOR_INSPECT,
     NW_FOR_COMMANDS = NW_FOR_MODEL_COMMANDS | NW_FOR_LISTS,
     NW_FOR_MODELS = NW_FOR_MODEL_COMMANDS | NW_FOR_LOAD
@@ -44,6 +45,7 @@ typedef enum {
     NW_OPTION_LEVEL,
     NW_OPTION_DUMP_PASSES,
     NW_OPTION_INPUT,
+    NW_OPTION_PLANS,
     NW_OPTION_HELP,
     NW_OPTION_VERSION,
     NW_OPTION_COUNT
@@ -61,6 +63,9 @@ extern const nw_option_info nw_options[NW_OPTION_COUNT];
 
 /* "--shape", or "-o" if it has no long name. */
 const char *nw_option_spelling(nw_job *job, nw_option id);
+
+/* The same without dashes, as the library has it. */
+const char *nw_option_name(nw_job *job, nw_option id);
 
 /* The values that it takes, the default first. None if it takes any text. */
 nw_names nw_option_choices(nw_job *job, nw_option id);

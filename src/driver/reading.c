@@ -1,7 +1,7 @@
 #include "driver/reading.h"
 
 #include "backend/backends.h"
-#include "base/os.h"
+#include "base/shelf.h"
 #include "emit/report/report.h"
 #include "graph/print.h"
 
@@ -71,13 +71,13 @@ static nw_feedback read_feedback(nw_request *asked, const char *word) {
 /* Both a name and a path may hold '='. The path is the longest ending that exists. */
 static nw_feed read_named_feed(nw_job *job, const char *word) {
     for (const char *at = strchr(word, '='); at; at = strchr(at + 1, '='))
-        if (at != word && nw_os_real_path(job, at + 1))
+        if (at != word && nw_find_file(job, at + 1))
             return (nw_feed){text_before(job, word, at), at + 1, nw_import_tensor(job, at + 1)};
     nw_fail(job, "'%s' names no file that exists; check the path", nw_printable(job, word));
 }
 
 static nw_feed read_feed(nw_job *job, const char *word) {
-    if (strchr(word, '=') && !nw_os_real_path(job, word))
+    if (strchr(word, '=') && !nw_find_file(job, word))
         return read_named_feed(job, word);
     return (nw_feed){NULL, word, nw_import_tensor(job, word)};
 }
@@ -86,7 +86,8 @@ static nw_import_options read_import_options(nw_request *asked) {
     nw_job *job = asked->job;
     nw_import_options import = {.path = asked->model,
                                 .params_path = nw_value_of(asked, NW_OPTION_PARAMS),
-                                .outputs = asked->values[NW_OPTION_OUTPUT]};
+                                .outputs = asked->values[NW_OPTION_OUTPUT],
+                                .operators = asked->operators};
     NW_FOR_EACH (word, asked->values[NW_OPTION_SHAPE])
         NW_PUSH(job, import.shapes, read_fixed_shape(asked, *word));
     NW_FOR_EACH (word, asked->values[NW_OPTION_DIM])
@@ -110,6 +111,14 @@ static size_t read_most_bytes(nw_request *asked) {
     if (word && bytes < 1)
         nw_reject_value(asked, NW_OPTION_MAX_MEMORY, word, "a count of bytes, as in 65536");
     return (size_t)bytes;
+}
+
+int nw_read_most_plans(nw_request *asked) {
+    const char *word = nw_value_of(asked, NW_OPTION_PLANS);
+    int count = parse_size(word ? word : "8");
+    if (count < 1)
+        nw_reject_value(asked, NW_OPTION_PLANS, word, "a count of 1 or more");
+    return count;
 }
 
 static nw_lower_options read_lower_options(nw_request *asked) {

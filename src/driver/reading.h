@@ -8,4 +8,6 @@
 /* Also reads the files of the inputs and constants. */
 nw_build_options nw_read_build_options(nw_request *asked);
 
+int nw_read_most_plans(nw_request *asked);
+
 #endif

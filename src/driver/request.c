@@ -52,3 +52,32 @@ void nw_give_option(nw_request *asked, nw_option id, const char *value) {
         check_value(asked, id, value);
     NW_PUSH(asked->job, asked->values[id], value);
 }
+
+static nw_option option_named(nw_job *job, const char *name, int taker) {
+    for (nw_option id = 0; id < NW_OPTION_COUNT; id++) {
+        if (strcmp(nw_option_name(job, id), name) != 0)
+            continue;
+        /* Those that even a list takes are about the command itself. */
+        if (!(nw_options[id].takers & taker) || nw_options[id].takers & NW_FOR_LISTS)
+            NW_MISUSE(job, "'%s' is not an option of this function", name);
+        return id;
+    }
+    nw_refuse_if_unbuilt(job, nw_format(job, "--%s", name));
+    NW_MISUSE(job, "there is no option '%s'%s", nw_printable(job, name),
+              *name == '-' ? "; leave out the dashes, as in 'threads=2'" : "");
+}
+
+void nw_give_options(nw_request *asked, const char *const *words, int taker) {
+    nw_job *job = asked->job;
+    for (; words && *words; words++) {
+        char *name = nw_format(job, "%s", *words), *value = strchr(name, '=');
+        if (value)
+            *value++ = '\0';
+        nw_option id = option_named(job, name, taker);
+        if (value && !nw_options[id].value)
+            NW_MISUSE(job, "'%s' takes no value", name);
+        if (!value && nw_options[id].value)
+            NW_MISUSE(job, "'%s' needs a value: %s=%s", name, name, nw_options[id].value);
+        nw_give_option(asked, id, value);
+    }
+}

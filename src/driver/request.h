@@ -5,10 +5,12 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "driver/options.h"
+#include "graph/custom.h"
 
 typedef struct {
     nw_job *job;
     const char *model;
+    const nw_custom_operator *operators;
     nw_names values[NW_OPTION_COUNT]; /* One each time that the option is given. */
 
     /* Neither reaches the user unless all the work succeeds. */
@@ -20,6 +22,9 @@ nw_request nw_request_new(nw_job *job);
 
 /* Checks all that the table of options can tell of the value, which is NULL for a flag. */
 void nw_give_option(nw_request *asked, nw_option id, const char *value);
+
+/* From the words of the public header, which it copies. */
+void nw_give_options(nw_request *asked, const char *const *words, int taker);
 
 bool nw_has_option(const nw_request *asked, nw_option id);
 

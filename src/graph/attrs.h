@@ -181,6 +181,7 @@ typedef union {
     nw_dtype dtype;          /* integer_softmax, bitcast */
     nw_operation activation; /* matmul */
     nw_attention_attrs attention;
+    const struct nw_custom_call *custom;
 } nw_attrs;
 
 #endif

@@ -1,5 +1,6 @@
 #include "graph/fold.h"
 
+#include "graph/custom.h"
 #include "graph/ops.h"
 
 /* A result that outgrows both its operands and this is cheaper to compute than to store. */
@@ -68,7 +69,7 @@ const void *nw_fold(nw_job *job, const nw_node *node) {
         return fold_view(job, node);
     if (node->op == &nw_op_concat)
         return fold_concat(job, node);
-    if (!node->op->reference)
+    if (!node->op->reference || node->op == &nw_op_custom)
         return NULL;
     nw_call call = {.out = {new_data(job, node)}};
     for (int i = 0; i < node->input_count; i++)

@@ -2,7 +2,7 @@
 #ifndef NW_IMPORT_IMPORT_H
 #define NW_IMPORT_IMPORT_H
 
-#include "graph/graph.h"
+#include "graph/custom.h"
 
 typedef struct {
     const char *input;
@@ -35,6 +35,7 @@ typedef struct {
     NW_LIST(nw_feed) feeds;         /* They settle open shapes, and must fit their inputs. */
     nw_names outputs;               /* --output */
     NW_LIST(nw_feedback) states;    /* --state */
+    const nw_custom_operator *operators;
 } nw_import_options;
 
 /* The format is told from the content. An option that matches nothing in the model is an error.

@@ -6,7 +6,7 @@
 
 nw_bytes nw_open_source(nw_job *job, const char *path) {
     job->file = job->node = NULL;
-    nw_bytes file = nw_os_map_file(job, path);
+    nw_bytes file = nw_read_file(job, path);
     job->file = nw_printable(job, path);
     if (file.size == 0)
         nw_fail(job, "the file is empty; download or export it again");
@@ -34,7 +34,7 @@ void nw_refuse_lookalike(nw_job *job, nw_bytes file) {
 }
 
 bool nw_is_inside(nw_job *job, const char *real_path, const char *folder) {
-    const char *start = nw_os_real_path(job, folder);
+    const char *start = nw_find_file(job, folder);
     size_t size = start ? strlen(start) : 0;
     return start && strncmp(real_path, start, size) == 0 && (size == 1 || real_path[size] == '/');
 }

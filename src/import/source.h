@@ -2,7 +2,7 @@
 #ifndef NW_IMPORT_SOURCE_H
 #define NW_IMPORT_SOURCE_H
 
-#include "base/os.h"
+#include "base/shelf.h"
 #include "graph/type.h"
 
 /* Maps a file that must not be empty, and makes it the one that messages name. */

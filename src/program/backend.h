@@ -40,6 +40,9 @@ typedef struct {
 
     /* The cause of the last NW_DEVICE_FAILED. */
     const char *(*failure)(void *session);
+
+    /* Copies the parameters of one of its own kernels, and all that they point at, into a job. */
+    const void *(*copy_params)(nw_job *job, const void *params);
 } nw_device;
 
 typedef struct nw_backend {

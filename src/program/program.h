@@ -3,6 +3,7 @@
 #define NW_PROGRAM_PROGRAM_H
 
 #include "base/list.h"
+#include "graph/custom.h"
 #include "graph/launch.h"
 #include "program/backend.h"
 #include "program/target.h"
@@ -54,7 +55,8 @@ typedef struct nw_step {
     const void *params;
     int work; /* One call over the range from 0 to `work` does the step. */
     const nw_backend *backend;
-    const char *name; /* Of a kernel that only its back end knows. */
+    const char *name;             /* Of a kernel that only its back end knows. */
+    const nw_custom_call *custom; /* Of a user's operator, else NULL. */
     nw_view inputs[NW_MAX_INPUTS];
     nw_view output;
     nw_view scratch;

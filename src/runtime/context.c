@@ -15,7 +15,8 @@ typedef struct {
 struct nw_context {
     const nw_program *program;
     char *arena;
-    const char *weights;
+    char **starts;  /* Of each buffer on the host, by its id. */
+    bool has_moved; /* Whether one has, since the calls were aimed. */
     const nw_device *device;
     void *session;
     bound_step *steps;
@@ -26,16 +27,28 @@ struct nw_context {
     nw_crew crew;
 };
 
-static void *in_arena(const nw_context *context, const nw_view *view) {
-    if (!view->buffer || view->buffer->space != NW_HOST)
-        return NULL;
-    return context->arena + view->buffer->offset + nw_view_start(view);
+static char *own_start(const nw_context *context, const nw_buffer *buffer) {
+    return buffer->kind == NW_BUFFER_CONSTANT ? (char *)buffer->data
+                                              : context->arena + buffer->offset;
 }
 
-static const void *address_of(const nw_context *context, const nw_view *view) {
-    if (view->buffer && view->buffer->kind == NW_BUFFER_CONSTANT && view->buffer->space == NW_HOST)
-        return context->weights + view->buffer->offset + nw_view_start(view);
-    return in_arena(context, view);
+static void *address_of(const nw_context *context, const nw_view *view) {
+    if (!view->buffer || view->buffer->space != NW_HOST)
+        return NULL;
+    return context->starts[view->buffer->id] + nw_view_start(view);
+}
+
+static void aim_calls(nw_context *context) {
+    bound_step *bound = context->steps;
+    NW_FOR_EACH (step, context->program->steps) {
+        bound->call = (nw_call){.out = {address_of(context, &step->output)},
+                                .scratch = address_of(context, &step->scratch),
+                                .end = step->work};
+        for (int i = 0; i < NW_MAX_INPUTS; i++)
+            bound->call.in[i] = address_of(context, &step->inputs[i]);
+        bound++;
+    }
+    context->has_moved = false;
 }
 
 static nw_stream *bind_streams(nw_job *job, const nw_context *context, nw_step_group group) {
@@ -54,22 +67,22 @@ nw_context *nw_context_new(nw_job *job, const nw_executable *executable) {
     const nw_program *program = executable->program;
     nw_context *context = NW_NEW(job, nw_context);
     *context = (nw_context){program, nw_os_allocate_hot(job, program->arena_bytes),
-                            executable->weights, executable->device,
+                            NW_NEW_ARRAY(job, char *, program->buffers.count),
+                            .device = executable->device,
                             .steps = NW_NEW_ARRAY(job, bound_step, program->steps.count)};
     if (context->device)
         context->session = context->device->open(job, executable->loaded);
     bound_step *bound = context->steps;
     NW_FOR_EACH (step, program->steps) {
-        *bound = (bound_step){step->backend->bind(job, context->session, step, executable->isa),
-                              .call = {.out = {in_arena(context, &step->output)},
-                                       .scratch = in_arena(context, &step->scratch),
-                                       .end = step->work}};
-        for (int i = 0; i < NW_MAX_INPUTS; i++)
-            bound->call.in[i] = address_of(context, &step->inputs[i]);
+        bound->action = step->backend->bind(job, context->session, step, executable->isa);
         if (step->group.band > 0 && bound == &context->steps[step->group.first])
             bound->streams = bind_streams(job, context, step->group);
         bound++;
     }
+    NW_FOR_EACH (buffer, program->buffers)
+        if ((*buffer)->space == NW_HOST)
+            context->starts[(*buffer)->id] = own_start(context, *buffer);
+    aim_calls(context);
     nw_crew_start(&context->crew, &context->team, program->threads - 1);
     nw_defer(job, stop_crew, &context->crew);
     nw_context_reset(context);
@@ -77,20 +90,42 @@ nw_context *nw_context_new(nw_job *job, const nw_executable *executable) {
 }
 
 void *nw_context_input(nw_context *context, int index) {
-    return in_arena(context, &context->program->inputs.items[index].view);
+    return address_of(context, &context->program->inputs.items[index].view);
 }
 
 nw_tensor nw_context_output(const nw_context *context, int index) {
     const nw_program_port *port = &context->program->outputs.items[index];
-    nw_tensor tensor = {nw_view_type(&port->view), in_arena(context, &port->view)};
+    nw_tensor tensor = {nw_view_type(&port->view), address_of(context, &port->view)};
     if (port->shape.buffer)
-        memcpy(tensor.type.shape.dims, in_arena(context, &port->shape), port->shape.buffer->size);
+        memcpy(tensor.type.shape.dims, address_of(context, &port->shape), port->shape.buffer->size);
     return tensor;
+}
+
+/* Whether a port is the whole of a buffer that holds nothing else while the caller may look. */
+static bool can_move(const nw_program *program, const nw_view *port) {
+    nw_type type = nw_view_type(port);
+    if (port->buffer->size != nw_type_bytes(&type))
+        return false;
+    if (port->buffer->kind == NW_BUFFER_INPUT)
+        return !program->reuses_inputs;
+    int ports = 0;
+    NW_FOR_EACH (output, program->outputs)
+        ports += (output->view.buffer == port->buffer) + (output->shape.buffer == port->buffer);
+    return port->buffer->kind == NW_BUFFER_OUTPUT && ports == 1;
+}
+
+void *nw_context_place(nw_context *context, const nw_view *port, void *memory) {
+    bool moves = memory && (uintptr_t)memory % (size_t)nw_dtypes[port->dtype].size == 0 &&
+                 can_move(context->program, port);
+    char *start = moves ? memory : own_start(context, port->buffer);
+    context->has_moved |= context->starts[port->buffer->id] != start;
+    context->starts[port->buffer->id] = start;
+    return address_of(context, port);
 }
 
 void nw_context_reset(nw_context *context) {
     NW_FOR_EACH (state, context->program->states) {
-        void *bytes = in_arena(context, &state->view);
+        void *bytes = address_of(context, &state->view);
         if (state->initial.buffer)
             memcpy(bytes, address_of(context, &state->initial), state->view.buffer->size);
         else
@@ -181,6 +216,8 @@ static int lead(void *state, int32_t part) {
 }
 
 int nw_context_run(nw_context *context, int *failed_step) {
+    if (context->has_moved)
+        aim_calls(context);
     int status =
         context->crew.count > 0 ? nw_crew_run(&context->crew, lead, context) : lead(context, 0);
     if (context->device)
@@ -192,5 +229,7 @@ int nw_context_run(nw_context *context, int *failed_step) {
 const char *nw_context_failure(const nw_context *context, int status) {
     if (status & NW_DEVICE_FAILED)
         return context->device->failure(context->session);
+    if (status & NW_CUSTOM_FAILED)
+        return "its custom kernel failed; check the inputs";
     return "an index is out of range; give inputs whose values suit the model";
 }

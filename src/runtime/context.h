@@ -14,6 +14,10 @@ void *nw_context_input(nw_context *context, int index);
 /* With the shape that the last run gave it. */
 nw_tensor nw_context_output(const nw_context *context, int index);
 
+/* Moves an input or an output to the caller's memory if the plan allows, and otherwise, or for
+ * NULL, to the arena. Returns where it is. */
+void *nw_context_place(nw_context *context, const nw_view *port, void *memory);
+
 /* Gives the state its first value, which it has in a new context. */
 void nw_context_reset(nw_context *context);
 

@@ -66,7 +66,7 @@ def check_stream(model: Path, inputs: Runs, wanted: Runs) -> None:
     _save(inputs, folder)
     for backend in ("cpu", "ref"):
         program = PROGRAM.with_name("run_repeatedly")
-        execute(program, model, backend, folder / "inputs", folder / "outputs")
+        execute(program, model, folder / "inputs", folder / "outputs", f"backend={backend}")
         _compare(folder, wanted)
 
 

@@ -1,5 +1,6 @@
 /* Stands in for device/ where the build found no OpenCL headers. */
 #include "backend/opencl/devices.h"
+#include "backend/opencl/launch.h"
 #include "backend/opencl/session.h"
 
 static _Noreturn void refuse(nw_job *job) {
@@ -19,7 +20,7 @@ static void *load(nw_job *job, const nw_program *program, const char *choice) {
     refuse(job);
 }
 
-const nw_device nw_cl_device = {.load = load};
+const nw_device nw_cl_device = {.load = load, .copy_params = nw_cl_copy_launch};
 
 nw_action nw_cl_bind(nw_job *job, void *session, const nw_step *step, nw_isa isa) {
     (void)session, (void)step, (void)isa;

@@ -17,11 +17,16 @@ const nw_cl_kernel nw_cl_kernels[NW_CL_KERNEL_COUNT] = {
     [NW_CL_GATHER] = {"gather", sizeof(nw_cl_gather_params), 2, NW_CL_VECTORS, true},
 };
 
+const void *nw_cl_copy_launch(nw_job *job, const void *launch) {
+    nw_cl_launch *copy = nw_duplicate(job, launch, sizeof *copy);
+    copy->params = nw_duplicate(job, copy->params, nw_cl_kernels[copy->kernel].params_size);
+    return copy;
+}
+
 nw_step *nw_cl_add_step(nw_lowering *lowering, nw_cl_kernel_id kernel, const void *params,
                         const nw_operands *operands) {
     nw_job *job = lowering->job;
-    nw_cl_launch *launch = NW_NEW(job, nw_cl_launch);
-    *launch = (nw_cl_launch){kernel, nw_duplicate(job, params, nw_cl_kernels[kernel].params_size)};
+    const void *launch = nw_cl_copy_launch(job, &(nw_cl_launch){kernel, params});
     nw_step *step =
         nw_add_step(lowering, &(nw_launch){NW_KERNEL_FOREIGN, launch, .work = 1}, operands);
     step->name = nw_format(job, "%s_cl", nw_cl_kernels[kernel].name);

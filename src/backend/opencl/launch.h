@@ -47,6 +47,8 @@ typedef struct {
     const void *params;
 } nw_cl_launch;
 
+const void *nw_cl_copy_launch(nw_job *job, const void *launch);
+
 /* Copies the parameters. */
 nw_step *nw_cl_add_step(nw_lowering *lowering, nw_cl_kernel_id kernel, const void *params,
                         const nw_operands *operands);

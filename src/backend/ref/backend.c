@@ -9,7 +9,12 @@ static void lower_to_reference(nw_lowering *lowering, const nw_node *node,
     nw_operands all = *operands;
     if (launch.table.data)
         all.inputs[node->input_count] = nw_constant_view(lowering, launch.table);
-    nw_add_step(lowering, &launch, &all)->in_place = node->op->in_place;
+    nw_step *step = nw_add_step(lowering, &launch, &all);
+    step->in_place = node->op->in_place;
+    if (node->op == &nw_op_custom) {
+        step->name = node->op->name;
+        step->custom = node->attrs.custom;
+    }
 }
 
 static const nw_method *method_for(const nw_node *node) {

@@ -160,10 +160,40 @@ static void print_turn(nw_text *body, const nw_step *step, int index) {
         row_length);
 }
 
+static const char *print_custom_step(printer *out, int index) {
+    nw_job *job = out->emitter->job;
+    const nw_step *step = &out->emitter->program->steps.items[index];
+    const nw_custom_call *call = step->custom;
+    const char *symbol = call->definition->symbol;
+    if (!*symbol)
+        nw_fail(job, "the operator '%s' has no symbol for generated code to call; add it with one",
+                nw_printable(job, call->definition->name));
+    out->needs = 0;
+    nw_names inputs = {0}, outputs = {0};
+    for (int i = 1; i <= NW_MAX_CUSTOM_INPUTS; i++)
+        NW_PUSH(job, inputs, address_of(out, &step->inputs[i]));
+    for (int i = 0; i < call->output_count; i++)
+        NW_PUSH(job, outputs,
+                nw_format(job, "%s + %d", address_of(out, &step->output), call->offsets[i]));
+    nw_text_print(
+        &out->functions,
+        "\nint %s(const void *const *inputs, void *const *outputs, const void *params);\n", symbol);
+    nw_text body = nw_text_new(job);
+    nw_text_print(&body, "%s};\n",
+                  nw_comma_list(job, "    const void *const nw_inputs[] = {", inputs, "        "));
+    nw_text_print(&body, "%s};\n",
+                  nw_comma_list(job, "    void *const nw_outputs[] = {", outputs, "        "));
+    nw_text_print(&body, "    return %s(nw_inputs, nw_outputs, %s) ? %d : 0;\n", symbol,
+                  address_of(out, &step->inputs[0]), NW_CUSTOM_FAILED);
+    return print_step_function(out, index, nodes_comment(job, step), body.chars);
+}
+
 static const char *print_step(printer *out, int index) {
     nw_job *job = out->emitter->job;
     const nw_step *step = &out->emitter->program->steps.items[index];
     const nw_kernel_info *kernel = &nw_kernels[step->kernel];
+    if (step->custom)
+        return print_custom_step(out, index);
     bool streams = step->group.band > 0;
     out->needs = (unsigned)streams << STREAM;
     nw_text body = nw_text_new(job);

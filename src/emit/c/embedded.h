@@ -2,11 +2,12 @@
 #ifndef NW_EMIT_C_EMBEDDED_H
 #define NW_EMIT_C_EMBEDDED_H
 
-#include "base/job.h"
+#include "base/os.h"
 
 typedef struct {
     const char *path; /* As an #include spells it. */
-    const char *text;
+    nw_bytes deflated;
+    size_t size;
 } nw_embedded_file;
 
 /* It ends with an entry that has no path. */

@@ -39,7 +39,7 @@ static void print_step(nw_emitter *emitter, int index) {
         nw_text_print(&nodes, "%s%s", node == step->nodes.items ? "" : ", ",
                       nw_c_escaped(job, *node));
     NW_EMIT(emitter, "    {%d, \"%s\", \"%s\",\n     \"%s\", %d, %d, {%s}, {%s}},\n", index,
-            nw_kernels[step->kernel].name, nodes.chars, nw_dtypes[step->output.dtype].name,
+            nw_step_name(step), nodes.chars, nw_dtypes[step->output.dtype].name,
             nw_dtypes[step->output.dtype].size, layout->shape.rank,
             numbers_text(job, layout->shape.dims, layout->shape.rank),
             numbers_text(job, layout->strides, layout->shape.rank));

@@ -4,6 +4,9 @@
 
 #include "base/job.h"
 
+#define NW_USABLE_NAME                                                                             \
+    "an identifier that starts with a letter and has no meaning in C, C++ or the C library"
+
 /* Whether it is an identifier that C, C++, the C library and the kernels all leave free. */
 bool nw_is_usable_name(const char *name);
 

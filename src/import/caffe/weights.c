@@ -72,7 +72,7 @@ static const char *path_beside(nw_job *job, const char *model) {
     const char *dot = strrchr(nw_os_name_of(model), '.');
     int stem = dot ? (int)(dot - model) : (int)strlen(model);
     const char *path = nw_format(job, "%.*s.caffemodel", stem, model);
-    if (!nw_os_real_path(job, path))
+    if (!nw_has_companion(job, model, path))
         nw_fail(job, "it has weights, but there is no %s; name the caffemodel with --params",
                 nw_quote(job, path));
     return path;

@@ -111,7 +111,7 @@ static void read_init_net(importer *im) {
     const char *path = im->options->params_path;
     if (!path) {
         path = default_init_path(job, im->predict.path);
-        if (!nw_os_real_path(job, path))
+        if (!nw_has_companion(job, im->predict.path, path))
             nw_fail(job, "its weights are not in %s; name its init_net with --params",
                     nw_quote(job, path));
     }

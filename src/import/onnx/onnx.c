@@ -54,7 +54,8 @@ static void check_outputs(const nw_onnx_symbols *symbols) {
 
 void nw_onnx_import(nw_graph *graph, nw_bytes file, nw_import_options *options) {
     nw_job *job = graph->job;
-    nw_onnx_importer importer = {graph, nw_onnx_decode(job, file), .storage.owner = options->path};
+    nw_onnx_importer importer = {graph, nw_onnx_decode(job, file), .storage.owner = options->path,
+                                 .operators = options->operators};
     const nw_onnx_graph *source = &importer.model.graph;
     nw_onnx_scope scope = {&importer, .symbols = nw_onnx_symbols_of(job, source, NULL)};
     nw_names outputs =

@@ -44,7 +44,8 @@ struct nw_onnx_call {
     nw_graph *graph;
     nw_onnx_node *node;
     const nw_onnx_operator *definition;
-    int opset; /* Of the node's domain. */
+    const nw_custom_operator *custom; /* NULL for an operator of ours. */
+    int opset;                        /* Of the node's domain. */
     const nw_onnx_scope *scope;
     nw_onnx_storage *storage;
     nw_value **in; /* At least max_inputs of them, NULL where one is left out. */

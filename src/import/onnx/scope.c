@@ -2,6 +2,7 @@
 
 #include "import/missing.h"
 #include "import/names.h"
+#include "import/onnx/custom.h"
 
 #include <string.h>
 
@@ -36,7 +37,7 @@ nw_onnx_nodes nw_onnx_plan(const nw_onnx_scope *scope, nw_names outputs) {
     nw_missing missing = {0};
     NW_FOR_EACH (node, nodes) {
         const char *name = operator_name(job, *node);
-        if (!nw_onnx_find_operator(name) &&
+        if (!nw_onnx_find_operator(name) && !nw_find_custom(scope->importer->operators, name) &&
             !nw_onnx_find_function(job, &scope->importer->model, *node))
             nw_note_missing(job, &missing, nw_format(job, "%s%s", name, cause_of_refusal(name)),
                             (*node)->name);
@@ -178,8 +179,11 @@ static nw_onnx_item *call_function(const nw_onnx_scope *caller, const nw_onnx_no
 static nw_onnx_item *call_operator(const nw_onnx_scope *scope, nw_onnx_node *node) {
     nw_onnx_importer *importer = scope->importer;
     nw_job *job = scope->symbols.job;
+    const char *name = operator_name(job, node);
+    const nw_custom_operator *custom = nw_find_custom(importer->operators, name);
     nw_onnx_call call = nw_onnx_call_new(importer->graph, &importer->storage, node,
-                                         nw_onnx_find_operator(operator_name(job, node)));
+                                         custom ? &nw_onnx_custom : nw_onnx_find_operator(name));
+    call.custom = custom;
     call.opset = scope->function ? nw_onnx_version(scope->function->opsets, node->domain) : 0;
     if (call.opset == 0)
         call.opset = nw_onnx_version(importer->model.opsets, node->domain);

@@ -9,6 +9,7 @@ typedef struct {
     nw_graph *graph;
     nw_onnx_model model;
     nw_onnx_storage storage;
+    const nw_custom_operator *operators;
     int64_t nested_names; /* How many the inner scopes have defined so far. */
 } nw_onnx_importer;
 

@@ -109,22 +109,27 @@ static bool is_beside(nw_job *job, const char *real_path, const char *owner) {
 }
 
 static nw_bytes map_location(nw_job *job, nw_onnx_storage *storage, const char *location) {
+    if (nw_is_in_memory(job, location))
+        return nw_read_file(job, location);
+    if (nw_is_in_memory(job, storage->owner))
+        nw_fail(job, "its external data %s is missing; add that file to the setup",
+                nw_quote(job, location));
     void **slot = nw_table_slot(job, &storage->mapped, location, strlen(location));
     if (!*slot) {
         const char *owner = storage->owner;
         const char *path =
-            nw_os_real_path(job, nw_format(job, "%s/%s", nw_os_folder_of(job, owner), location));
+            nw_find_file(job, nw_format(job, "%s/%s", nw_os_folder_of(job, owner), location));
         if (!path && location[0] != '/')
             nw_fail(job, "its external data %s is missing; put that file beside the model",
                     nw_quote(job, location));
         /* Download caches link the model and its data to files that share another folder. */
         if (location[0] == '/' ||
-            !(is_beside(job, path, owner) || is_beside(job, path, nw_os_real_path(job, owner))))
+            !(is_beside(job, path, owner) || is_beside(job, path, nw_find_file(job, owner))))
             nw_fail(job,
                     "its external data %s lies outside the model's folder; save the model with "
                     "its data beside it",
                     nw_quote(job, location));
-        nw_bytes file = nw_os_map_file(job, path);
+        nw_bytes file = nw_read_file(job, path);
         *slot = nw_duplicate(job, &file, sizeof file);
     }
     return *(const nw_bytes *)*slot;

@@ -43,6 +43,7 @@ typedef struct {
     nw_tflite_tensors inputs, outputs, intermediates;
     nw_tflite_options options; /* The fields that are present. */
     nw_bytes custom_options;
+    const struct nw_custom_operator *custom; /* Where the user defines its operator. */
 } nw_tflite_node;
 
 typedef struct {

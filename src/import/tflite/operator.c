@@ -2,6 +2,7 @@
 
 #include "format/flexbuffer.h"
 #include "import/names.h"
+#include "import/tflite/custom.h"
 #include "import/tflite/schema.h"
 #include "import/tflite/tflite.h"
 
@@ -58,6 +59,8 @@ static const nw_tflite_operator *find_serving(const char *name, nw_tflite_nodes 
 }
 
 const nw_tflite_operator *nw_tflite_find_operator(const nw_tflite_node *node) {
+    if (node->custom)
+        return &nw_tflite_custom;
     return find_serving(node->op_type,
                         nw_tflite_is_quantized(node) ? NW_TFLITE_QUANTIZED : NW_TFLITE_PLAIN);
 }

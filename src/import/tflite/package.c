@@ -7,7 +7,7 @@
 
 const char *nw_nnpackage_model(nw_job *job, const char *path) {
     const char *manifest_path = nw_format(job, "%s/metadata/MANIFEST", path);
-    if (!nw_os_real_path(job, manifest_path))
+    if (!nw_has_companion(job, path, manifest_path))
         return path;
     nw_json manifest = nw_json_parse(job, nw_open_source(job, manifest_path));
     const nw_json *models = nw_json_member(&manifest, "models");
@@ -21,7 +21,7 @@ const char *nw_nnpackage_model(nw_job *job, const char *path) {
         nw_notice(job, "of its %d models, the first is read: %s", models->items.count,
                   nw_quote(job, name));
     const char *model = nw_format(job, "%s/%s", path, name);
-    const char *real_path = nw_os_real_path(job, model);
+    const char *real_path = nw_find_file(job, model);
     if (!real_path || !nw_is_inside(job, real_path, path))
         nw_fail(job, "its model %s is not in the package; put the file there", nw_quote(job, name));
     return model;

@@ -3,6 +3,7 @@
 
 #include "import/names.h"
 #include "import/ports.h"
+#include "import/tflite/custom.h"
 #include "import/tflite/schema.h"
 #include "import/tflite/subgraph.h"
 
@@ -71,6 +72,7 @@ void nw_tflite_import(nw_graph *graph, nw_bytes file, nw_import_options *options
     nw_tflite_importer importer = {job, graph, .model = nw_tflite_decode(job, file)};
     const nw_tflite_subgraph *subgraph = &importer.model.subgraphs.items[0];
     nw_tflite_tensors outputs = chosen_outputs(job, subgraph, options);
+    nw_tflite_find_customs(&importer.model, options->operators);
     nw_tflite_check_operators(&importer, outputs);
 
     nw_value **inputs = add_inputs(graph, subgraph->inputs, options);

@@ -18,8 +18,19 @@ nw_kernel *nw_kernel_for(nw_kernel_id id, nw_isa isa) {
                                   : tables[nw_isa_serving(isa, id)]->of[id];
 }
 
+static int call_custom(const void *state, const nw_call *call) {
+    const nw_custom_call *custom = state;
+    void *outputs[NW_MAX_CUSTOM_OUTPUTS];
+    for (int i = 0; i < custom->output_count; i++)
+        outputs[i] = (char *)call->out[0] + custom->offsets[i];
+    return custom->definition->kernel(call->in + 1, outputs, call->in[0]) ? NW_CUSTOM_FAILED
+                                                                          : NW_DONE;
+}
+
 nw_action nw_bind_on_host(nw_job *job, void *session, const nw_step *step, nw_isa isa) {
     (void)job;
     (void)session;
+    if (step->custom)
+        return (nw_action){call_custom, step->custom};
     return (nw_action){nw_kernel_for(step->kernel, isa), step->params};
 }

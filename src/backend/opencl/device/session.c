@@ -117,7 +117,7 @@ static int wait_for(void *argument) {
 
 static const char *failure(void *session) { return ((open_session *)session)->failure; }
 
-const nw_device nw_cl_device = {load, open_one, wait_for, failure};
+const nw_device nw_cl_device = {load, open_one, wait_for, failure, nw_cl_copy_launch};
 
 /* It blocks, since the next step on the host may overwrite the source. */
 static int transfer(const void *state, const nw_call *call) {

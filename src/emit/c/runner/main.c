@@ -293,8 +293,10 @@ static int nw_work(const nw_options *options, void *memory, void *weights) {
     int status = 0;
     for (int i = 0; i < NW_MODEL_INPUT_COUNT && status == 0; i++)
         status = nw_read_input(options->inputs[i], &nw_inputs[i], nw_model_input(instance, i));
-    if (status == 0 && nw_model_run(instance) != 0)
-        status = nw_complain(NW_FAILED, "an index is out of range; check the inputs");
+    int failure = status == 0 ? nw_model_run(instance) : 0;
+    if (failure != 0)
+        status = nw_complain(NW_FAILED, "%s; check the inputs",
+                             failure == 1 ? "an index is out of range" : "a custom kernel failed");
     if (status == 0)
         status = nw_write_outputs(options->folder, instance);
     nw_model_close(instance);

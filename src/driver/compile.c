@@ -1,5 +1,5 @@
-#include "commands.h"
 #include "driver/reading.h"
+#include "driver/tasks.h"
 #include "emit/c/emit.h"
 #include "emit/c/name.h"
 #include "emit/report/report.h"
@@ -9,14 +9,11 @@ static const char *read_name(nw_request *asked) {
     if (!name)
         return nw_name_from_path(asked->job, asked->model);
     if (!nw_is_usable_name(name))
-        nw_reject_value(
-            asked, NW_OPTION_NAME, name,
-            "an identifier that starts with a letter and has no meaning in C, C++ or the "
-            "C library");
+        nw_reject_value(asked, NW_OPTION_NAME, name, NW_USABLE_NAME);
     return name;
 }
 
-void compile_command(nw_request *asked) {
+void nw_compile(nw_request *asked) {
     nw_emit_options emit = {
         .folder =
             nw_has_option(asked, NW_OPTION_FOLDER) ? nw_value_of(asked, NW_OPTION_FOLDER) : ".",

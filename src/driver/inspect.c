@@ -1,6 +1,6 @@
 #include "base/os.h"
-#include "commands.h"
 #include "driver/reading.h"
+#include "driver/tasks.h"
 #include "emit/report/report.h"
 
 static void draw(nw_request *asked, const nw_graph *graph) {
@@ -15,7 +15,7 @@ static void draw(nw_request *asked, const nw_graph *graph) {
     nw_write_text_file(asked, linked ? linked : path, &text);
 }
 
-void inspect_command(nw_request *asked) {
+void nw_inspect(nw_request *asked) {
     if (nw_has_option(asked, NW_OPTION_JSON) && nw_has_option(asked, NW_OPTION_DOT))
         NW_MISUSE(asked->job, "--json and --dot do not go together; give one of them");
     nw_build_options build = nw_read_build_options(asked);

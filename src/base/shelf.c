@@ -1,0 +1,92 @@
+#include "base/shelf.h"
+
+#include "base/table.h"
+#include "base/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct nw_shelved {
+    nw_shelved *next;
+    nw_bytes memory;       /* Without data, the file is on disk. */
+    const char *real_path; /* NULL if it was not found. */
+    int descriptor;        /* Negative until it is read. */
+    uint64_t hash;         /* Of what was read first. */
+    char path[];
+};
+
+static nw_shelved *find(const nw_shelf *shelf, const char *path) {
+    nw_shelved *file = shelf ? shelf->files : NULL;
+    while (file && strcmp(file->path, path) != 0)
+        file = file->next;
+    return file;
+}
+
+static nw_shelved *add(nw_job *job, nw_shelf *shelf, const char *path, const char *real_path) {
+    size_t size = strlen(path) + 1, real_size = real_path ? strlen(real_path) + 1 : 0;
+    nw_shelved *file = nw_allocate_lasting(job, sizeof *file + size + real_size);
+    *file = (nw_shelved){shelf->files, .descriptor = -1};
+    memcpy(file->path, path, size);
+    file->real_path = real_path ? memcpy(file->path + size, real_path, real_size) : NULL;
+    return shelf->files = file;
+}
+
+void nw_shelve(nw_job *job, nw_shelf *shelf, const char *name, nw_bytes bytes) {
+    add(job, shelf, name, name)->memory = bytes;
+}
+
+void nw_shelve_all(nw_job *job, nw_shelf *shelf, const nw_shelf *given) {
+    for (const nw_shelved *file = given->files; file; file = file->next)
+        if (!find(shelf, file->path))
+            nw_shelve(job, shelf, file->path, file->memory);
+}
+
+void nw_shelf_clear(nw_shelf *shelf) {
+    while (shelf->files) {
+        nw_shelved *file = shelf->files;
+        shelf->files = file->next;
+        if (file->descriptor >= 0)
+            nw_os_close(file->descriptor);
+        free(file);
+    }
+}
+
+bool nw_is_in_memory(const nw_job *job, const char *path) {
+    const nw_shelved *file = find(job->shelf, path);
+    return file && file->memory.data;
+}
+
+/* NULL for a file that the shelf has no business with. */
+static nw_shelved *entry_for(nw_job *job, const char *path) {
+    nw_shelved *file = find(job->shelf, path);
+    if (file || !job->shelf || !job->shelf->holds_files)
+        return file;
+    return add(job, job->shelf, path, nw_os_real_path(job, path));
+}
+
+const char *nw_find_file(nw_job *job, const char *path) {
+    const nw_shelved *file = entry_for(job, path);
+    return file ? file->real_path : nw_os_real_path(job, path);
+}
+
+bool nw_has_companion(nw_job *job, const char *model, const char *path) {
+    return nw_is_in_memory(job, model) ? nw_is_in_memory(job, path)
+                                       : nw_find_file(job, path) != NULL;
+}
+
+nw_bytes nw_read_file(nw_job *job, const char *path) {
+    nw_shelved *file = entry_for(job, path);
+    if (!file)
+        return nw_os_map_file(job, path);
+    if (file->memory.data)
+        return file->memory;
+    bool is_first = file->descriptor < 0;
+    nw_bytes bytes = nw_os_map_held_file(job, path, &file->descriptor);
+    uint64_t hash = nw_hash(0, bytes.data, bytes.size);
+    if (is_first)
+        file->hash = hash;
+    if (hash != file->hash)
+        nw_fail(job, "'%s' was written over since it was loaded; load the model again",
+                nw_printable(job, path));
+    return bytes;
+}
