@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from support import TARGETS, Case, require_target, run, run_generated, shared_folder
+from support.program import STRICT_FLAGS
 from support.machines import Machine, on_every_machine
 
 # Its recorded output is 1.5e-4 from the result in float64, which is beyond the tolerance.
@@ -68,7 +69,10 @@ def test_generated_c(case: Case, target: str) -> None:
         pytest.skip("NNWELD_ALL_TARGETS is not set")
     require_target(target)
     options = [*case.options, "--target", target]
-    case.check(run_generated(case.model, *options, inputs=case.free_inputs))
+    # Optimizing the kernels is most of a build, and the same for every case.
+    level = "-O2" if case.folder.name in ON_EVERY_TARGET or EVERYWHERE else "-Og"
+    flags = [*STRICT_FLAGS, level]
+    case.check(run_generated(case.model, *options, inputs=case.free_inputs, flags=flags))
 
 
 @pytest.mark.skipif(not EVERYWHERE, reason="NNWELD_ALL_TARGETS is not set")

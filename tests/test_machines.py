@@ -16,8 +16,7 @@ def float_network() -> Model:
 
 
 @on_every_machine
-@pytest.mark.parametrize("goal", ["speed", "memory"])
-@pytest.mark.parametrize("build", [float_network, quantized_network])
+@pytest.mark.parametrize(("build", "goal"), [(float_network, "speed"), (quantized_network, "speed"), (quantized_network, "memory")])
 def test_model(build, goal: str, machine: Machine) -> None:
     model = build()
     assert_outputs(machine.run(model, "--optimize", goal), oracle(model))

@@ -99,12 +99,24 @@ static void lower_dense(nw_lowering *lowering, nw_convolution conv) {
         lower_wide(lowering, conv);
 }
 
+static nw_depthwise_window window_of(const nw_convolution *conv) {
+    static const nw_depthwise_window windows[][2] = {[3] = {NW_3_TAPS, NW_3_TAPS_STRIDED},
+                                                     [5] = {NW_5_TAPS, NW_5_TAPS_STRIDED},
+                                                     [7] = {NW_7_TAPS}};
+    const nw_slide *x = &conv->x;
+    if (x->taps >= NW_COUNT_OF(windows) || x->stride > 2 || x->dilation > 1 ||
+        conv->operands.inputs[NW_RESIDUAL].buffer)
+        return NW_ANY_WINDOW;
+    return windows[x->taps][x->stride - 1];
+}
+
 static void lower_depthwise(nw_lowering *lowering, nw_convolution conv) {
     nw_view *inputs = conv.operands.inputs;
     const nw_view *output = &conv.operands.output;
     inputs[NW_WEIGHTS].layout = nw_layout_permute(&inputs[NW_WEIGHTS].layout, (int[]){1, 2, 3, 0});
     inputs[NW_WEIGHTS] = nw_derive_dense(lowering, &inputs[NW_WEIGHTS]);
-    nw_depthwise_params params = {.channels = channels_of(output),
+    nw_depthwise_params params = {.window = window_of(&conv),
+                                  .channels = channels_of(output),
                                   .y = conv.y,
                                   .x = conv.x,
                                   .data = nw_pitches_of(&inputs[NW_DATA]),

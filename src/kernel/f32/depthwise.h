@@ -105,20 +105,17 @@ static NW_INLINE void nw_depthwise_runs(const nw_depthwise_params *p, const nw_d
 }
 
 static inline void nw_depthwise_pixels(const nw_depthwise_params *p, const nw_depthwise_row *row) {
-    int runs = p->x.dilation == 1 && p->channels >= NW_LANES && !row->residual;
-    if (runs && p->x.taps == 3 && p->x.stride == 1)
-        nw_depthwise_runs(p, row, 3, 1);
-    else if (runs && p->x.taps == 3 && p->x.stride == 2)
-        nw_depthwise_runs(p, row, 3, 2);
-    else if (runs && p->x.taps == 5 && p->x.stride == 1)
-        nw_depthwise_runs(p, row, 5, 1);
-    else if (runs && p->x.taps == 5 && p->x.stride == 2)
-        nw_depthwise_runs(p, row, 5, 2);
-    else if (runs && p->x.taps == NW_DEPTHWISE_TAPS && p->x.stride == 1)
-        nw_depthwise_runs(p, row, NW_DEPTHWISE_TAPS, 1);
-    else
+    switch (p->channels >= NW_LANES ? p->window : NW_ANY_WINDOW) {
+    case NW_3_TAPS: nw_depthwise_runs(p, row, 3, 1); break;
+    case NW_3_TAPS_STRIDED: nw_depthwise_runs(p, row, 3, 2); break;
+    case NW_5_TAPS: nw_depthwise_runs(p, row, 5, 1); break;
+    case NW_5_TAPS_STRIDED: nw_depthwise_runs(p, row, 5, 2); break;
+    case NW_7_TAPS: nw_depthwise_runs(p, row, NW_DEPTHWISE_TAPS, 1); break;
+    default:
         for (int32_t x = 0; x < p->x.out; x++)
             nw_depthwise_pixel(p, row, x);
+        break;
+    }
 }
 
 /* The operands are data, weights, bias and residual. An item is a row of the output. */

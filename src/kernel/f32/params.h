@@ -99,7 +99,19 @@ static inline nw_winograd_scratch nw_winograd_scratch_of(const nw_winograd_param
     return s;
 }
 
+/* The rows of taps that have loops of their own: undilated, with a stride of one or two, and with
+ * no residual. Generated code holds only those that it names. */
+typedef enum {
+    NW_ANY_WINDOW,
+    NW_3_TAPS,
+    NW_3_TAPS_STRIDED,
+    NW_5_TAPS,
+    NW_5_TAPS_STRIDED,
+    NW_7_TAPS
+} nw_depthwise_window;
+
 typedef struct {
+    nw_depthwise_window window;
     int32_t channels;
     nw_slide y, x;
     nw_pitches data, residual, out;
