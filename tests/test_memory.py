@@ -107,3 +107,11 @@ def test_every_shared_case_is_right():
         want = run(case.model, "--no-winograd", inputs=case.inputs)
         for got, expected in zip(run(case.model, *LEAN, inputs=case.inputs), want, strict=True):
             np.testing.assert_array_equal(got, expected, err_msg=case.folder.name)
+
+
+def test_huge_strides_do_not_overflow_a_stream():
+    m = Model()
+    x = m.input("x", (1, 8, 2, 4))
+    for _ in range(6):
+        x = m.Conv(x, m.weight(8, 8, 1, 1), m.weight(8), strides=[999, 1], pads=[0, 0, 999, 0])
+    check(m.output(x), *LEAN)

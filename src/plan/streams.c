@@ -2,6 +2,8 @@
 
 #include "program/stream.h"
 
+#include <math.h>
+
 enum { IMAGE_RANK = 4 };
 
 nw_stream_survey nw_survey_streams(nw_job *job, nw_program *program) {
@@ -56,6 +58,18 @@ static bool can_be_window(const nw_stream_survey *survey, int writer, int end) {
            is_read_by_rows(&steps[writer + 1], end - writer - 1, image);
 }
 
+/* A stream counts rows past the edges of its images, and each stride multiplies the count. */
+static bool keeps_rows_countable(const nw_step *steps, int count) {
+    enum { MARGIN = 1 << 10, MOST_ROWS = 1 << 20 };
+    double beyond = MARGIN;
+    for (int i = count - 1; i >= 0; i--) {
+        const nw_slide *rows = &steps[i].rows;
+        beyond =
+            beyond * rows->stride + (double)rows->taps * rows->dilation + fabs((double)rows->pad);
+    }
+    return beyond <= MOST_ROWS;
+}
+
 bool nw_can_stream(const nw_stream_survey *survey, int first, int count) {
     int end = first + count;
     bool can = count <= NW_MAX_STAGES && end <= survey->program->steps.count;
@@ -63,7 +77,7 @@ bool nw_can_stream(const nw_stream_survey *survey, int first, int count) {
         can = works_by_rows(&survey->program->steps.items[index]);
     for (int index = first; can && index < end - 1; index++)
         can = can_be_window(survey, index, end);
-    return can;
+    return can && keeps_rows_countable(&survey->program->steps.items[first], count);
 }
 
 size_t nw_measure_windows(const nw_stream_survey *survey, nw_step_group group, size_t *bytes) {
