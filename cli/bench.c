@@ -129,6 +129,7 @@ void bench_command(nw_request *asked) {
     double seconds = read_seconds(asked);
     instance model = instance_new(asked, fill_seeded);
     nw_timing timing = measure(&model, seconds, nw_has_option(asked, NW_OPTION_PROFILE));
+    instance_run_traced(&model, asked);
     if (nw_has_option(asked, NW_OPTION_JSON))
         nw_report_timing_json(&asked->out, model.program, &timing);
     else

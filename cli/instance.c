@@ -1,6 +1,7 @@
 #include "instance.h"
 
 #include "client.h"
+#include "driver/trace.h"
 
 static void free_context(void *context) { nnweld_context_free(context); }
 
@@ -28,6 +29,18 @@ instance instance_new(nw_request *asked, input_filler *fill) {
 }
 
 void instance_run(const instance *model) { check(model->job, nnweld_run(model->handle)); }
+
+void instance_run_traced(const instance *model, nw_request *asked) {
+    const char *path = nw_value_of(asked, NW_OPTION_TRACE);
+    const nw_trace *trace = path ? nw_trace_start(model->job, model->context) : NULL;
+    instance_run(model);
+    if (!trace)
+        return;
+    nw_context_watch(model->context, NULL, NULL);
+    nw_text text = nw_text_new(model->job);
+    nw_trace_print(&text, trace, model->program);
+    nw_write_text_file(asked, path, &text);
+}
 
 nw_tensor tensor_of(const nnweld_tensor *tensor) {
     nw_type type = {(nw_dtype)tensor->dtype, {.rank = tensor->rank}};

@@ -24,4 +24,7 @@ void instance_run(const instance *model);
 
 nw_tensor tensor_of(const nnweld_tensor *tensor);
 
+/* Runs it, and writes the file of --trace if that is given. */
+void instance_run_traced(const instance *model, nw_request *asked);
+
 #endif

@@ -26,7 +26,7 @@ void run_command(nw_request *asked) {
     if (nw_has_option(asked, NW_OPTION_FORMAT) && !to_files)
         NW_MISUSE(asked->job, "--format is about the files that -o writes; add -o DIR");
     instance model = instance_new(asked, refuse_missing_input);
-    instance_run(&model);
+    instance_run_traced(&model, asked);
     for (int i = 0; i < nnweld_output_count(model.handle); i++) {
         const nnweld_tensor *output = nnweld_output(model.handle, i);
         nw_tensor tensor = tensor_of(output);

@@ -49,8 +49,8 @@ def test_help_of_a_command_lists_its_own_options() -> None:
     assert common >= {"--shape", "--dim", "--const", "--output", "--target", "-O0"}
     assert {command: listed - common for command, listed in options.items()} == {
         "compile": {"-o", "--name", "--weights", "--main"},
-        "run": {"-o", "--format"},
-        "bench": {"--seconds", "--profile", "--json"},
+        "run": {"-o", "--format", "--trace"},
+        "bench": {"--seconds", "--profile", "--json", "--trace"},
         "inspect": {"--json", "--dot"},
     }
 
@@ -82,8 +82,9 @@ def test_the_manual_has_every_option(command: str) -> None:
         ("compile m.onnx --threads 0", "a count from 1 to 64"),
         ("compile m.onnx --threads 65", "a count from 1 to 64"),
         ("compile m.onnx --optimize size", "takes speed or memory, not 'size'"),
+        ("run m.onnx --place Conv", "as in Conv=opencl"),
         ("compile m.onnx --max-memory 64K", "takes a count of bytes"),
-        ("run m.onnx --backend gpu", "takes cpu or ref, not 'gpu'"),
+        ("run m.onnx --backend gpu", "takes cpu, ref, opencl or auto, not 'gpu'"),
         ("run m.onnx --format pb", "add -o DIR"),
         ("inspect m.onnx --json --dot g.dot", "give one of them"),
         ("inspect m.onnx --const image", "a name and a file"),
@@ -124,8 +125,6 @@ def test_bad_usage(line: str, message: str, folder: Path) -> None:
     [
         ("verify m.onnx --expect y.npy", "verify"),
         ("inspect m.onnx --html m.html", "--html"),
-        ("run m.onnx --place Conv=ref", "--place"),
-        ("run m.onnx --backend auto", "--backend auto"),
         *[
             (f"compile m.onnx --target {name}", f"--target {name}")
             for name in [

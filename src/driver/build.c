@@ -1,5 +1,6 @@
 #include "driver/build.h"
 
+#include "driver/placement/auto.h"
 #include "plan/check.h"
 #include "plan/fit.h"
 #include "plan/plan.h"
@@ -17,12 +18,22 @@ static nw_program *planned(nw_graph *graph, nw_lower_options options, size_t mos
     return planned(graph, options, most_bytes);
 }
 
+nw_program *nw_build_program(nw_graph *graph, nw_lower_options options, size_t most_bytes) {
+    nw_program *program = planned(graph, options, most_bytes);
+    nw_check_plan(graph->job, program);
+    return program;
+}
+
 nw_model nw_build(nw_job *job, nw_build_options *options) {
     nw_graph *graph = nw_import(job, &options->import);
     if (options->passes.after_pass)
         options->passes.after_pass("import", graph, options->passes.state);
     nw_optimize(graph, &options->passes);
-    nw_program *program = planned(graph, options->lower, options->most_bytes);
-    nw_check_plan(job, program);
-    return (nw_model){graph, program};
+    const nw_backend **wishes = options->places_automatically
+                                    ? nw_place_automatically(graph, options)
+                                    : NW_NEW_ARRAY(job, const nw_backend *, graph->value_count);
+    nw_apply_place_rules(graph, options->rules, wishes);
+    nw_lower_options lower = options->lower;
+    lower.wishes = wishes;
+    return (nw_model){graph, nw_build_program(graph, lower, options->most_bytes)};
 }

@@ -22,6 +22,10 @@ void nw_compile(nw_request *asked) {
         .with_main = nw_has_option(asked, NW_OPTION_MAIN),
     };
     nw_build_options build = nw_read_build_options(asked);
+    if (build.places_automatically)
+        nw_fail(
+            asked->job,
+            "--backend auto places a model for this machine, not for generated code; leave it out");
     nw_model model = nw_build(asked->job, &build);
     nw_emit_c(asked->job, model.program, &emit, asked->files);
     nw_text_print(&asked->out, "%s: ", emit.name);

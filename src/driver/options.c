@@ -18,13 +18,16 @@ const nw_option_info nw_options[NW_OPTION_COUNT] = {
                           0},
     [NW_OPTION_SECONDS] = {"seconds", "S", "How long to measure (default: 1)", NW_FOR_BENCH, 0},
     [NW_OPTION_PROFILE] = {"profile", NULL, "Add times by step and by kernel", NW_FOR_BENCH, 0},
+    [NW_OPTION_TRACE] = {"trace", "FILE", "Write a Chrome trace of one run",
+                         NW_FOR_RUN | NW_FOR_BENCH, 0},
     [NW_OPTION_JSON] = {"json", NULL, "Print JSON", NW_FOR_BENCH | NW_FOR_INSPECT, 0},
     [NW_OPTION_DOT] = {"dot", "FILE", "Write the graph for Graphviz (-: standard output)",
                        NW_FOR_INSPECT, 0},
     [NW_OPTION_TARGET] = {"target", "TARGET", "The processor to choose kernels for", NW_FOR_MODELS,
                           0},
-    [NW_OPTION_BACKEND] = {"backend", "BACKEND", "Tuned kernels, the plain reference, or a GPU",
-                           NW_FOR_MODELS, 0},
+    [NW_OPTION_BACKEND] = {"backend", "BACKEND", "What runs the steps", NW_FOR_MODELS, 0},
+    [NW_OPTION_PLACE] = {"place", "OP=BACKEND", "Move an operator type or a node; repeatable",
+                         NW_FOR_MODELS, 0},
     [NW_OPTION_DEVICE] = {"device", "DEVICE", "An OpenCL device, by its number or part of its name",
                           NW_FOR_MODELS, 0},
     [NW_OPTION_SHAPE] = {"shape", "INPUT=1x3x224x224", "Fix an input's shape; repeatable",
@@ -63,8 +66,6 @@ static const struct {
     {"verify", "compare 'run --backend ref -O0' with the program of 'compile --main'"},
     {"--expect", "compare the files of 'run -o' yourself"},
     {"--html", "use --json or --dot"},
-    {"--place", "choose one back end with --backend"},
-    {"--backend auto", "use --backend cpu"},
     {"--target acl-neon", "use --target portable"},
     {"--target acl-cl", "use --target portable"},
 };
@@ -95,6 +96,7 @@ nw_names nw_option_choices(nw_job *job, nw_option id) {
     } else if (id == NW_OPTION_BACKEND) {
         for (const nw_backend *const *backend = nw_backends; *backend; backend++)
             NW_PUSH(job, choices, (*backend)->name);
+        NW_PUSH(job, choices, "auto");
     } else if (value && (*value < 'A' || *value > 'Z')) { /* Capitals stand for any text. */
         for (int length; *value; value += length + (value[length] == '|')) {
             length = (int)strcspn(value, "|");

@@ -121,10 +121,23 @@ int nw_read_most_plans(nw_request *asked) {
     return count;
 }
 
+/* A node's name may hold an equals sign, and a back end's does not. */
+static nw_place_rule read_place_rule(nw_request *asked, const char *word) {
+    const char *sign = strrchr(word, '=');
+    const nw_backend *backend = sign && sign > word ? nw_backend_named(sign + 1) : NULL;
+    if (!backend)
+        nw_reject_value(asked, NW_OPTION_PLACE, word,
+                        "an operator or a node and a back end, as in Conv=opencl");
+    return (nw_place_rule){nw_format(asked->job, "%.*s", (int)(sign - word), word), backend};
+}
+
 static nw_lower_options read_lower_options(nw_request *asked) {
     const char *threads = nw_value_of(asked, NW_OPTION_THREADS);
     nw_lower_options lower = {.target = nw_target_named(nw_value_of(asked, NW_OPTION_TARGET)),
-                              .backend = nw_backend_named(nw_value_of(asked, NW_OPTION_BACKEND)),
+                              .backend =
+                                  nw_value_is(asked, NW_OPTION_BACKEND, "auto")
+                                      ? &nw_backend_opencl
+                                      : nw_backend_named(nw_value_of(asked, NW_OPTION_BACKEND)),
                               .fallback = &nw_backend_cpu,
                               .threads = threads ? parse_size(threads) : 1,
                               .winograd = !nw_has_option(asked, NW_OPTION_NO_WINOGRAD),
@@ -166,6 +179,10 @@ nw_build_options nw_read_build_options(nw_request *asked) {
     nw_build_options build = {.lower = read_lower_options(asked),
                               .most_bytes = read_most_bytes(asked),
                               .passes.optional_rewrites = !nw_has_option(asked, NW_OPTION_LEVEL)};
+    build.places_automatically = nw_value_is(asked, NW_OPTION_BACKEND, "auto");
+    build.device = nw_value_of(asked, NW_OPTION_DEVICE);
+    NW_FOR_EACH (word, asked->values[NW_OPTION_PLACE])
+        NW_PUSH(asked->job, build.rules, read_place_rule(asked, *word));
     build.import = read_import_options(asked);
     if (nw_has_option(asked, NW_OPTION_DUMP_PASSES)) {
         build.passes.after_pass = dump_graph;

@@ -105,9 +105,8 @@ static void load_program(nw_job *job, void *argument) {
     job->file = nw_printable(job, model->loaded.model);
     plan->model = model;
     plan->shapes = nw_format(job, "%s", work->shapes);
-    plan->executable =
-        nw_executable_sharing(job, work->program, nw_value_of(&work->asked, NW_OPTION_DEVICE),
-                              &model->weights, !model->first);
+    plan->executable = nw_executable_sharing(job, work->program, work->build.device,
+                                             &model->weights, !model->first);
     plan->inputs = NW_NEW_ARRAY(job, const void *, work->program->inputs.count);
     for (int i = 0; i < work->program->inputs.count; i++)
         NW_FOR_EACH (feed, work->build.import.feeds)

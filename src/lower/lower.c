@@ -139,10 +139,17 @@ static void send_abroad(const walk *w, const nw_value *value, const nw_backend *
 }
 
 static const nw_backend *device_of(const walk *w, const nw_graph *graph) {
-    NW_FOR_EACH_NODE (node, graph)
-        if (w->homes.backends[node->output->id]->space == NW_DEVICE)
-            return w->homes.backends[node->output->id];
-    return NULL;
+    const nw_backend *device = NULL;
+    NW_FOR_EACH_NODE (node, graph) {
+        const nw_backend *backend = w->homes.backends[node->output->id];
+        if (backend->space == NW_DEVICE && device && backend != device)
+            nw_fail(
+                graph->job,
+                "one model cannot use both %s and %s; place its steps on one of them, or on cpu",
+                device->name, backend->name);
+        device = backend->space == NW_DEVICE ? backend : device;
+    }
+    return device;
 }
 
 static nw_view initial_view(const walk *w, const nw_port *state) {
@@ -230,12 +237,14 @@ nw_program *nw_lower(nw_graph *graph, const nw_lower_options *options) {
         send_abroad(&w, input->value, device);
     NW_FOR_EACH_NODE (node, graph) {
         lowering.nodes = nw_origin_names(job, node->origin);
+        lowering.value = node->output->id + 1;
         lowering.turns = turns_of(node);
         lowering.backend = w.homes.backends[node->output->id];
         lower_node(&w, node);
         send_abroad(&w, node->output, device);
     }
     lowering.turns = 1;
+    lowering.value = 0;
     lowering.backend = nw_host_backend(options);
     lowering.nodes = (nw_names){0};
     lower_outputs(&w, graph);

@@ -23,6 +23,7 @@ nw_step *nw_add_step(nw_lowering *lowering, const nw_launch *launch, const nw_op
                     .backend = lowering->backend,
                     .output = operands->output,
                     .group = {lowering->program->steps.count, .count = 1, .parts = 1},
+                    .value = lowering->value,
                     .nodes = lowering->nodes,
                     .turns = lowering->turns};
     memcpy(step.inputs, operands->inputs, sizeof step.inputs);

@@ -11,8 +11,11 @@ typedef struct nw_lowering {
     nw_program *program;
     const nw_lower_options *options;
     const nw_backend *backend; /* Of the present node. New buffers lie in its memory. */
-    nw_names nodes;            /* For its steps. */
-    int64_t turns;             /* The same. */
+
+    /* For its steps. */
+    nw_names nodes;
+    int value;
+    int64_t turns;
 } nw_lowering;
 
 /* Where a node's operands lie, and where its output goes. */

@@ -12,9 +12,8 @@ static const nw_backend *wished_for(const nw_lower_options *options, const nw_no
     return wish ? wish : options->backend;
 }
 
-static bool can_have_its_wish(const nw_lower_options *options, const nw_node *node) {
-    return (node->op->reference || only_arranges(node)) &&
-           wished_for(options, node)->method_for(node);
+bool nw_can_place(const nw_backend *backend, const nw_node *node) {
+    return (node->op->reference || only_arranges(node)) && backend->method_for(node);
 }
 
 /* Arranging is no reason to go to a device, so it goes only where its operand or its reader is. */
@@ -27,12 +26,12 @@ const nw_backend **nw_partition(const nw_graph *graph, const nw_lower_options *o
         bool is_drawn = !only_arranges(node) || wished_for(options, node)->space == NW_HOST;
         for (int i = 0; i < node->input_count && !is_drawn; i++)
             is_drawn = placed[node->inputs[i]->id]->space == NW_DEVICE;
-        if (is_drawn && can_have_its_wish(options, node))
+        if (is_drawn && nw_can_place(wished_for(options, node), node))
             placed[node->output->id] = wished_for(options, node);
     }
     for (const nw_node *node = graph->last; node; node = node->previous) {
         if (only_arranges(node) && is_read_on_device[node->output->id] &&
-            can_have_its_wish(options, node))
+            nw_can_place(wished_for(options, node), node))
             placed[node->output->id] = wished_for(options, node);
         for (int i = 0; i < node->input_count; i++)
             if (node->inputs[i] && placed[node->output->id]->space == NW_DEVICE)

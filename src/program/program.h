@@ -74,6 +74,7 @@ typedef struct nw_step {
     /* A step that steers goes on here, unless it has a condition, its one input, that holds. */
     int jump;
 
+    int value;      /* One more than the id of the graph's value that it is for, or zero. */
     nw_names nodes; /* The source nodes that it computes, as the file spells them. */
     int64_t macs;   /* In a whole run. */
     int64_t turns;  /* How often a run does it, where a loop that the data ends counts once. */

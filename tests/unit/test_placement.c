@@ -1,5 +1,6 @@
 /* The placement that given costs lead to. */
-#include "driver/placement/cut.h"
+#include "backend/backends.h"
+#include "driver/placement/measure.h"
 #include "graph/ops.h"
 #include "support/unit.h"
 
@@ -12,30 +13,44 @@ static nw_costs new_costs(const nw_graph *graph, double transfer) {
                       NW_NEW_ARRAY(graph->job, double, graph->value_count), transfer, 0};
 }
 
-/* The first node is quicker on the host by 1, and the second on the device by 8. */
-static void expect_split(nw_job *job, double transfer, bool first, bool second) {
+/* The first node is quicker on the host by 1,000, and the other on the device by 8,000. The
+ * result has a letter for each step: on the host, on the device, or a transfer. */
+static const char *steps_for(nw_job *job, const char *runs, const char *transfer) {
     nw_graph *graph = nw_graph_new(job);
-    nw_value *a =
-        nw_unary(graph, NW_FN_ABS, nw_graph_add_input(graph, "x", (nw_type){NW_F32, NW_SHAPE(4)}));
-    nw_value *b = nw_unary(graph, NW_FN_EXP, a);
-    nw_graph_add_output(graph, "y", b);
-    nw_costs costs = new_costs(graph, transfer);
-    costs.on_host[a->id] = 1;
-    costs.on_device[a->id] = costs.on_device[b->id] = 2;
-    costs.on_host[b->id] = 10;
-    const bool *on_device = nw_cheapest_placement(graph, &costs);
-    assert_int_equal(on_device[a->id], first);
-    assert_int_equal(on_device[b->id], second);
+    nw_value *x = nw_graph_add_input(graph, "x", (nw_type){NW_F32, NW_SHAPE(4)});
+    nw_graph_add_output(graph, "y", nw_unary(graph, NW_FN_EXP, nw_unary(graph, NW_FN_ABS, x)));
+    const char *text = nw_format(job, "nnweld profile 1\nrun %s\ntransfer %s\nnode 1000 2000\nnode 10000 2000\n", runs, transfer);
+    nw_profile profile = nw_profile_new(graph);
+    assert_false(nw_profile_parse(nw_format(job, "%.50s", text), graph, &profile));
+    assert_true(nw_profile_parse(text, graph, &profile));
+    nw_text printed = nw_text_new(job);
+    nw_profile_print(&printed, graph, &profile);
+    assert_string_equal(printed.chars, text);
+
+    nw_lower_options options = {nw_target_named("native"), &nw_backend_opencl, 1, .fallback = &nw_backend_cpu};
+    options.wishes = nw_wishes_of(graph, &options, &profile.costs, nw_best_strategy(&profile));
+    const nw_program *program = nw_build_program(graph, options, 0);
+    nw_text letters = nw_text_new(job);
+    NW_FOR_EACH (step, program->steps)
+        nw_text_print(&letters, "%c", step->kernel == NW_KERNEL_TRANSFER ? 't' : step->backend->device ? 'd' : 'h');
+    return letters.chars;
 }
 
 static void it_splits_a_graph_where_that_gains(nw_job *job, void *unused) {
     (void)unused;
-    expect_split(job, 3.9, false, true);
+    assert_string_equal(steps_for(job, "11 12 10", "3900 0"), "htdt");
 }
 
 static void it_declines_where_transfers_eat_the_gain(nw_job *job, void *unused) {
     (void)unused;
-    expect_split(job, 4.1, false, false);
+    assert_string_equal(steps_for(job, "11 12 10", "4100 0"), "hh");
+    assert_string_equal(steps_for(job, "11 12 10", "3900 13"), "hh");
+}
+
+static void whole_runs_have_the_last_word(nw_job *job, void *unused) {
+    (void)unused;
+    assert_string_equal(steps_for(job, "100 120 98", "0 0"), "hh");
+    assert_string_equal(steps_for(job, "100 80 90", "0 0"), "tddt");
 }
 
 /* Bit i of `placement` puts the value with id i on the device. */
@@ -82,6 +97,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         JOB_TEST(it_splits_a_graph_where_that_gains),
         JOB_TEST(it_declines_where_transfers_eat_the_gain),
+        JOB_TEST(whole_runs_have_the_last_word),
         JOB_TEST(no_placement_is_cheaper),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

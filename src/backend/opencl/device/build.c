@@ -1,6 +1,6 @@
 #include "backend/opencl/device/build.h"
 
-#include "backend/opencl/device/cache.h"
+#include "base/cache.h"
 #include "base/text.h"
 #include "emit/c/embedded.h"
 
@@ -79,13 +79,13 @@ static cl_program from_source(nw_job *job, const nw_cl_workshop *workshop, const
     return program;
 }
 
-static void keep(nw_job *job, cl_program program, nw_cl_cache_entry entry) {
+static void keep(nw_job *job, cl_program program, nw_cache_entry entry) {
     size_t size = 0;
     nw_cl.GetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
     uint8_t *binary = nw_allocate(job, size, 1);
     if (size > 0 && nw_cl.GetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary,
                                          NULL) == CL_SUCCESS)
-        nw_cl_cache_write(entry, (nw_bytes){binary, size});
+        nw_cache_write(entry, (nw_bytes){binary, size});
 }
 
 cl_program nw_cl_build(nw_job *job, const nw_cl_workshop *workshop, const nw_opencl_device *device,
@@ -93,11 +93,11 @@ cl_program nw_cl_build(nw_job *job, const nw_cl_workshop *workshop, const nw_ope
     nw_text source = nw_text_new(job);
     append_with_includes(&source, nw_format(job, "backend/opencl/kernels/%s.cl", kernel->name));
     const char *options = options_for(job, workshop, kernel);
-    nw_cl_cache_entry entry =
-        nw_cl_cache_entry_for(job, kernel->name,
-                              nw_format(job, "%s\n%s\n%s\n%s\n%s", device->platform, device->name,
-                                        device->driver, options, source.chars));
-    cl_program program = from_binary(job, workshop, nw_cl_cache_read(job, entry), options);
+    nw_cache_entry entry =
+        nw_cache_entry_for(job, nw_format(job, "opencl-1/%s", kernel->name),
+                           nw_format(job, "%s\n%s\n%s\n%s\n%s", device->platform, device->name,
+                                     device->driver, options, source.chars));
+    cl_program program = from_binary(job, workshop, nw_cache_read(job, entry), options);
     if (!program) {
         program = from_source(job, workshop, kernel->name, source.chars, options);
         if (entry.path)

@@ -1,5 +1,5 @@
-/* A file is a checksum and then the driver's binary. The folder's name has the version of that. */
-#include "backend/opencl/device/cache.h"
+/* A file is a checksum and then the content. */
+#include "base/cache.h"
 
 #include "base/files.h"
 #include "base/table.h"
@@ -9,20 +9,19 @@
 #include <string.h>
 
 typedef struct {
-    nw_cl_cache_entry entry;
-    nw_bytes binary;
+    nw_cache_entry entry;
+    nw_bytes content;
 } file;
 
-nw_cl_cache_entry nw_cl_cache_entry_for(nw_job *job, const char *name, const char *key) {
+nw_cache_entry nw_cache_entry_for(nw_job *job, const char *name, const char *key) {
     const char *folder = nw_os_cache_folder(job);
     uint64_t hash = nw_hash(0, key, strlen(key));
-    return (nw_cl_cache_entry){
-        folder ? nw_format(job, "%s/opencl-1/%s-%016" PRIx64, folder, name, hash) : NULL,
-        nw_hash(hash, key, strlen(key))};
+    return (nw_cache_entry){folder ? nw_format(job, "%s/%s-%016" PRIx64, folder, name, hash) : NULL,
+                            nw_hash(hash, key, strlen(key))};
 }
 
 static uint64_t checksum(const file *f) {
-    return nw_hash(f->entry.seed, f->binary.data, f->binary.size);
+    return nw_hash(f->entry.seed, f->content.data, f->content.size);
 }
 
 static void read_file(nw_job *job, void *argument) {
@@ -32,16 +31,16 @@ static void read_file(nw_job *job, void *argument) {
     if (all.size <= sizeof sum)
         return;
     memcpy(&sum, all.data, sizeof sum);
-    f->binary = (nw_bytes){all.data + sizeof sum, all.size - sizeof sum};
+    f->content = (nw_bytes){all.data + sizeof sum, all.size - sizeof sum};
     if (sum != checksum(f))
-        f->binary.size = 0;
+        f->content.size = 0;
 }
 
-nw_bytes nw_cl_cache_read(nw_job *job, nw_cl_cache_entry entry) {
+nw_bytes nw_cache_read(nw_job *job, nw_cache_entry entry) {
     file f = {.entry = entry};
     if (entry.path)
         nw_job_try(job, read_file, &f);
-    return f.binary;
+    return f.content;
 }
 
 static void write_file(nw_job *job, void *argument) {
@@ -50,12 +49,12 @@ static void write_file(nw_job *job, void *argument) {
     nw_files *files = nw_files_new(job);
     nw_files_begin(files, f->entry.path);
     nw_files_write(files, &sum, sizeof sum);
-    nw_files_write(files, f->binary.data, f->binary.size);
+    nw_files_write(files, f->content.data, f->content.size);
     nw_files_commit(files);
 }
 
-void nw_cl_cache_write(nw_cl_cache_entry entry, nw_bytes binary) {
+void nw_cache_write(nw_cache_entry entry, nw_bytes content) {
     nw_job job = {0};
-    nw_job_try(&job, write_file, &(file){entry, binary});
+    nw_job_try(&job, write_file, &(file){entry, content});
     nw_job_release(&job);
 }
