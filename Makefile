@@ -101,13 +101,13 @@ test-aarch64: tools $(AARCH64)/sysroot/usr/include/cmocka.h
 	    tests/test_command_run.py tests/test_cases.py::test_run
 
 test-networks: tools all $(NETWORKS)
-	NNWELD_NETWORKS=$(NETWORKS) $(PYTEST) tests/test_cases.py -k network
+	NNWELD_NETWORKS=$(NETWORKS) $(PYTEST) tests/test_cases.py tests/test_opencl.py -k network
 
 test-exports: tools all $(BENCH_VENV)/installed
 	$(BENCH_VENV)/bin/python -m bench.make_exports $(EXPORTS)
 	NNWELD_EXPORTS=$(EXPORTS) $(PYTEST) tests/test_cases.py -k export-
 
-bench: all $(BENCH_VENV)/installed $(NETWORKS) $(OTHERS) $(BATCHED)
+bench: tools all $(BENCH_VENV)/installed $(NETWORKS) $(OTHERS) $(BATCHED)
 	$(BENCH_VENV)/bin/python -m bench --build $(BUILD) --suite $(SUITES) $(BENCH_FLAGS)
 
 # The examples and the benchmark's driver include generated headers.

@@ -76,10 +76,13 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def run_suite(suite: Suite, cases: Sequence[Case], build: Path, rounds: int) -> list[Trial]:
+    settings = Settings(build.resolve(), suite.target, suite.threads)
+    if suite.table:
+        print(f"## {suite.title}\n\n{suite.table(cases, settings, rounds)}\n", flush=True)
+        return []
     for case in cases:
         if not any(engine.reads(case) for engine in suite.engines):
             raise BenchError(f"none of these engines is given {case.model}")
-    settings = Settings(build.resolve(), suite.target, suite.threads)
     processors = sorted(os.sched_getaffinity(0))
 
     print(f"{suite.title}: building", file=sys.stderr)

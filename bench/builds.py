@@ -72,6 +72,13 @@ def runtime_worker(settings: Settings) -> Path:
         return _link(folder, sources, ROOT / "include", ["-pthread"])
 
 
+def run_clblast_worker(cases: Sequence[Case], settings: Settings, rounds: int) -> str:
+    with _cache_folder(settings, "clblast", []) as folder:
+        sources = [DRIVER / "clblast.c", settings.build / "libnnweld.a"]
+        program = _link(folder, sources, ROOT / "src", ["-pthread", "-lclblast"])
+        return _run([program, str(rounds), *(case.model.resolve() for case in cases)], folder)
+
+
 def _options(case: Case, settings: Settings) -> list[str]:
     threads = ["--threads", str(settings.threads)] if settings.threads > 1 else []
     return [*case.options, "--target", settings.target, *threads]

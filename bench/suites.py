@@ -4,7 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from .builds import Settings
 from .case import BenchError, Case
+from .clblast import clblast_table
 from .engines import ENGINES, Engine
 from .measure import Trial, measure_runs, measure_start_up
 
@@ -44,6 +46,8 @@ class Suite:
     threads: int = 1
     target: str = "native"
     measure: Callable[[Trial, int], None] = measure_runs
+    table: Callable[[Sequence[Case], Settings, int], str] | None = None
+    """In place of engines, for a suite that times parts of the cases."""
 
     def cases(self, catalog: Catalog) -> list[Case] | None:
         """None where they need the shared folder, and there is none."""
@@ -77,4 +81,5 @@ SUITES = {
         measure=measure_start_up,
     ),
     "int8": Suite("int8", _engines("generated", "run", "litert"), "int8"),
+    "opencl": Suite("The OpenCL matmul against CLBlast", (), table=clblast_table),
 }

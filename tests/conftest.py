@@ -1,9 +1,14 @@
 """Settings for every test. The helpers are in the package `support`."""
 
+import os
+
 import pytest
 from hypothesis import settings
 
 pytest.register_assert_rewrite("support")
+
+# No test reads or fills the user's cache.
+os.environ["NNWELD_CACHE"] = ""
 
 # The same examples on every run, and no deadline, since each example starts a process.
 settings.register_profile(

@@ -7,6 +7,7 @@ import pytest
 from support import TARGETS, Case, require_target, run, run_generated, shared_folder
 from support.program import STRICT_FLAGS
 from support.machines import Machine, on_every_machine
+from support.opencl import require_device
 
 # Its recorded output is 1.5e-4 from the result in float64, which is beyond the tolerance.
 NOT_YET = {"magika"}
@@ -58,8 +59,10 @@ def test_cases_that_are_left_out_still_fail(name: str) -> None:
         case.check(run(case.model, inputs=case.inputs))
 
 
-@pytest.mark.parametrize("backend", ["cpu", "ref"])
+@pytest.mark.parametrize("backend", ["cpu", "ref", "opencl"])
 def test_run(case: Case, backend: str) -> None:
+    if backend == "opencl":
+        require_device()
     case.check(run(case.model, "--backend", backend, inputs=case.inputs))
 
 

@@ -47,7 +47,8 @@ void *nw_os_allocate_hot(nw_job *job, size_t size);
  * folder. NULL if NNWELD_CACHE is empty, or there is no such folder. It may not exist yet. */
 const char *nw_os_cache_folder(nw_job *job);
 
-/* A shared library, which stays loaded, and a function of it. NULL if it is not there. */
+/* A shared library, which stays loaded, and a function of it. NULL if it is not there. Without a
+ * name, it is the process itself. */
 typedef void nw_os_function(void);
 void *nw_os_open_library(const char *name);
 nw_os_function *nw_os_find_function(void *library, const char *name);

@@ -113,7 +113,7 @@ nw_shape broadcasting_to(nw_shape shape) {
 }
 
 /* Integers must be equal. */
-static int first_mismatch(const nw_type *type, const void *got, const void *want) {
+static int first_mismatch(const nw_type *type, const void *got, const void *want, bool has_nans) {
     int count = nw_shape_count(&type->shape);
     double largest = 1;
     for (int i = 0; i < count; i++)
@@ -122,21 +122,42 @@ static int first_mismatch(const nw_type *type, const void *got, const void *want
     double allowed = type->dtype == NW_F32 ? TOLERANCE * largest : 0;
     for (int i = 0; i < count; i++) {
         double a = nw_load_real(type->dtype, got, i), b = nw_load_real(type->dtype, want, i);
-        if (a != b && !(fabs(a - b) <= allowed))
+        if (a != b && !(fabs(a - b) <= allowed) && !(has_nans && isnan(a) && isnan(b)))
             return i;
     }
     return -1;
 }
 
+void expect_close(const nw_graph *graph, const void *got, const void *want, bool has_nans,
+                  const char *where) {
+    const nw_type *type = &graph->outputs.items[0].value->type;
+    int at = first_mismatch(type, got, want, has_nans);
+    if (at < 0)
+        return;
+    nw_text text = nw_text_new(graph->job);
+    nw_graph_print(&text, graph);
+    nw_fail(graph->job, "%s: element %d is %g, not %g\n%s", where, at,
+            nw_load_real(type->dtype, got, at), nw_load_real(type->dtype, want, at), text.chars);
+}
+
+nw_graph *trial_graph(nw_job *job, nw_value *(*build)(nw_graph *graph)) {
+    nw_graph *graph = nw_graph_new(job);
+    nw_graph_add_output(graph, "y", placed(graph, build(graph)));
+    return graph;
+}
+
+const void **random_inputs(const nw_graph *graph) {
+    const void **inputs = NW_NEW_ARRAY(graph->job, const void *, graph->inputs.count);
+    for (int i = 0; i < graph->inputs.count; i++)
+        inputs[i] = random_elements(graph->job, &graph->inputs.items[i].value->type);
+    return inputs;
+}
+
 static void run_trial(nw_job *job, void *argument) {
     trials *t = argument;
-    nw_graph *graph = nw_graph_new(job);
-    nw_value *output = placed(graph, t->build(graph));
-    nw_graph_add_output(graph, "y", output);
-    const void **inputs = NW_NEW_ARRAY(job, const void *, graph->inputs.count);
-    for (int i = 0; i < graph->inputs.count; i++)
-        inputs[i] = random_elements(job, &graph->inputs.items[i].value->type);
-
+    nw_graph *graph = trial_graph(job, t->build);
+    const nw_value *output = graph->outputs.items[0].value;
+    const void **inputs = random_inputs(graph);
     const nw_target *target = next_runnable_target(NULL);
     const void *want = execute(job, program_for(graph, target, &nw_backend_ref), inputs, true);
     for (; target; target = next_runnable_target(target)) {
@@ -144,24 +165,21 @@ static void run_trial(nw_job *job, void *argument) {
         NW_FOR_EACH (step, program->steps)
             t->kernels_seen |= UINT64_C(1) << step->kernel;
         const void *got = execute(job, program, inputs, true);
-        int at = first_mismatch(&output->type, got, want);
-        if (at >= 0) {
-            nw_text text = nw_text_new(job);
-            nw_graph_print(&text, graph);
-            nw_fail(job, "seed %d on %s: element %d is %g, not %g\n%s", t->seed,
-                    nw_isas[target->isas[0]].name, at, nw_load_real(output->type.dtype, got, at),
-                    nw_load_real(output->type.dtype, want, at), text.chars);
-        }
+        expect_close(graph, got, want, false,
+                     nw_format(job, "seed %d on %s", t->seed, nw_isas[target->isas[0]].name));
         /* Neither the split of the work nor the sharing of memory may change a bit. */
         assert_memory_equal(run_in_arena(job, program, inputs), got, nw_type_bytes(&output->type));
     }
 }
 
+int scaled_count(int count) {
+    const char *percent = getenv("NNWELD_TRIALS_PERCENT");
+    return (int)((count * (percent ? strtol(percent, NULL, 10) : 100) + 99) / 100);
+}
+
 void run_trials(void **state) {
     trials *t = *state;
-    const char *percent = getenv("NNWELD_TRIALS_PERCENT");
-    long count = (t->count * (percent ? strtol(percent, NULL, 10) : 100) + 99) / 100;
-    for (t->seed = 0; t->seed < count; t->seed++) {
+    for (t->seed = 0; t->seed < scaled_count(t->count); t->seed++) {
         seed_random((uint64_t)t->seed);
         expect_success(run_trial, t);
     }

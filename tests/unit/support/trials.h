@@ -21,7 +21,18 @@ typedef struct {
     }
 
 /* NNWELD_TRIALS_PERCENT scales the count: down under an emulator, up for a hunt. */
+int scaled_count(int count);
+
 void run_trials(void **state);
+
+/* Its one output is what is built: as it is, transposed, or in a concat. */
+nw_graph *trial_graph(nw_job *job, nw_value *(*build)(nw_graph *graph));
+
+const void **random_inputs(const nw_graph *graph);
+
+/* For the graph's first output. Unless it `has_nans`, a NaN is wrong even where both have it. */
+void expect_close(const nw_graph *graph, const void *got, const void *want, bool has_nans,
+                  const char *where);
 
 /* An input as it is, or a slice or a transpose of one. */
 nw_value *random_operand(nw_graph *graph, nw_dtype dtype, nw_shape shape);

@@ -7,8 +7,12 @@
 nw_cl_functions nw_cl;
 static bool is_loaded;
 
+/* An OpenCL that is in the process already comes first, as it would in a linked program. That is
+ * how tools such as Oclgrind step in. */
 static void load(void) {
-    void *loader = nw_os_open_library("libOpenCL.so.1");
+    void *loader = nw_os_open_library(NULL);
+    if (!loader || !nw_os_find_function(loader, "clGetPlatformIDs"))
+        loader = nw_os_open_library("libOpenCL.so.1");
     int missing = 0;
     if (!loader)
         return;

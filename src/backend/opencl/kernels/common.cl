@@ -67,5 +67,5 @@ static inline void store(vector value, global float *to, int stride, int count) 
 }
 
 /* Unlike fmax() and fmin(), NaN if either is. */
-static inline vector larger(vector a, vector b) { return (a > b) | (a != a) ? a : b; }
-static inline vector smaller(vector a, vector b) { return (a < b) | (a != a) ? a : b; }
+static inline vector larger(vector a, vector b) { return ((a > b) | (a != a)) ? a : b; }
+static inline vector smaller(vector a, vector b) { return ((a < b) | (a != a)) ? a : b; }

@@ -5,6 +5,9 @@
 /* A sum is made of sums of so many steps, which keeps a long one accurate. */
 #define BLOCK 64
 
+/* Where a function that takes local memory stays a call, PoCL 3 lets work-groups share that. */
+#define INLINED static inline __attribute__((always_inline))
+
 typedef struct {
     piece at;
     bool along;
@@ -53,7 +56,7 @@ static inline vector combine(nw_reduction reduction, vector a, vector b) {
 }
 
 /* Gives each work-item the whole team's total, and each lane that of its column. */
-static inline vector share_total(nw_reduction reduction, vector total, lane l, local vector *room) {
+INLINED vector share_total(nw_reduction reduction, vector total, lane l, local vector *room) {
 #if TEAM > 1
     const int member = get_local_id(0);
     room[member] = total;
@@ -82,8 +85,8 @@ static inline vector share_total(nw_reduction reduction, vector total, lane l, l
 typedef enum { PLAIN, SQUARE, EXPONENTIAL } term_kind;
 
 /* Of the elements, or of a function of their distance from the centre. */
-static inline vector total_of(nw_reduction reduction, term_kind kind, vector centre,
-                              global const float *data, lane l, local vector *room) {
+INLINED vector total_of(nw_reduction reduction, term_kind kind, vector centre,
+                        global const float *data, lane l, local vector *room) {
     const float nothing = nothing_of(reduction);
     const float filling = kind == SQUARE ? centre.s0 : kind == EXPONENTIAL ? -INFINITY : nothing;
     vector total = nothing, block = nothing;
