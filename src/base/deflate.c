@@ -120,10 +120,11 @@ static void read_dynamic_block(stream *in) {
     read_coded_block(in, lengths, literal_count, total - literal_count);
 }
 
-char *nw_inflate(nw_job *job, nw_bytes packed, size_t size) {
+void nw_inflate(nw_job *job, nw_bytes packed, char *out, size_t size) {
     static void (*const readers[])(stream *) = {read_stored_block, read_fixed_block,
                                                 read_dynamic_block, NULL};
-    stream in = {job, packed, .out = nw_allocate(job, 1, size + 1), .size = size};
+    stream in = {job, packed, .size = size};
+    in.out = out;
     for (bool was_last = false; in.done < size;) {
         require(&in, !was_last);
         was_last = read_bits(&in, 1);
@@ -131,5 +132,4 @@ char *nw_inflate(nw_job *job, nw_bytes packed, size_t size) {
         require(&in, read_block);
         read_block(&in);
     }
-    return in.out;
 }

@@ -4,7 +4,7 @@
 
 #include "base/os.h"
 
-/* The first `size` bytes that a stream stands for, and a zero after them. */
-char *nw_inflate(nw_job *job, nw_bytes packed, size_t size);
+/* Writes the first `size` bytes that a stream stands for. It allocates nothing. */
+void nw_inflate(nw_job *job, nw_bytes packed, char *out, size_t size);
 
 #endif

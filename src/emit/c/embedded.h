@@ -6,12 +6,20 @@
 
 typedef struct {
     const char *path; /* As an #include spells it. */
-    nw_bytes deflated;
     size_t size;
 } nw_embedded_file;
 
 /* It ends with an entry that has no path. */
 extern const nw_embedded_file nw_embedded_files[];
+
+/* All of them, one after another, and room for that once it is first needed. */
+typedef struct {
+    nw_bytes deflated;
+    char *room;
+    size_t size;
+} nw_embedded_texts;
+
+extern const nw_embedded_texts nw_all_embedded;
 
 const char *nw_embedded_text(nw_job *job, const char *path);
 
