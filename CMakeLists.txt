@@ -103,6 +103,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   if(CMAKE_C_COMPILER_ID STREQUAL GNU)
     target_compile_options(kernels_sse2 PRIVATE
       -fno-thread-jumps -fno-tree-pre -freorder-blocks-algorithm=simple)
+    set_target_properties(kernels_sse2 PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # Clang lacks those.
   endif()
   add_vector_layer(avx2 -mavx2 -mfma)
   add_vector_layer(avx512 -mavx512bw -mavx512vl)
@@ -124,7 +125,7 @@ add_library(static STATIC nnweld.o)
 add_library(shared SHARED nnweld.o)
 add_dependencies(shared static) # Or both would make the object at once.
 set_target_properties(static shared PROPERTIES OUTPUT_NAME nnweld LINKER_LANGUAGE C)
-set_target_properties(shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 1)
+set_target_properties(shared PROPERTIES SOVERSION 1)
 target_link_options(shared PRIVATE LINKER:--gc-sections,-z,pack-relative-relocs)
 foreach(public static shared)
   target_link_libraries(${public} PRIVATE m Threads::Threads ${CMAKE_DL_LIBS})

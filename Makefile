@@ -121,6 +121,9 @@ lint: tools all
 	printf '%s\n' $(filter %.c,$(C_FILES)) | \
 	    xargs -P $(JOBS) -n 1 clang-tidy --quiet -p $(BUILD) \
 	    --extra-arg=-isystem$(abspath $(LINT)) --extra-arg=-I$(abspath $(BOARD))
+	clang-tidy --quiet src/runtime/cpu/table.c -- -Iinclude -Isrc --target=x86_64-linux-gnu \
+	    -DNW_KERNEL_TABLE=nw_sse2_kernels -DNW_TABLE_KERNELS=NW_VECTOR_KERNELS \
+	    '-DNW_VECTOR_LAYER="kernel/simd/sse2.h"' '-DNW_INTEGER_LAYER="kernel/simd/integer/sse2.h"'
 	for core in m4 m55; do \
 	    clang-tidy --quiet src/kernel/simd/cortex_$$core.h src/kernel/simd/lean/cortex_$$core.h -- \
 	        -xc -Isrc --target=arm-none-eabi \
