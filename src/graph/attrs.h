@@ -68,6 +68,11 @@ typedef struct {
 } nw_norm_attrs;
 
 typedef struct {
+    int axis, size; /* Of the window. */
+    float alpha, beta, bias;
+} nw_response_norm_attrs;
+
+typedef struct {
     int axis, count, ascending;
 } nw_top_k_attrs;
 
@@ -167,6 +172,7 @@ typedef union {
     nw_reduce_attrs reduce;
     nw_softmax_attrs softmax;
     nw_norm_attrs norm;
+    nw_response_norm_attrs response_norm;
     nw_top_k_attrs top_k;
     nw_suppress_attrs suppress;
     nw_conv_attrs conv; /* conv, conv_transpose */

@@ -96,7 +96,10 @@ nw_value *nw_norm(nw_graph *graph, nw_value *x, nw_value *scale, nw_value *bias,
 
 nw_value *nw_resize(nw_graph *graph, nw_value *x, nw_resize_attrs attrs);
 
-extern const nw_op nw_op_fourier, nw_op_box_pool;
+extern const nw_op nw_op_response_norm, nw_op_fourier, nw_op_box_pool;
+
+/* x / (bias + alpha * the window's sum of squares / size) ^ beta. */
+nw_value *nw_response_norm(nw_graph *graph, nw_value *x, nw_response_norm_attrs attrs);
 
 /* Of complex signals, [..., length, 2]. The inverse is not divided by the length. */
 nw_value *nw_fourier(nw_graph *graph, nw_value *x, bool inverse);

@@ -9,6 +9,8 @@
  * model needs. So they keep to a small part of C:
  * - ISO C99 outside simd/ and the threads of drive/, with no conditional but the include guard.
  *   There, and in f32/tile.h, an #ifdef may choose among definitions of one macro.
+ * - What the target aarch64 uses is GNU C++ too, for the Arm Compute Library's targets: a void
+ *   pointer that is not an nw_call's needs a cast, and a compound literal has no address.
  * - Every function is static inline, and every name is unique across the folder.
  * - A parameter struct holds int32_t, float, enums, and structs and arrays of those.
  * - A `case` of an enumerator is dropped where nothing else names that enumerator. Each one

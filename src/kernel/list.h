@@ -20,6 +20,7 @@
     X(ACCUMULATE, nw_accumulate_any, nw_reduce_params)                                             \
     X(SOFTMAX, nw_softmax_any, nw_softmax_params)                                                  \
     X(NORM, nw_norm_any, nw_norm_params)                                                           \
+    X(RESPONSE_NORM, nw_response_norm_any, nw_response_norm_params)                                \
     X(TOP_K, nw_top_k_any, nw_top_k_params)                                                        \
     X(SUPPRESS, nw_suppress_any, nw_suppress_params)                                               \
     X(FOREST, nw_forest_any, nw_forest_params)                                                     \

@@ -7,7 +7,8 @@
 
 static inline void nw_weigh_scores(const nw_attention_f32_params *p, float *scores,
                                    const float *mask) {
-    nw_sweep sweep = nw_sweep_at(&(nw_lanes){1, p->scores.weights.columns, 1}, 0);
+    const nw_lanes row = {1, p->scores.weights.columns, 1};
+    nw_sweep sweep = nw_sweep_at(&row, 0);
     nw_bundle zero = bundle_splat(0);
     nw_bundle scale = bundle_splat(p->scale);
     for (int32_t i = 0; i < sweep.count; i++)

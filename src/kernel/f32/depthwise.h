@@ -126,7 +126,7 @@ static inline int nw_depthwise_f32(const nw_depthwise_params *p, const nw_call *
         nw_range taps = nw_taps_inside(&p->y, y);
         ptrdiff_t top = nw_row_start(&p->data, image, nw_tap_position(&p->y, y, taps.begin));
         nw_depthwise_row row = {
-            .data = taps.begin < taps.end ? nw_input_at(call, 0, top) : call->in[0],
+            .data = taps.begin < taps.end ? nw_input_at(call, 0, top) : (const float *)call->in[0],
             .weights = (const float *)call->in[1] + (ptrdiff_t)taps.begin * p->x.taps * p->channels,
             .bias = call->in[2],
             .residual = nw_input_at(call, 3, nw_row_start(&p->residual, image, y)),

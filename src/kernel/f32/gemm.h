@@ -63,6 +63,7 @@ static inline void nw_multiply_block(const nw_product *p, const nw_product_opera
     int first = depth.begin == 0;
     int last = depth.end == p->weights.depth;
 
+    const nw_operation identity = {NW_FN_IDENTITY, 0, 0};
     nw_tap taps[NW_MAX_SEGMENTS];
     nw_segment segments[NW_MAX_SEGMENTS];
     nw_tile tile = {.segments = segments,
@@ -70,7 +71,7 @@ static inline void nw_multiply_block(const nw_product *p, const nw_product_opera
                     .bias = first && operands->bias ? operands->bias + columns.begin : NULL,
                     .addend_pitch = first ? p->residual.pixel : p->out.pixel,
                     .out_pitch = p->out.pixel,
-                    .bounds = nw_bounds_of(last ? &p->activation : &(nw_operation){0})};
+                    .bounds = nw_bounds_of(last ? &p->activation : &identity)};
     nw_aim_at_weights(&tile, &p->weights, operands->weights, depth, columns.begin, bands);
     const float *addend = first ? operands->residual : operands->out;
 
@@ -133,12 +134,12 @@ static inline void nw_multiply_line(const nw_gemm_params *p, const nw_call *call
         count = nw_next_block(patch.rows.end - pixel, p->split.row_block);
         nw_product_operands operands = {
             .data = call->in[0],
-            .origin = at[0] - call->skipped[0],
             .weights = nw_input_at(call, 1, at[1]),
             .bias = nw_input_at(call, 2, at[2]),
             .residual = nw_input_at(call, 3, at[3] + (ptrdiff_t)pixel * product->residual.pixel),
             .zeros = call->scratch,
-            .out = nw_output_at_f32(call, at[4] + (ptrdiff_t)pixel * product->out.pixel)};
+            .out = nw_output_at_f32(call, at[4] + (ptrdiff_t)pixel * product->out.pixel),
+            .origin = at[0] - call->skipped[0]};
         int32_t first = line * product->line + pixel;
         nw_multiply(product, &operands, (nw_patch){{first, first + count}, patch.columns});
     }

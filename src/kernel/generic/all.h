@@ -19,6 +19,7 @@
 #include "kernel/generic/quantize.h"
 #include "kernel/generic/rank.h"
 #include "kernel/generic/resize.h"
+#include "kernel/generic/response_norm.h"
 #include "kernel/generic/scatter.h"
 #include "kernel/generic/squash.h"
 

@@ -46,14 +46,14 @@ static inline const char *nw_pad_row(const nw_pad_params *p, const char *input, 
 static inline int nw_pad_any(const nw_pad_params *p, const nw_call *call) {
     int32_t last = p->loops.rank - 1;
     size_t size = (size_t)p->size;
+    const char *fill = call->in[1];
     char *to = (char *)call->out[0] + (size_t)call->begin * (size_t)p->loops.sizes[last] * size;
     for (int32_t row = call->begin; row < call->end; row++) {
         const char *from = nw_pad_row(p, call->in[0], row);
         for (int32_t column = 0, count; column < p->loops.sizes[last]; column += count) {
             int32_t source = from ? nw_pad_source(p, last, column) : -1;
             count = source == 0 && column == p->before[last] ? p->lengths[last] : 1;
-            memcpy(to, source < 0 ? call->in[1] : from + (size_t)source * size,
-                   (size_t)count * size);
+            memcpy(to, source < 0 ? fill : from + (size_t)source * size, (size_t)count * size);
             to += (size_t)count * size;
         }
     }

@@ -41,7 +41,7 @@ static inline void nw_scatter_run(const nw_scatter_params *p, void *to, const vo
 static inline int nw_scatter_any(const nw_scatter_params *p, const nw_call *call) {
     int status = NW_DONE;
     ptrdiff_t size = p->places.size;
-    if (call->out[0] != call->in[0])
+    if ((const void *)call->out[0] != call->in[0])
         memcpy(call->out[0], call->in[0], (size_t)(p->elements * size));
     for (int32_t run = 0; run < p->runs; run++) {
         ptrdiff_t to = nw_indexed_place(&p->places, call->in[1], run);

@@ -107,10 +107,12 @@ static inline void nw_depthwise_sums(const nw_depthwise_i8_params *p,
         nw_stage_pairs(p, block, NW_INT_LANES);
     else
         nw_stage_pairs(p, block, block->count);
-    if (tap_rows == 3 && pairs == 2)
-        nw_sum_pairs(p, block, *bias, (nw_ivec[]){w[0], w[1], w[2], w[3], w[4], w[5]}, 3, 2);
-    else
+    if (tap_rows == 3 && pairs == 2) {
+        const nw_ivec held[] = {w[0], w[1], w[2], w[3], w[4], w[5]};
+        nw_sum_pairs(p, block, *bias, held, 3, 2);
+    } else {
         nw_sum_pairs(p, block, *bias, w, tap_rows, pairs);
+    }
 }
 
 /* The operands are data, packed weights and their terms. An item is a block of an image's rows. The
@@ -131,7 +133,7 @@ static inline int nw_depthwise_i8(const nw_depthwise_i8_params *p, const nw_call
             block.count = nw_min(p->channels - c, NW_INT_LANES);
             nw_ivec bias = nw_pair_weights(p, call, (size_t)c, block.weights);
             nw_depthwise_sums(p, &block, &bias);
-            nw_sum_block sums = {(const void *)block.sums,
+            nw_sum_block sums = {(const uint32_t *)block.sums,
                                  NW_INT_LANES,
                                  nw_output_at(&p->finish, call->out[0], out + c),
                                  w->out_pitch,

@@ -60,11 +60,12 @@ static inline int nw_binary_i8(const nw_binary_i8_params *p, const nw_call *call
         }
         uint8_t *out = (uint8_t *)call->out[0] + strip.at[2];
         int32_t rest = strip.length % NW_INT_LANES, whole = strip.length - rest;
-        nw_finish_block(&p->finish, &(nw_sum_block){sums, NW_INT_LANES, out, NW_INT_LANES,
-                                                    whole / NW_INT_LANES, NW_INT_LANES, &terms, 0});
+        nw_sum_block body = {sums,         NW_INT_LANES, out, NW_INT_LANES, whole / NW_INT_LANES,
+                             NW_INT_LANES, &terms,       0};
+        nw_sum_block tail = {sums + whole, 0, out + whole, 0, 1, rest, &terms, 0};
+        nw_finish_block(&p->finish, &body);
         if (rest > 0)
-            nw_finish_block(&p->finish,
-                            &(nw_sum_block){sums + whole, 0, out + whole, 0, 1, rest, &terms, 0});
+            nw_finish_block(&p->finish, &tail);
     }
     return NW_DONE;
 }

@@ -40,7 +40,7 @@ static NW_INLINE nw_multipliers nw_multipliers_at(const nw_sum_block *block, ptr
 static NW_INLINE void nw_finish_bytes(nw_sum_block block, nw_byte_range range,
                                       nw_rescaler *rescale) {
     const ptrdiff_t tall = block.rows & ~3;
-    uint8_t *out = block.out;
+    uint8_t *out = (uint8_t *)block.out;
     nw_ivec x[4];
     for (int32_t c = 0; c < block.columns && tall > 0; c += NW_INT_LANES) {
         const nw_multipliers by = nw_multipliers_at(&block, c);

@@ -180,10 +180,15 @@ static inline void nw_multiply_staged(const nw_gemm_i8_params *p, nw_dot_tile ti
         nw_dot_block(&tile, rows, columns);
         for (int32_t c = 0; p->has_zero_points && c < columns; c += NW_INT_LANES)
             nw_apply_zero_points(&tile, rows, (size_t)c, totals);
-        nw_finish_block(&p->finish,
-                        &(nw_sum_block){tile.sums, tile.sums_pitch,
-                                        nw_output_at(&p->finish, out, first), p->windows.out_pitch,
-                                        rows, columns, tile.terms, 0});
+        nw_sum_block sums = {tile.sums,
+                             tile.sums_pitch,
+                             nw_output_at(&p->finish, out, first),
+                             p->windows.out_pitch,
+                             rows,
+                             columns,
+                             tile.terms,
+                             0};
+        nw_finish_block(&p->finish, &sums);
     }
 }
 
@@ -209,7 +214,7 @@ static inline int nw_gemm_i8(const nw_gemm_i8_params *p, const nw_call *call) {
                             .weights =
                                 (const uint8_t *)call->in[1] + group * panels * NW_I8_PANEL * depth,
                             .terms = (const nw_panel_terms *)call->in[2] + group * panels,
-                            .sums = (void *)(scratch + parts.sums),
+                            .sums = (uint32_t *)(scratch + parts.sums),
                             .pitch = parts.pitch,
                             .sums_pitch = parts.sums_pitch,
                             .depth = depth};

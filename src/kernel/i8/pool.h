@@ -49,7 +49,8 @@ static inline void nw_pool_patch(const nw_pool_i8_params *p, const nw_byte_patch
         nw_ivec x = p->averages ? ivec_divide(nw_reduce_patch(patch, c, count, 1) - offset,
                                               (uint32_t)divisor)
                                 : nw_reduce_patch(patch, c, count, 0) - patch->flip;
-        ivec_store_bytes(out + c, 0, (nw_ivec[]){x, x, x, x}, 1, count, range);
+        nw_ivec rows[] = {x, x, x, x};
+        ivec_store_bytes(out + c, 0, rows, 1, count, range);
     }
 }
 

@@ -56,14 +56,15 @@ static nw_value *local_response_norm(nw_caffe_call *call) {
     float alpha = nw_prototxt_float(call->param, "alpha", 1);
     float beta = nw_prototxt_float(call->param, "beta", 0.75F);
     float k = nw_prototxt_float(call->param, "k", 1);
-    nw_window_axis window = {size, 1, 1, size / 2, size / 2}, single = {1, 1, 1, 0, 0};
-    nw_pool_attrs pool = {.window.axis = {window, within ? window : single},
-                          .reduction = NW_MEAN,
-                          .counts_padding = true};
-    nw_value *y = square(graph, call->in[0]);
-    y = (within ? nw_planar_pool : nw_pool)(graph, y, pool); /* The latter starts at axis 1. */
+    if (!within)
+        return nw_response_norm(graph, call->in[0],
+                                (nw_response_norm_attrs){1, size, alpha, beta, k});
+    nw_window_axis window = {size, 1, 1, size / 2, size / 2};
+    nw_pool_attrs pool = {
+        .window.axis = {window, window}, .reduction = NW_MEAN, .counts_padding = true};
+    nw_value *y = nw_planar_pool(graph, square(graph, call->in[0]), pool);
     y = nw_with_scalar(graph, NW_FN_MULTIPLY, y, alpha);
-    y = nw_with_scalar(graph, NW_FN_ADD, y, within ? 1 : k);
+    y = nw_with_scalar(graph, NW_FN_ADD, y, 1);
     return nw_binary(graph, NW_FN_DIVIDE, call->in[0], nw_with_scalar(graph, NW_FN_POWER, y, beta));
 }
 

@@ -1,6 +1,5 @@
 /* Normalizations. */
 #include "import/onnx/operator.h"
-#include "import/response_norm.h"
 
 static float epsilon_of(nw_onnx_call *call) { return nw_onnx_float(call, "epsilon", 1e-5F); }
 
@@ -150,12 +149,13 @@ static nw_value *mean_variance_norm(nw_onnx_call *call) {
 static nw_value *local_response_norm(nw_onnx_call *call) {
     nw_onnx_widen(call);
     nw_onnx_rank_from(call, 2);
-    nw_lrn_attrs attrs = {.axis = 1,
-                          .size = nw_narrow(call->job, nw_onnx_required_int(call, "size")),
-                          .alpha = nw_onnx_float(call, "alpha", 1e-4F),
-                          .beta = nw_onnx_float(call, "beta", 0.75F),
-                          .bias = nw_onnx_float(call, "bias", 1)};
-    return nw_local_response_norm(call->graph, call->in[0], attrs);
+    nw_response_norm_attrs attrs = {.axis = 1,
+                                    .size =
+                                        nw_narrow(call->job, nw_onnx_required_int(call, "size")),
+                                    .alpha = nw_onnx_float(call, "alpha", 1e-4F),
+                                    .beta = nw_onnx_float(call, "beta", 0.75F),
+                                    .bias = nw_onnx_float(call, "bias", 1)};
+    return nw_response_norm(call->graph, call->in[0], attrs);
 }
 
 const nw_onnx_operator nw_onnx_norms[] = {

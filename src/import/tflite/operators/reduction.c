@@ -1,7 +1,6 @@
 /* Operators that work along axes: reductions, softmax and norms. */
 #include "import/arrange.h"
 #include "import/indexing.h"
-#include "import/response_norm.h"
 #include "import/tflite/geometry.h"
 
 static nw_value *reduce(nw_tflite_call *call) {
@@ -71,12 +70,12 @@ static nw_value *l2_normalization(nw_tflite_call *call) {
 
 static nw_value *local_response_norm(nw_tflite_call *call) {
     int size = nw_narrow(call->job, 2 * (int64_t)nw_tflite_int(call, "radius", 0) + 1);
-    nw_lrn_attrs attrs = {.axis = last_axis(call),
-                          .size = size,
-                          .alpha = nw_tflite_float(call, "alpha", 0) * (float)size,
-                          .beta = nw_tflite_float(call, "beta", 0),
-                          .bias = nw_tflite_float(call, "bias", 0)};
-    return nw_local_response_norm(call->graph, call->in[0], attrs);
+    nw_response_norm_attrs attrs = {.axis = last_axis(call),
+                                    .size = size,
+                                    .alpha = nw_tflite_float(call, "alpha", 0) * (float)size,
+                                    .beta = nw_tflite_float(call, "beta", 0),
+                                    .bias = nw_tflite_float(call, "bias", 0)};
+    return nw_response_norm(call->graph, call->in[0], attrs);
 }
 
 /* x * input 1 + input 2, where each has one number, or one for each place on the axis. */

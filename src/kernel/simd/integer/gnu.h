@@ -71,8 +71,10 @@ static NW_INLINE void nw_store_words(uint8_t *to, ptrdiff_t pitch, nw_ivec words
         return;
     }
     NW_UNROLL
-    for (int r = 0; r < rows; r++)
-        memcpy(to + r * pitch, &(uint32_t){words[r]}, sizeof(uint32_t));
+    for (int r = 0; r < rows; r++) {
+        uint32_t word = words[r];
+        memcpy(to + r * pitch, &word, sizeof word);
+    }
 }
 
 #endif
