@@ -45,7 +45,7 @@ endif()
 # Generated code is copied from these and OpenCL's kernels are built from them, so the library holds
 # their text.
 file(GLOB_RECURSE embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src src/kernel/*.h
-     src/backend/opencl/kernels/*)
+     src/backend/acl/cxx/*.hpp src/backend/opencl/kernels/*)
 list(REMOVE_ITEM embedded kernel/list.h)
 list(APPEND embedded emit/c/runner/main.c)
 list(TRANSFORM embedded PREPEND ${PROJECT_SOURCE_DIR}/src/ OUTPUT_VARIABLE embedded_paths)

@@ -23,15 +23,16 @@ FIRMWARE := $(BUILD)/firmware
 BOARD := tests/rigs/cortex_m
 WEB := $(BUILD)/web
 AARCH64 := $(BUILD)/aarch64
+ACL_SYSROOT := build/acl-sysroot
 LINT := $(BUILD)/lint
 
 PYTEST = NNWELD=$(BUILD)/nnweld $(VENV)/bin/pytest -n 2 --dist worksteal -ra $(PYTEST_FLAGS)
-C_FILES = $(shell find bench cli examples include src tests -name '*.[ch]')
+C_FILES = $(shell find bench cli examples include src tests -name '*.[ch]' -o -name '*.[ch]pp')
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 .PHONY: all install demo classify firmware web tools test test-sanitized test-networks test-exports
-.PHONY: test-targets test-aarch64 bench lint format docs clean
+.PHONY: test-targets test-aarch64 test-acl bench lint format docs clean
 
 all:
 	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
@@ -73,7 +74,7 @@ tools:
 	tests/install-packages
 	@$(MAKE) --silent $(VENV)/installed
 
-test: tools
+test: tools $(ACL_SYSROOT)
 	cmake -S . -B $(BUILD) -DNNWELD_TESTS=ON $(CMAKE_FLAGS)
 	cmake --build $(BUILD) --parallel $(JOBS)
 	cd $(BUILD) && ctest --parallel 2 --output-on-failure --no-tests=error
@@ -99,6 +100,9 @@ test-aarch64: tools $(AARCH64)/sysroot/usr/include/cmocka.h
 	cd $(AARCH64) && ctest --parallel $(JOBS) --output-on-failure --no-tests=error
 	$(subst $(BUILD)/nnweld,$(AARCH64)/emulated/nnweld,$(PYTEST)) \
 	    tests/test_command_run.py tests/test_cases.py::test_run
+
+test-acl: tools all $(ACL_SYSROOT) $(NETWORKS)
+	NNWELD_ALL_ACL=1 NNWELD_NETWORKS=$(NETWORKS) $(PYTEST) tests/test_acl_*.py
 
 test-networks: tools all $(NETWORKS)
 	NNWELD_NETWORKS=$(NETWORKS) $(PYTEST) tests/test_cases.py tests/test_opencl.py -k network
@@ -161,6 +165,10 @@ $(VENV)/installed $(BENCH_VENV)/installed:
 
 $(AARCH64)/sysroot/usr/include/cmocka.h:
 	tests/rigs/arm64-sysroot $(AARCH64)/sysroot libc6-dev libcmocka-dev
+
+$(ACL_SYSROOT): | tools
+	tests/rigs/arm64-sysroot $@.partial libarm-compute-dev pocl-opencl-icd ocl-icd-opencl-dev
+	mv $@.partial $@
 
 $(RESNET)/resnet.onnx: examples/classify/export.py | $(BENCH_VENV)/installed
 	$(BENCH_VENV)/bin/python $< $(@D)

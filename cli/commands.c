@@ -1,8 +1,8 @@
 #include "commands.h"
 
 const command_info commands[] = {
-    {"compile", "MODEL", NULL, "Write a model as dependency-free C", compile_command,
-     NW_FOR_COMPILE},
+    {"compile", "MODEL", NULL, "Write a model as dependency-free C, or as C++ for ACL",
+     compile_command, NW_FOR_COMPILE},
     {"run", "MODEL", "INPUT...", "Run a model on input files", run_command, NW_FOR_RUN},
     {"bench", "MODEL", "[INPUT...]", "Time a model, whole or step by step", bench_command,
      NW_FOR_BENCH},

@@ -125,13 +125,6 @@ def test_bad_usage(line: str, message: str, folder: Path) -> None:
     [
         ("verify m.onnx --expect y.npy", "verify"),
         ("inspect m.onnx --html m.html", "--html"),
-        *[
-            (f"compile m.onnx --target {name}", f"--target {name}")
-            for name in [
-                "acl-neon",
-                "acl-cl",
-            ]
-        ],
     ],
 )
 def test_what_is_not_built_is_refused(line: str, words: str, folder: Path) -> None:

@@ -16,7 +16,10 @@ def float_network() -> Model:
 
 
 @on_every_machine
-@pytest.mark.parametrize(("build", "goal"), [(float_network, "speed"), (quantized_network, "speed"), (quantized_network, "memory")])
+@pytest.mark.parametrize(
+    ("build", "goal"),
+    [(float_network, "speed"), (quantized_network, "speed"), (quantized_network, "memory")],
+)
 def test_model(build, goal: str, machine: Machine) -> None:
     model = build()
     assert_outputs(machine.run(model, "--optimize", goal), oracle(model))

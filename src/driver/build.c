@@ -1,5 +1,6 @@
 #include "driver/build.h"
 
+#include "backend/backends.h"
 #include "driver/placement/auto.h"
 #include "plan/check.h"
 #include "plan/fit.h"
@@ -10,7 +11,8 @@ static nw_program *planned(nw_graph *graph, nw_lower_options options, size_t mos
     nw_program *program = nw_lower(graph, &options);
     if (options.saves_memory)
         return nw_fit(graph->job, program, most_bytes);
-    nw_schedule(graph->job, program);
+    if (!options.target->library) /* It has threads of its own, and runs whole layers. */
+        nw_schedule(graph->job, program);
     nw_plan(graph->job, program);
     if (most_bytes == 0 || nw_program_memory_bytes(program) <= most_bytes)
         return program;
@@ -24,7 +26,29 @@ nw_program *nw_build_program(nw_graph *graph, nw_lower_options options, size_t m
     return program;
 }
 
+/* The back end that was asked for does what the library cannot. */
+static void prefer_library(nw_job *job, nw_build_options *options) {
+    nw_lower_options *lower = &options->lower;
+    if (lower->saves_memory || options->most_bytes > 0)
+        nw_fail(job,
+                "the target %s has one plan, whose size is known only once ACL has padded it; "
+                "leave out --optimize memory and --max-memory",
+                lower->target->name);
+    if (options->places_automatically)
+        nw_fail(job, "the target %s has its own placement; leave out --backend",
+                lower->target->name);
+    if (lower->backend->space == NW_HOST)
+        lower->fallback = lower->backend;
+    else if (lower->backend != &nw_backend_acl)
+        nw_fail(job, "the target %s cannot use the back end %s; leave out --backend",
+                lower->target->name, lower->backend->name);
+    lower->backend = &nw_backend_acl;
+    options->passes.keeps_layers = true;
+}
+
 nw_model nw_build(nw_job *job, nw_build_options *options) {
+    if (options->lower.target->library)
+        prefer_library(job, options);
     nw_graph *graph = nw_import(job, &options->import);
     if (options->passes.after_pass)
         options->passes.after_pass("import", graph, options->passes.state);

@@ -1,3 +1,4 @@
+#include "backend/acl/print/print.h"
 #include "driver/reading.h"
 #include "driver/tasks.h"
 #include "emit/c/emit.h"
@@ -26,8 +27,12 @@ void nw_compile(nw_request *asked) {
         nw_fail(
             asked->job,
             "--backend auto places a model for this machine, not for generated code; leave it out");
+    const nw_target *target = build.lower.target;
+    if (target->library && nw_has_option(asked, NW_OPTION_WEIGHTS) && !emit.weights_file)
+        nw_fail(asked->job, "the target %s reads its weights from a file; leave out --weights",
+                target->name);
     nw_model model = nw_build(asked->job, &build);
-    nw_emit_c(asked->job, model.program, &emit, asked->files);
+    (target->library ? nw_emit_acl : nw_emit_c)(asked->job, model.program, &emit, asked->files);
     nw_text_print(&asked->out, "%s: ", emit.name);
     nw_report_cost(&asked->out, model.program);
 }

@@ -66,8 +66,6 @@ static const struct {
     {"verify", "compare 'run --backend ref -O0' with the program of 'compile --main'"},
     {"--expect", "compare the files of 'run -o' yourself"},
     {"--html", "use --json or --dot"},
-    {"--target acl-neon", "use --target portable"},
-    {"--target acl-cl", "use --target portable"},
 };
 
 void nw_refuse_if_unbuilt(nw_job *job, const char *words) {

@@ -76,7 +76,7 @@ static void lower_elementwise(nw_lowering *lowering, const nw_node *node,
 }
 
 const nw_method nw_byte_elementwise_method = {suits_elementwise, accepts_elementwise,
-                                              lower_elementwise};
+                                              .lower = lower_elementwise};
 
 static bool suits_pool(const nw_node *node) {
     return node->op == &nw_op_pool && nw_holds_bytes(node->output) &&
@@ -98,7 +98,7 @@ static void lower_pool(nw_lowering *lowering, const nw_node *node, const nw_oper
         step->rows = params.windows.y;
 }
 
-const nw_method nw_byte_pool_method = {suits_pool, nw_accepts_byte_windows, lower_pool};
+const nw_method nw_byte_pool_method = {suits_pool, nw_accepts_byte_windows, .lower = lower_pool};
 
 static nw_lanes summed_lanes(const nw_node *node) {
     return nw_lanes_of(&node->inputs[0]->type.shape, node->attrs.integer_sum.axes);
@@ -122,4 +122,4 @@ static void lower_sum(nw_lowering *lowering, const nw_node *node, const nw_opera
     nw_add_step(lowering, &launch, operands);
 }
 
-const nw_method nw_byte_sum_method = {suits_sum, NULL, lower_sum};
+const nw_method nw_byte_sum_method = {suits_sum, NULL, .lower = lower_sum};

@@ -170,4 +170,4 @@ static bool suits(const nw_node *node) {
     return suited;
 }
 
-const nw_method nw_byte_product_method = {suits, nw_accepts_byte_windows, lower};
+const nw_method nw_byte_product_method = {suits, nw_accepts_byte_windows, .lower = lower};

@@ -60,4 +60,4 @@ static void lower(nw_lowering *lowering, const nw_node *node, const nw_operands 
         step->rows = nw_pointwise_slide(shape->dims[NW_Y_AXIS]);
 }
 
-const nw_method nw_chain_method = {suits, accepts, lower};
+const nw_method nw_chain_method = {suits, accepts, .lower = lower};

@@ -196,4 +196,4 @@ static bool accepts(const nw_node *node, int operand, const nw_layout *layout) {
            nw_has_dense_channels(layout);
 }
 
-const nw_method nw_conv_method = {suits, accepts, lower};
+const nw_method nw_conv_method = {suits, accepts, .lower = lower};

@@ -33,13 +33,23 @@ nw_view nw_home_in(const nw_homes *homes, const nw_value *value, nw_space space)
                                                        : homes->abroad)[value->id];
 }
 
+static const nw_method *method_of(const search *s, const nw_node *node) {
+    return s->homes.backends[node->output->id]->method_for(node);
+}
+
+/* Whether it only arranges elements, and its back end lets it do that by sharing memory. */
+static bool may_share(const search *s, const nw_node *node) {
+    return (node->op->view || node->op == &nw_op_concat) && !method_of(s, node)->lower &&
+           !method_of(s, node)->join;
+}
+
 static bool accepts(const search *s, const nw_node *node, int operand, const nw_layout *layout) {
     if (nw_layout_is_dense(layout) ||
         (!node->op->reference && !node->op->view && node->op != &nw_op_concat))
         return true;
-    const nw_method *method = s->homes.backends[node->output->id]->method_for(node);
+    const nw_method *method = method_of(s, node);
     /* With no steps of its own it falls back on a copy, which takes any strides. */
-    return !method->lower || (method->accepts && method->accepts(node, operand, layout));
+    return may_share(s, node) || (method->accepts && method->accepts(node, operand, layout));
 }
 
 static bool is_readable(const search *s, const nw_value *value, const nw_layout *layout) {
@@ -52,7 +62,8 @@ static bool is_readable(const search *s, const nw_value *value, const nw_layout 
 }
 
 static bool can_be_view(const search *s, const nw_node *node, nw_layout *layout) {
-    return node->op->view && node->op->view(node, layout) && is_readable(s, node->output, layout);
+    return node->op->view && may_share(s, node) && node->op->view(node, layout) &&
+           is_readable(s, node->output, layout);
 }
 
 /* Past its token and its values, the operands of a marker only keep values alive. */
@@ -90,7 +101,9 @@ static void gather_facts(search *s, const nw_graph *graph) {
 }
 
 /* Turns the layout of a view op's output into the one that its operand would need. */
-static bool undo_view(const nw_node *node, nw_layout *layout) {
+static bool undo_view(const search *s, const nw_node *node, nw_layout *layout) {
+    if (!may_share(s, node))
+        return false;
     if (node->op == &nw_op_reshape)
         return nw_layout_reshape(layout, &node->inputs[0]->type.shape);
     if (node->op != &nw_op_transpose)
@@ -111,7 +124,7 @@ static bool offer(search *s, const nw_value *value, nw_view place, int depth) {
         return false;
     nw_view source = place;
     if (node->op->view &&
-        !(undo_view(node, &source.layout) && offer(s, node->inputs[0], source, depth + 1)) &&
+        !(undo_view(s, node, &source.layout) && offer(s, node->inputs[0], source, depth + 1)) &&
         !s->facts[value->id].copied)
         return false;
     s->homes.of_value[value->id] = place;
@@ -144,13 +157,13 @@ static void give_second_home(search *s, const nw_value *value, nw_buffer_kind ki
 static void look_back(search *s, const nw_node *node) {
     if (node->op == &nw_op_concat) {
         const nw_view *home = home_or_new(s, node->output, NW_BUFFER_TEMPORARY);
-        for (int i = 0, start = 0; i < node->input_count; i++) {
+        for (int i = 0, start = 0; i < node->input_count && may_share(s, node); i++) {
             offer(s, node->inputs[i], nw_concat_part(node, home, i, start), 0);
             start += node->inputs[i]->type.shape.dims[node->attrs.axis];
         }
     } else if (s->facts[node->output->id].copied || s->homes.of_value[node->output->id].buffer) {
         nw_view source = *home_or_new(s, node->output, NW_BUFFER_TEMPORARY);
-        if (undo_view(node, &source.layout))
+        if (undo_view(s, node, &source.layout))
             offer(s, node->inputs[0], source, 0);
     }
 }

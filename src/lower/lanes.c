@@ -37,7 +37,7 @@ static void lower_lanes(nw_lowering *lowering, const nw_node *node, const nw_ope
         step->rows = nw_pointwise_slide(node->output->type.shape.dims[NW_Y_AXIS]);
 }
 
-const nw_method nw_lanes_method = {suits_lanes, NULL, lower_lanes};
+const nw_method nw_lanes_method = {suits_lanes, NULL, .lower = lower_lanes};
 
 /* Nearest only moves bytes, which the generic kernel does as well as any. */
 static bool suits_resize(const nw_node *node) {
@@ -56,4 +56,4 @@ static void lower_resize(nw_lowering *lowering, const nw_node *node, const nw_op
     nw_add_step(lowering, &launch, &operands);
 }
 
-const nw_method nw_resize_method = {suits_resize, NULL, lower_resize};
+const nw_method nw_resize_method = {suits_resize, NULL, .lower = lower_resize};

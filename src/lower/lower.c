@@ -33,12 +33,19 @@ static void lower_view(const walk *w, const nw_node *node) {
 }
 
 static void lower_concat(const walk *w, const nw_node *node) {
+    const nw_method *method = w->lowering->backend->method_for(node);
     nw_view whole = view_of(w, node->output);
+    nw_view *parts = NW_NEW_ARRAY(w->lowering->job, nw_view, node->input_count);
+    for (int i = 0; i < node->input_count; i++)
+        parts[i] = view_of(w, node->inputs[i]);
+    if (method->join) {
+        method->join(w->lowering, node, parts, &whole);
+        return;
+    }
     for (int i = 0, start = 0; i < node->input_count; i++) {
-        nw_view from = view_of(w, node->inputs[i]);
         nw_view to = nw_concat_part(node, &whole, i, start);
-        nw_add_copy(w->lowering, &from, &to);
-        start += from.layout.shape.dims[node->attrs.axis];
+        nw_add_copy(w->lowering, &parts[i], &to);
+        start += parts[i].layout.shape.dims[node->attrs.axis];
     }
 }
 

@@ -68,7 +68,7 @@ static void lower_matmul(nw_lowering *lowering, const nw_node *node, const nw_op
         step->rows = nw_pointwise_slide(shape->dims[NW_Y_AXIS]);
 }
 
-const nw_method nw_matmul_method = {suits_matmul, accepts_matmul, lower_matmul};
+const nw_method nw_matmul_method = {suits_matmul, accepts_matmul, .lower = lower_matmul};
 
 static bool suits_attention(const nw_node *node) { return node->op == &nw_op_attention; }
 
@@ -113,4 +113,5 @@ static void lower_attention(nw_lowering *lowering, const nw_node *node, const nw
     nw_add_step(lowering, &launch, &operands);
 }
 
-const nw_method nw_attention_method = {suits_attention, accepts_attention, lower_attention};
+const nw_method nw_attention_method = {suits_attention, accepts_attention,
+                                       .lower = lower_attention};

@@ -5,8 +5,11 @@
 nw_view nw_new_view(nw_lowering *lowering, nw_buffer_kind kind, nw_type type) {
     nw_shape_check(lowering->job, &type.shape);
     nw_buffer *buffer = NW_NEW(lowering->job, nw_buffer);
-    *buffer = (nw_buffer){
-        .kind = kind, .space = lowering->backend->space, .id = -1, .size = nw_type_bytes(&type)};
+    *buffer = (nw_buffer){.kind = kind,
+                          .space = lowering->backend->space,
+                          .id = -1,
+                          .size = nw_type_bytes(&type),
+                          .shape = type.shape};
     return (nw_view){buffer, type.dtype, nw_layout_dense(&type.shape)};
 }
 

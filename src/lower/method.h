@@ -34,6 +34,11 @@ typedef struct nw_method {
     bool (*accepts)(const nw_node *node, int operand, const nw_layout *layout);
 
     void (*lower)(nw_lowering *lowering, const nw_node *node, const nw_operands *operands);
+
+    /* In place of `lower`, for a concat, which may have any number of parts. The output of a view
+     * op or a concat whose method has either of the two never shares memory with an operand. */
+    void (*join)(nw_lowering *lowering, const nw_node *node, const nw_view *parts,
+                 const nw_view *whole);
 } nw_method;
 
 extern const nw_method nw_conv_method, nw_matmul_method, nw_attention_method, nw_pool_method;

@@ -27,4 +27,4 @@ static void lower(nw_lowering *lowering, const nw_node *node, const nw_operands 
     nw_add_step(lowering, &launch, operands)->rows = params.y;
 }
 
-const nw_method nw_pool_method = {suits, accepts, lower};
+const nw_method nw_pool_method = {suits, accepts, .lower = lower};

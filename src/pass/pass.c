@@ -32,7 +32,7 @@ static const nw_pass *const stages[][MAX_STAGE_PASSES] = {
     {&nw_pass_fuse_epilogues, &nw_pass_hoist_activations, &nw_pass_sink_reshapes,
      &nw_pass_merge_reshapes},
 
-    /* No other pass sees into a chain. */
+    /* No other pass sees into a chain. From here on, stages are for our own kernels. */
     {&nw_pass_fuse_chains},
 
     {&nw_pass_loop_over_batch},
@@ -64,6 +64,8 @@ void nw_optimize(nw_graph *graph, const nw_pass_options *options) {
         report_change(graph, options, "dead_code");
 
     for (int stage = 0; options->optional_rewrites && stage < NW_COUNT_OF(stages); stage++) {
+        if (options->keeps_layers && stages[stage][0] == &nw_pass_fuse_chains)
+            break;
         int rounds = 0;
         while (rounds < MAX_ROUNDS && run_round(graph, options, stages[stage]))
             rounds++;

@@ -6,6 +6,7 @@
 
 typedef struct {
     bool optional_rewrites; /* False under -O0, which only removes dead nodes. */
+    bool keeps_layers;      /* For a library of whole layers: makes no chains and no loops. */
 
     /* Called after each pass that changed the graph. May be NULL. */
     void (*after_pass)(const char *name, const nw_graph *graph, void *state);

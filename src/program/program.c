@@ -47,6 +47,8 @@ size_t nw_view_start(const nw_view *view) {
     return (size_t)view->layout.offset * (size_t)nw_dtypes[view->dtype].size;
 }
 
+size_t nw_view_offset(const nw_view *view) { return view->buffer->offset + nw_view_start(view); }
+
 bool nw_view_equal(const nw_view *a, const nw_view *b) {
     return a->buffer == b->buffer && nw_layout_equal(&a->layout, &b->layout);
 }
@@ -73,7 +75,11 @@ size_t nw_instance_bytes(const nw_program *program) {
 }
 
 size_t nw_program_memory_bytes(const nw_program *program) {
-    return nw_instance_bytes(program) + program->arena_bytes;
+    return nw_instance_bytes(program) + program->arena_bytes + program->device_arena_bytes;
+}
+
+size_t nw_program_weights_bytes(const nw_program *program) {
+    return program->weights_bytes + program->device_weights_bytes;
 }
 
 int64_t nw_program_macs(const nw_program *program) {

@@ -23,6 +23,7 @@ typedef struct {
     nw_space space;
     int id; /* Its index in the program. */
     size_t size;
+    nw_shape shape;   /* Of the tensor that it was made for. */
     const void *data; /* Of a constant. */
 
     /* Set by planning. */
@@ -122,6 +123,9 @@ void nw_visit_views(nw_program *program, void (*visit)(void *state, nw_view *vie
 /* The byte of its buffer at which a view's first element lies: the address that a kernel takes. */
 size_t nw_view_start(const nw_view *view);
 
+/* The same byte, counted in the arena or in the weights. */
+size_t nw_view_offset(const nw_view *view);
+
 bool nw_view_equal(const nw_view *a, const nw_view *b);
 
 const char *nw_step_name(const nw_step *step);
@@ -135,7 +139,10 @@ size_t nw_aligned(const nw_program *program, size_t size);
 
 /* A generated instance has its own fields, those of its threads among them, and then the arena. */
 size_t nw_instance_bytes(const nw_program *program);
+
+/* On the host and the device together. */
 size_t nw_program_memory_bytes(const nw_program *program);
+size_t nw_program_weights_bytes(const nw_program *program);
 
 int64_t nw_program_macs(const nw_program *program);
 

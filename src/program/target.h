@@ -50,6 +50,9 @@ nw_isa nw_isa_base(nw_isa isa);
 /* The one whose code does this kernel: itself or its base. */
 nw_isa nw_isa_serving(nw_isa isa, nw_kernel_id kernel);
 
+/* The half of the Arm Compute Library that does what it can of a program. */
+typedef enum { NW_NO_LIBRARY, NW_ACL_NEON, NW_ACL_CL } nw_library;
+
 typedef struct {
     const char *name;
     nw_isa isas[4]; /* Best first. One program serves them all. */
@@ -62,6 +65,7 @@ typedef struct {
      * whose weights must not grow for the sake of speed. */
     int weight_cost;
 
+    nw_library library;
     bool is_32_bit;
     bool embeds_strings; /* Embedded weights are C literals, and not a file for the assembler. */
     bool lacks_threads;

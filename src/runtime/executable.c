@@ -71,6 +71,9 @@ static void keep_weights(nw_job *job, const nw_program *program, nw_weight_pool 
 const nw_executable *nw_executable_sharing(nw_job *job, const nw_program *program,
                                            const char *device, nw_weight_pool *pool,
                                            bool is_first) {
+    if (program->target->library)
+        nw_fail(job, "the target %s only writes source code; use 'nnweld compile'",
+                program->target->name);
     nw_executable *executable = NW_NEW(job, nw_executable);
     NW_FOR_EACH (step, program->steps) {
         if (!step->backend->bind)

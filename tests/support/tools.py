@@ -27,7 +27,7 @@ only_on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="it need
 
 
 def execute(
-    *command: str | Path, status: int = 0, cwd: Path | None = None
+    *command: str | Path, status: int = 0, cwd: Path | None = None, seconds: int = TIMEOUT_SECONDS
 ) -> subprocess.CompletedProcess[str]:
     """Runs a program, which must exit with this status."""
     # A sanitizer's report must not pass for a refusal, whose status is 1.
@@ -39,7 +39,7 @@ def execute(
         capture_output=True,
         encoding="utf-8",
         errors="surrogateescape",
-        timeout=TIMEOUT_SECONDS,
+        timeout=seconds,
     )
     if result.returncode != status:
         line = shlex.join(map(str, command))

@@ -38,7 +38,7 @@ static void lower(nw_lowering *lowering, const nw_node *node, const nw_operands 
     nw_cl_add_step(lowering, is_chain ? NW_CL_CHAIN : NW_CL_MAP, &params, operands)->in_place = ~0U;
 }
 
-const nw_method nw_cl_elementwise_method = {suits, accepts, lower};
+const nw_method nw_cl_elementwise_method = {suits, accepts, .lower = lower};
 
 void nw_cl_add_copy(nw_lowering *lowering, const nw_view *from, const nw_view *to) {
     nw_operands operands = {{*from}, *to};

@@ -27,7 +27,7 @@ static void lower(nw_lowering *lowering, const nw_node *node, const nw_operands 
     }
 }
 
-const nw_method nw_cl_lanes_method = {suits, NULL, lower};
+const nw_method nw_cl_lanes_method = {suits, NULL, .lower = lower};
 
 void nw_cl_add_attention_softmax(nw_lowering *lowering, const nw_view *scores,
                                  const nw_view *weights, bool drops_nans) {

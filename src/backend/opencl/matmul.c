@@ -59,7 +59,7 @@ static void lower_matmul(nw_lowering *lowering, const nw_node *node, const nw_op
     add_matmul(lowering, operands, 1, node->attrs.activation);
 }
 
-const nw_method nw_cl_matmul_method = {suits_matmul, matmul_accepts, lower_matmul};
+const nw_method nw_cl_matmul_method = {suits_matmul, matmul_accepts, .lower = lower_matmul};
 
 static nw_type scores_of(const nw_node *node) {
     nw_type scores = node->output->type;
@@ -91,4 +91,5 @@ static void lower_attention(nw_lowering *lowering, const nw_node *node, const nw
     add_matmul(lowering, (nw_operands){{weights, in[NW_VALUES]}, given->output}, 1, identity);
 }
 
-const nw_method nw_cl_attention_method = {suits_attention, attention_accepts, lower_attention};
+const nw_method nw_cl_attention_method = {suits_attention, attention_accepts,
+                                          .lower = lower_attention};

@@ -15,7 +15,7 @@ static void lower_resize(nw_lowering *lowering, const nw_node *node, const nw_op
     nw_cl_add_step(lowering, NW_CL_RESIZE, &params, &operands);
 }
 
-const nw_method nw_cl_resize_method = {suits_resize, NULL, lower_resize};
+const nw_method nw_cl_resize_method = {suits_resize, NULL, .lower = lower_resize};
 
 static bool suits_pad(const nw_node *node) { return node->op == &nw_op_pad; }
 
@@ -31,7 +31,7 @@ static void lower_pad(nw_lowering *lowering, const nw_node *node, const nw_opera
     nw_cl_add_step(lowering, NW_CL_PAD, &params, operands);
 }
 
-const nw_method nw_cl_pad_method = {suits_pad, NULL, lower_pad};
+const nw_method nw_cl_pad_method = {suits_pad, NULL, .lower = lower_pad};
 
 static bool suits_gather(const nw_node *node) {
     return node->op == &nw_op_gather && node->output->type.dtype == NW_F32 &&
@@ -51,4 +51,4 @@ static void lower_gather(nw_lowering *lowering, const nw_node *node, const nw_op
     nw_cl_add_step(lowering, NW_CL_GATHER, &params, operands);
 }
 
-const nw_method nw_cl_gather_method = {suits_gather, NULL, lower_gather};
+const nw_method nw_cl_gather_method = {suits_gather, NULL, .lower = lower_gather};

@@ -68,7 +68,7 @@ static void lower_conv(nw_lowering *lowering, const nw_node *node, const nw_oper
     nw_cl_add_product(lowering, params, &NW_SHAPE(groups), starts, operands);
 }
 
-const nw_method nw_cl_conv_method = {suits_conv, conv_accepts, lower_conv};
+const nw_method nw_cl_conv_method = {suits_conv, conv_accepts, .lower = lower_conv};
 
 static bool suits_pool(const nw_node *node) { return node->op == &nw_op_pool && is_planar(node); }
 
@@ -85,4 +85,4 @@ static void lower_pool(nw_lowering *lowering, const nw_node *node, const nw_oper
     nw_cl_add_step(lowering, NW_CL_POOL, &params, operands);
 }
 
-const nw_method nw_cl_pool_method = {suits_pool, pool_accepts, lower_pool};
+const nw_method nw_cl_pool_method = {suits_pool, pool_accepts, .lower = lower_pool};

@@ -278,6 +278,14 @@ static void print_group(printer *out, nw_step_group group) {
                                   address_of(out, output), nw_shape_count(&output->layout.shape)));
 }
 
+const char *nw_print_lone_step(nw_emitter *emitter, const nw_weights *weights, nw_source *source,
+                               int index, nw_text *functions) {
+    printer out = {emitter, weights, source, .functions = *functions};
+    const char *call = print_step(&out, index);
+    *functions = out.functions;
+    return call;
+}
+
 nw_calls nw_print_calls(nw_emitter *emitter, const nw_weights *weights, nw_source *source) {
     printer out = {emitter, weights, source, .functions = nw_text_new(emitter->job),
                    .calls = nw_text_new(emitter->job)};

@@ -12,4 +12,8 @@ typedef struct {
 
 nw_calls nw_print_calls(nw_emitter *emitter, const nw_weights *weights, nw_source *source);
 
+/* Adds the function of one step, in no stream and on one thread. The result calls it. */
+const char *nw_print_lone_step(nw_emitter *emitter, const nw_weights *weights, nw_source *source,
+                               int index, nw_text *functions);
+
 #endif

@@ -22,10 +22,16 @@ void nw_emit_c(nw_job *job, const nw_program *program, const nw_emit_options *op
     if (options->with_main)
         nw_emit_runner(&emitter);
     nw_emit_weights(&emitter, &weights);
+    nw_emit_remove_all_stale(&emitter);
+}
 
-    /* Users build every C file in the folder, so none may be left from other options. */
-    nw_emit_remove_stale_steps(&emitter);
-    nw_emit_remove_stale_threads(&emitter);
-    nw_emit_remove_stale_runner(&emitter);
-    nw_emit_remove_stale_weights(&emitter);
+void nw_emit_remove_all_stale(nw_emitter *emitter) {
+    static const char *const of_one_language[] = {"$.c", "$.cpp", "$_host.cpp", "$_compat.h",
+                                                  "$_support.h"};
+    for (int i = 0; i < NW_COUNT_OF(of_one_language); i++)
+        nw_emit_remove_stale(emitter, of_one_language[i]);
+    nw_emit_remove_stale_steps(emitter);
+    nw_emit_remove_stale_threads(emitter);
+    nw_emit_remove_stale_runner(emitter);
+    nw_emit_remove_stale_weights(emitter);
 }

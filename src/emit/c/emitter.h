@@ -40,6 +40,9 @@ void nw_emit_text(nw_emitter *emitter, const char *text);
  * Returns whether there is such a file at all. */
 bool nw_emit_remove_stale(nw_emitter *emitter, const char *pattern);
 
+/* Users build every source file in the folder, so none may be left from other options. */
+void nw_emit_remove_all_stale(nw_emitter *emitter);
+
 /* The eight bytes that start a file of weights. */
 #define NW_WEIGHTS_MAGIC "\x89nnweld\n"
 

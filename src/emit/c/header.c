@@ -3,6 +3,21 @@
 #include "emit/c/hook.h"
 #include "emit/c/spelling.h"
 
+static nw_side side_of(nw_job *job, const char *word, const char *qualifier,
+                       const nw_program_port *ports, int count) {
+    nw_names names = {0};
+    for (int i = 0; i < count; i++)
+        NW_PUSH(job, names, ports[i].name);
+    return (nw_side){word, qualifier, ports, nw_c_identifiers(job, names)};
+}
+
+void nw_find_sides(const nw_emitter *emitter, nw_side sides[2]) {
+    const nw_program *program = emitter->program;
+    sides[0] = side_of(emitter->job, "input", "", program->inputs.items, program->inputs.count);
+    sides[1] =
+        side_of(emitter->job, "output", "const ", program->outputs.items, program->outputs.count);
+}
+
 const char *nw_accessor_prototype(const nw_emitter *emitter, const nw_side *tensors, int index) {
     return nw_format(emitter->job, nw_named(emitter, "%s%s *$_%s_%s($ *instance)"),
                      tensors->qualifier, nw_dtypes[tensors->ports[index].view.dtype].c_type,
@@ -13,7 +28,7 @@ const char *nw_dims_text(nw_job *job, const nw_shape *shape) {
     return shape->rank > 0 ? nw_replaced(job, nw_shape_text(job, shape), "x", ", ") : "1";
 }
 
-static void declare_tensor(nw_emitter *emitter, const nw_side *tensors, int index) {
+void nw_describe_tensor(nw_emitter *emitter, const nw_side *tensors, int index) {
     nw_job *job = emitter->job;
     nw_type type = nw_view_type(&tensors->ports[index].view);
     const char *macro =
@@ -33,6 +48,10 @@ static void declare_tensor(nw_emitter *emitter, const nw_side *tensors, int inde
         NW_EMIT(emitter, "#define %s_SCALE %#.9gf\n", macro, quantization.scale);
         NW_EMIT(emitter, "#define %s_ZERO_POINT (%d)\n", macro, quantization.zero_point);
     }
+}
+
+static void declare_tensor(nw_emitter *emitter, const nw_side *tensors, int index) {
+    nw_describe_tensor(emitter, tensors, index);
     if (tensors->ports[index].shape.buffer)
         nw_emit_pattern(
             emitter,

@@ -12,6 +12,11 @@ typedef struct {
     nw_names identifiers;
 } nw_side;
 
+void nw_find_sides(const nw_emitter *emitter, nw_side sides[2]);
+
+/* Writes the macros for its index, type, shape and quantization. */
+void nw_describe_tensor(nw_emitter *emitter, const nw_side *tensors, int index);
+
 const char *nw_accessor_prototype(const nw_emitter *emitter, const nw_side *tensors, int index);
 
 /* The inside of an initializer. C has no empty one, so a scalar gets a 1. */

@@ -8,14 +8,6 @@
 
 #include <inttypes.h>
 
-static nw_side side_of(nw_job *job, const char *word, const char *qualifier,
-                       const nw_program_port *ports, int count) {
-    nw_names names = {0};
-    for (int i = 0; i < count; i++)
-        NW_PUSH(job, names, ports[i].name);
-    return (nw_side){word, qualifier, ports, nw_c_identifiers(job, names)};
-}
-
 static bool has_choice(const nw_emitter *emitter) {
     return emitter->program->target->isa_count > 1;
 }
@@ -231,10 +223,8 @@ static void write_definitions(nw_emitter *emitter, const nw_weights *weights,
 }
 
 void nw_emit_interface(nw_emitter *emitter, const nw_weights *weights) {
-    const nw_program *program = emitter->program;
-    const nw_side sides[] = {
-        side_of(emitter->job, "input", "", program->inputs.items, program->inputs.count),
-        side_of(emitter->job, "output", "const ", program->outputs.items, program->outputs.count)};
+    nw_side sides[2];
+    nw_find_sides(emitter, sides);
     nw_emit_header(emitter, weights, sides);
     write_definitions(emitter, weights, sides);
 }

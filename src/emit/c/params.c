@@ -3,9 +3,7 @@
 #include "base/text.h"
 #include "emit/c/spelling.h"
 
-#include <float.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* A piece of an initializer: a scalar, or the members of a struct or an array. */
@@ -14,6 +12,7 @@ typedef struct initializer {
     const char *scalar;
     NW_LIST(struct initializer *) members;
     bool is_zero;
+    const char *zero; /* What stands between the braces then. */
 } initializer;
 
 typedef struct {
@@ -26,21 +25,6 @@ typedef struct {
 
 static _Noreturn void fail_to_read(const reader *in, const char *fault) {
     nw_fail(in->source->job, "internal error: %s %s", in->kernel->params_type, fault);
-}
-
-/* The fewest digits that give the same float back. */
-static const char *float_text(nw_job *job, float value) {
-    if (!isfinite(value))
-        return nw_format(job, "%s%s", signbit(value) ? "-" : "", isnan(value) ? "NAN" : "INFINITY");
-    int digits = FLT_DIG;
-    char *text = NULL;
-    do
-        text = nw_format(job, "%.*g", digits++, (double)value);
-    while (strtof(text, NULL) != value && digits <= FLT_DECIMAL_DIG);
-    char *point = strchr(text, ','); /* As some locales write it. */
-    if (point)
-        *point = '.';
-    return nw_format(job, "%s%sf", text, strpbrk(text, ".e") ? "" : ".0");
 }
 
 static const char *enumerator_text(const reader *in, const nw_token *body, int32_t value) {
@@ -67,7 +51,7 @@ static void read_scalar(reader *in, const nw_token *type, const nw_token *body, 
     if (body)
         into->scalar = enumerator_text(in, body, word.integer);
     else if (is_real)
-        into->scalar = float_text(job, word.real);
+        into->scalar = nw_c_float(job, word.real);
     else if (word.integer == INT32_MIN)
         into->scalar = "INT32_MIN";
     else
@@ -83,9 +67,10 @@ static void read_array(reader *in, const nw_token *type, const nw_token *sizes, 
     long count = nw_source_integer(in->source, sizes + 1);
     for (int i = 0; i < count; i++) {
         initializer *element = read_value(in, type, nw_token_skip(sizes));
-        if (!element->scalar)
+        bool is_designated = !element->scalar && !in->source->is_for_cxx;
+        if (is_designated)
             element->designator = nw_format(job, "[%d] = ", i);
-        if (element->scalar || !element->is_zero)
+        if (!is_designated || !element->is_zero)
             NW_PUSH(job, into->members, element);
     }
     while (into->members.count > 0 && into->members.items[into->members.count - 1]->is_zero)
@@ -116,6 +101,7 @@ static void read_struct(reader *in, const nw_token *token, initializer *into) {
 static initializer *read_value(reader *in, const nw_token *type, const nw_token *sizes) {
     initializer *value = NW_NEW(in->source->job, initializer);
     value->designator = "";
+    value->zero = in->source->is_for_cxx ? "" : "0";
     const nw_symbol *symbol = nw_source_symbol(in->source, type);
     const nw_token *body = symbol ? nw_definition_body(symbol->definition) : NULL;
     if (nw_token_is(sizes, "["))
@@ -140,7 +126,7 @@ static const char *spell(nw_job *job, const initializer *value, int depth, int c
             return line;
     }
     nw_text text = nw_text_new(job);
-    nw_text_print(&text, "%s{%s", value->designator, value->is_zero ? "0" : "");
+    nw_text_print(&text, "%s{%s", value->designator, value->is_zero ? value->zero : "");
     int inner = (depth + 1) * NW_INDENT;
     NW_FOR_EACH (member, value->members) {
         if (depth > 0)

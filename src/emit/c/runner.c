@@ -3,7 +3,7 @@
 #include "emit/c/embedded.h"
 #include "emit/c/spelling.h"
 
-static const char file_pattern[] = "$_main.c";
+static const char c_pattern[] = "$_main.c", cxx_pattern[] = "$_main.cpp";
 
 static const char *descr_of(nw_job *job, const nw_program_port *port) {
     int size = nw_dtypes[port->view.dtype].size;
@@ -26,21 +26,39 @@ static void print_table(nw_text *text, const char *name, const nw_program_port *
     nw_text_print(text, "%s};\n", count > 0 ? "" : "    {\"\", \"\", \"\", 0, 0, {0}},\n");
 }
 
-void nw_emit_runner(nw_emitter *emitter) {
+static const char *with_name(const nw_emitter *emitter, const char *text) {
+    nw_job *job = emitter->job;
+    return nw_named(emitter,
+                    nw_replaced(job, nw_replaced(job, text, "nw_model", "$"), "NW_MODEL", "@"));
+}
+
+static void write_runner(nw_emitter *emitter, const char *pattern, const char *text,
+                         const char *adapter) {
     nw_job *job = emitter->job;
     const nw_program *program = emitter->program;
     nw_text tables = nw_text_new(job);
-    nw_text_print(&tables, "#include \"%s.h\"\n", emitter->options->name);
+    nw_text_print(&tables, "#include \"%s.h\"\n%s", emitter->options->name,
+                  with_name(emitter, adapter));
     print_table(&tables, "nw_inputs", program->inputs.items, program->inputs.count);
     print_table(&tables, "nw_outputs", program->outputs.items, program->outputs.count);
-
-    const char *text = nw_embedded_text(job, "emit/c/runner/main.c");
-    text = nw_replaced(job, nw_replaced(job, text, "nw_model", "$"), "NW_MODEL", "@");
-    nw_emit_begin_source(emitter, file_pattern);
-    nw_emit_text(emitter, nw_replaced(job, nw_named(emitter, text),
+    nw_emit_begin_source(emitter, pattern);
+    nw_emit_text(emitter, nw_replaced(job, with_name(emitter, text),
                                       "#include \"emit/c/runner/stand_in.h\"\n", tables.chars));
 }
 
+void nw_emit_runner(nw_emitter *emitter) {
+    write_runner(emitter, c_pattern, nw_embedded_text(emitter->job, "emit/c/runner/main.c"), "");
+}
+
+void nw_emit_cxx_runner(nw_emitter *emitter, const char *adapter) {
+    nw_job *job = emitter->job;
+    const char *text = nw_embedded_text(job, "emit/c/runner/main.c");
+    text = nw_replaced(job, text, "struct nw_model", "nw_instance");
+    write_runner(emitter, cxx_pattern, nw_replaced(job, text, "nw_model_", "nw_instance_"),
+                 adapter);
+}
+
 void nw_emit_remove_stale_runner(nw_emitter *emitter) {
-    nw_emit_remove_stale(emitter, file_pattern);
+    nw_emit_remove_stale(emitter, c_pattern);
+    nw_emit_remove_stale(emitter, cxx_pattern);
 }

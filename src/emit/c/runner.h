@@ -5,6 +5,11 @@
 #include "emit/c/emitter.h"
 
 void nw_emit_runner(nw_emitter *emitter);
+
+/* NAME_main.cpp. The adapter is C++ that gives the class nw_model the functions of a C model, under
+ * the name nw_instance. */
+void nw_emit_cxx_runner(nw_emitter *emitter, const char *adapter);
+
 void nw_emit_remove_stale_runner(nw_emitter *emitter);
 
 #endif

@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
     nw_job *job;
     nw_isa isa;
+    bool is_for_cxx;
     nw_names files, system_headers;
     NW_LIST(nw_definition *) definitions; /* Each comes after those that it needs. */
     nw_table symbols;

@@ -3,6 +3,9 @@
 #include "base/table.h"
 #include "base/text.h"
 
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { LONGEST_IDENTIFIER = 64 };
@@ -83,6 +86,20 @@ nw_names nw_c_identifiers(nw_job *job, nw_names names) {
             identifiers.items[i] = nw_format(job, "%s_%d", stem, number);
     }
     return identifiers;
+}
+
+const char *nw_c_float(nw_job *job, float value) {
+    if (!isfinite(value))
+        return nw_format(job, "%s%s", signbit(value) ? "-" : "", isnan(value) ? "NAN" : "INFINITY");
+    int digits = FLT_DIG;
+    char *text = NULL;
+    do
+        text = nw_format(job, "%.*g", digits++, (double)value);
+    while (strtof(text, NULL) != value && digits <= FLT_DECIMAL_DIG);
+    char *point = strchr(text, ','); /* As some locales write it. */
+    if (point)
+        *point = '.';
+    return nw_format(job, "%s%sf", text, strpbrk(text, ".e") ? "" : ".0");
 }
 
 const char *nw_replaced(nw_job *job, const char *text, const char *from, const char *to) {

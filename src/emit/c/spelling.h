@@ -13,6 +13,9 @@ const char *nw_c_escaped(nw_job *job, const char *name);
 /* For each name, the end of an identifier. They are distinct even in capitals. */
 nw_names nw_c_identifiers(nw_job *job, nw_names names);
 
+/* A literal with the fewest digits that give the same float back. */
+const char *nw_c_float(nw_job *job, float value);
+
 const char *nw_capitals(nw_job *job, const char *identifier);
 const char *nw_replaced(nw_job *job, const char *text, const char *from, const char *to);
 

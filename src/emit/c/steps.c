@@ -22,7 +22,7 @@ const char *nw_steps_prototype(const nw_emitter *emitter, nw_isa isa) {
                      nw_steps_parameters(emitter->program));
 }
 
-static nw_source *read_kernels(const nw_emitter *emitter, nw_isa isa) {
+nw_source *nw_read_kernels(const nw_emitter *emitter, nw_isa isa) {
     nw_source *source = nw_source_new(emitter->job, isa);
     nw_source_read(source, "kernel/generic/all.h");
     nw_source_read(source, "kernel/f32/all.h");
@@ -64,9 +64,8 @@ static bool uses_math(nw_job *job, const char *code) {
     return false;
 }
 
-static void write_preamble(nw_emitter *emitter, const nw_weights *weights, const nw_source *source,
-                           const char *features, bool needs_math) {
-    const nw_isa_info *isa = &nw_isas[source->isa];
+void nw_emit_isa_check(nw_emitter *emitter, nw_isa id) {
+    const nw_isa_info *isa = &nw_isas[id];
     if (isa->condition)
         NW_EMIT(emitter,
                 "\n"
@@ -75,6 +74,12 @@ static void write_preamble(nw_emitter *emitter, const nw_weights *weights, const
                 "another.\"\n"
                 "#endif\n",
                 isa->condition, emitter->program->target->name, isa->flags);
+}
+
+static void write_preamble(nw_emitter *emitter, const nw_weights *weights, const nw_source *source,
+                           const char *features, bool needs_math) {
+    const nw_isa_info *isa = &nw_isas[source->isa];
+    nw_emit_isa_check(emitter, source->isa);
     /* Before the headers, since GCC inlines their functions only if they assume no more. */
     if (*features)
         NW_EMIT(emitter,
@@ -106,7 +111,7 @@ static void write_preamble(nw_emitter *emitter, const nw_weights *weights, const
 
 void nw_emit_steps(nw_emitter *emitter, const nw_weights *weights, nw_isa isa) {
     nw_job *job = emitter->job;
-    nw_source *source = read_kernels(emitter, isa);
+    nw_source *source = nw_read_kernels(emitter, isa);
     nw_calls calls = nw_print_calls(emitter, weights, source);
     const char *features = feature_list(job, isa);
     nw_emit_begin_source(emitter, file_pattern(job, isa));

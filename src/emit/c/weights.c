@@ -21,6 +21,16 @@ static const char *part_pattern(nw_job *job, int part) {
     return nw_format(job, "$_weights_%d.c", part);
 }
 
+/* A device's constants follow the host's. */
+static size_t start_of(const nw_program *program, const nw_buffer *constant) {
+    return HEADER_BYTES + constant->offset +
+           (constant->space == NW_DEVICE ? nw_aligned(program, program->weights_bytes) : 0);
+}
+
+size_t nw_weights_position(const nw_program *program, const nw_view *view) {
+    return start_of(program, view->buffer) + nw_view_start(view);
+}
+
 static uint64_t hash_number(uint64_t hash, uint64_t number) {
     return nw_hash(hash, &number, sizeof number);
 }
@@ -63,6 +73,9 @@ nw_weights nw_weights_lay_out(const nw_emitter *emitter) {
     const nw_program *program = emitter->program;
     nw_weights weights = {.hash = hash_program(program),
                           .size = HEADER_BYTES + program->weights_bytes};
+    if (program->device_weights_bytes > 0)
+        weights.size = HEADER_BYTES + nw_aligned(program, program->weights_bytes) +
+                       program->device_weights_bytes;
     if (emitter->options->weights_file)
         weights.form = NW_WEIGHTS_IN_FILE;
     else if (weights.size > MOST_EMBEDDED)
@@ -104,12 +117,15 @@ static void pour(const nw_emitter *emitter, const nw_weights *weights, size_t be
     size_t position = begin;
     if (begin == 0)
         sink(state, weights->header, position = HEADER_BYTES);
-    NW_FOR_EACH (buffer, emitter->program->buffers) {
-        size_t start = HEADER_BYTES + (*buffer)->offset;
-        if ((*buffer)->kind == NW_BUFFER_CONSTANT && start >= begin && start < end) {
-            sink(state, padding, start - position);
-            sink(state, (*buffer)->data, (*buffer)->size);
-            position = start + (*buffer)->size;
+    for (nw_space space = NW_HOST; space < NW_SPACE_COUNT; space++) {
+        NW_FOR_EACH (buffer, emitter->program->buffers) {
+            size_t start = start_of(emitter->program, *buffer);
+            if ((*buffer)->kind == NW_BUFFER_CONSTANT && (*buffer)->space == space &&
+                start >= begin && start < end) {
+                sink(state, padding, start - position);
+                sink(state, (*buffer)->data, (*buffer)->size);
+                position = start + (*buffer)->size;
+            }
         }
     }
     sink(state, padding, end - position);

@@ -22,6 +22,9 @@ typedef struct {
 
 nw_weights nw_weights_lay_out(const nw_emitter *emitter);
 
+/* Where in the file a constant view starts. */
+size_t nw_weights_position(const nw_program *program, const nw_view *view);
+
 /* The C expression for the address of a constant view, given that for the first part. */
 const char *nw_weights_address(const nw_emitter *emitter, const nw_weights *weights,
                                const nw_view *view, const char *first_part);

@@ -6,10 +6,6 @@
 
 #include <inttypes.h>
 
-static size_t arena_offset(const nw_view *view) {
-    return view->buffer->offset + nw_view_start(view);
-}
-
 static const char *view_text(nw_job *job, const nw_view *view) {
     nw_type type = nw_view_type(view);
     return nw_type_text(job, &type);
@@ -54,7 +50,7 @@ static void print_steps(nw_text *text, const nw_program *program) {
         const nw_step *step = &program->steps.items[i];
         NW_ROW(&table, nw_format(job, "%d", i), nw_step_name(step), step->backend->name,
                nw_step_steers(step) ? "" : output_text(job, &step->output),
-               nw_step_steers(step) ? "" : nw_count_text(job, arena_offset(&step->output)),
+               nw_step_steers(step) ? "" : nw_count_text(job, nw_view_offset(&step->output)),
                step->macs ? nw_count_text(job, (uint64_t)step->macs) : "",
                nw_names_text(job, step->nodes));
     }
@@ -72,7 +68,10 @@ static void print_totals(nw_text *text, const nw_program *program) {
     nw_columns table = {.job = job, .alignments = "lrl"};
     NW_ROW(&table, "RAM", nw_count_text(job, nw_program_memory_bytes(program)), "bytes");
     NW_ROW(&table, "arena", nw_count_text(job, program->arena_bytes), arena_note);
-    NW_ROW(&table, "weights", nw_count_text(job, program->weights_bytes), "bytes");
+    if (program->device_arena_bytes > 0)
+        NW_ROW(&table, "device arena", nw_count_text(job, program->device_arena_bytes),
+               program->target->library ? "bytes, before ACL pads its tensors" : "bytes");
+    NW_ROW(&table, "weights", nw_count_text(job, nw_program_weights_bytes(program)), "bytes");
     NW_ROW(&table, "multiply-adds", nw_count_text(job, (uint64_t)nw_program_macs(program)), "");
     nw_text_print(text, "\nTotals\n");
     nw_columns_print(text, &table);
@@ -89,7 +88,7 @@ void nw_report_cost(nw_text *text, const nw_program *program) {
     nw_job *job = text->job;
     nw_text_print(text, "%s bytes of RAM, %s bytes of weights, %s multiply-adds\n",
                   nw_count_text(job, nw_program_memory_bytes(program)),
-                  nw_count_text(job, program->weights_bytes),
+                  nw_count_text(job, nw_program_weights_bytes(program)),
                   nw_count_text(job, (uint64_t)nw_program_macs(program)));
 }
 
@@ -129,7 +128,7 @@ void nw_report_json(nw_text *text, const nw_program *program) {
         if (!nw_step_steers(step)) {
             nw_text_print(text, ", ");
             json_type(text, &step->output);
-            nw_text_print(text, ", \"offset\": %zu", arena_offset(&step->output));
+            nw_text_print(text, ", \"offset\": %zu", nw_view_offset(&step->output));
         }
         nw_text_print(text, "}");
     }
@@ -137,6 +136,6 @@ void nw_report_json(nw_text *text, const nw_program *program) {
     nw_text_print(text, "  \"memory_bytes\": %zu,\n", nw_program_memory_bytes(program));
     nw_text_print(text, "  \"arena_bytes\": %zu,\n", program->arena_bytes);
     nw_text_print(text, "  \"lower_bound_bytes\": %zu,\n", program->lower_bound_bytes);
-    nw_text_print(text, "  \"weights_bytes\": %zu,\n", program->weights_bytes);
+    nw_text_print(text, "  \"weights_bytes\": %zu,\n", nw_program_weights_bytes(program));
     nw_text_print(text, "  \"macs\": %" PRId64 "\n}\n", nw_program_macs(program));
 }

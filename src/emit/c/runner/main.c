@@ -1,5 +1,5 @@
 /* Runs the model on NumPy files, and writes DIR/output_0.npy, DIR/output_1.npy and so on.
- * It exits with 0 when done, 1 when the work fails, and 2 on bad usage. */
+ * It exits with 0 when done, 1 when the work fails, and 2 on bad usage. It is C++ too. */
 #include <errno.h>
 #include <stdarg.h>
 #include <stdint.h>
@@ -319,8 +319,8 @@ static int nw_main(int argc, char **argv) {
         return NW_BAD_USAGE;
     }
     size_t slack = NW_MODEL_MEMORY_ALIGN;
-    char *memory = malloc(NW_MODEL_MEMORY_BYTES + slack);
-    char *weights = options.weights ? malloc(NW_MODEL_WEIGHTS_BYTES + slack) : NULL;
+    char *memory = (char *)malloc(NW_MODEL_MEMORY_BYTES + slack);
+    char *weights = options.weights ? (char *)malloc(NW_MODEL_WEIGHTS_BYTES + slack) : NULL;
     int status = !memory || (options.weights && !weights)
                      ? nw_complain(NW_FAILED, "out of memory")
                      : nw_work(&options, nw_aligned(memory), nw_aligned(weights));

@@ -1,0 +1,44 @@
+#include <exception>
+
+static int nw_complain(int status, const char *format, ...);
+
+// The class, in the form that the program below calls.
+struct nw_instance {
+    nw_model model;
+};
+
+static nw_instance *nw_instance_init(void *, const void *weights) {
+    try {
+        return new nw_instance{nw_model(weights, NW_MODEL_WEIGHTS_BYTES)};
+    } catch (const std::exception &error) {
+        exit(nw_complain(EXIT_FAILURE, "%s", error.what()));
+    }
+}
+
+static int nw_instance_run(nw_instance *instance) {
+    try {
+        instance->model.run();
+        return 0;
+    } catch (const std::exception &error) {
+        exit(nw_complain(EXIT_FAILURE, "%s", error.what()));
+    }
+}
+
+static void *nw_instance_input(nw_instance *instance, int index) {
+    return instance->model.input(index);
+}
+
+static const void *nw_instance_output(nw_instance *instance, int index) {
+    return instance->model.output(index);
+}
+
+static const int32_t *nw_instance_shape_of_output(nw_instance *instance, int index) {
+    return instance->model.shape_of_output(index);
+}
+
+static void nw_instance_close(nw_instance *instance) { delete instance; }
+
+// The class has memory of its own.
+#define NW_MODEL_MEMORY_BYTES 0
+#define NW_MODEL_MEMORY_ALIGN 64
+#define NW_MODEL_WEIGHTS_EMBEDDED 0
