@@ -55,6 +55,10 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const ch
         source += std::string("#define half") + width + " float" + width + "\n";
     for (cl_uint i = 0; i < count; i++)
         source.append(texts[i], lengths && lengths[i] ? lengths[i] : std::strlen(texts[i]));
+    // This one takes an unused remainder by zero, for which PoCL emits a trap.
+    const std::string by_zero = "CONVERT_TO_TENSOR4D_STRUCT_NO_STEP(in, 0)";
+    for (size_t at; (at = source.find(by_zero)) != std::string::npos;)
+        source[at + by_zero.rfind('0')] = '1';
     const char *text = source.c_str();
     return NEXT(clCreateProgramWithSource)(context, 1, &text, nullptr, error);
 }

@@ -10,6 +10,7 @@
 #include <arm_compute/runtime/CL/CLScheduler.h>
 #include <arm_compute/runtime/CL/CLSubTensor.h>
 #include <arm_compute/runtime/CL/CLTensor.h>
+#include <arm_compute/runtime/CPP/functions/CPPPermute.h>
 #else
 #include <arm_compute/runtime/Allocator.h>
 #include <arm_compute/runtime/NEON/NEFunctions.h>

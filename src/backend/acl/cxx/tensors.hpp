@@ -29,6 +29,27 @@ inline Address part_of(Tensor &block, size_t offset, size_t bytes) {
 inline void map(Tensor &tensor) { tensor.map(); }
 inline void unmap(Tensor &tensor) { tensor.unmap(); }
 inline void finish() { acl::CLScheduler::get().sync(); }
+
+// CLPermute's kernel divides by zero, which not every device survives. Permutes lie at the edges of
+// a network, where the tensor is mapped anyway.
+class MappedPermute : public acl::CPPPermute {
+  public:
+    void configure(AnyTensor *from, AnyTensor *to, const acl::PermutationVector &order) {
+        CPPPermute::configure(from_ = from, to_ = to, order);
+    }
+
+    void run() override {
+        cl::CommandQueue &queue = acl::CLScheduler::get().queue();
+        from_->map(queue);
+        to_->map(queue);
+        CPPPermute::run();
+        to_->unmap(queue);
+        from_->unmap(queue);
+    }
+
+  private:
+    AnyTensor *from_ = nullptr, *to_ = nullptr;
+};
 #else
 using Tensor = acl::Tensor;
 using SubTensor = acl::SubTensor;

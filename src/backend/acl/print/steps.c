@@ -96,6 +96,18 @@ static const char *name_text(nw_job *job, const nw_step *step) {
     return nw_format(job, "\"%s\"", nw_c_escaped(job, nw_printable(job, names.chars)));
 }
 
+static const char *class_text(const printer *out, const char *function) {
+    static const struct {
+        const char *function, *on_opencl;
+    } irregular[] = {{"ElementwiseDivision", "acl::CLArithmeticDivision"},
+                     {"Permute", "MappedPermute"}};
+    bool is_cl = out->program->target->library == NW_ACL_CL;
+    for (int i = 0; is_cl && i < NW_COUNT_OF(irregular); i++)
+        if (strcmp(function, irregular[i].function) == 0)
+            return irregular[i].on_opencl;
+    return nw_format(out->job, "acl::%s%s", is_cl ? "CL" : "NE", function);
+}
+
 static void print_layer(const printer *out, const nw_step *step) {
     nw_job *job = out->job;
     const nw_acl_layer *layer = step->params;
@@ -113,14 +125,9 @@ static void print_layer(const printer *out, const nw_step *step) {
     NW_PUSH(job, items, operand_text(out, &step->output, layer->output_scale, NULL));
     NW_FOR_EACH (argument, layer->arguments)
         NW_PUSH(job, items, *argument);
-    bool is_cl = out->program->target->library == NW_ACL_CL;
-    /* The one function whose two names differ by more than their start. */
-    const char *function = is_cl && strcmp(layer->function, "ElementwiseDivision") == 0
-                               ? "ArithmeticDivision"
-                               : layer->function;
     nw_write_list(out->writer,
-                  nw_format(job, "network.%s<acl::%s%s>(", layer->takes_list ? "concat" : "layer",
-                            is_cl ? "CL" : "NE", function),
+                  nw_format(job, "network.%s<%s>(", layer->takes_list ? "concat" : "layer",
+                            class_text(out, layer->function)),
                   items, ");");
 }
 
