@@ -1,5 +1,7 @@
 #include "base/job.h"
 
+#include "base/os.h"
+
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -19,6 +21,7 @@ struct nw_cleanup {
     nw_cleanup *next;
     void (*call)(void *argument); /* NULL at the head of a block of memory. */
     void *argument;
+    size_t bytes; /* Of a block. */
 };
 
 bool nw_job_try(nw_job *job, void (*work)(nw_job *job, void *argument), void *argument) {
@@ -41,6 +44,8 @@ void nw_job_release(nw_job *job) {
     while (job->cleanups) {
         nw_cleanup *cleanup = job->cleanups;
         job->cleanups = cleanup->next;
+        if (cleanup->bytes > BLOCK_BYTES) /* The heap might keep an import's weights resident. */
+            nw_os_discard(cleanup + 1, cleanup->bytes);
         free(cleanup);
     }
     job->file = job->node = job->room = NULL;
@@ -53,7 +58,7 @@ void nw_defer(nw_job *job, void (*call)(void *argument), void *argument) {
         call(argument);
         nw_fail(job, "out of memory");
     }
-    *cleanup = (nw_cleanup){job->cleanups, call, argument};
+    *cleanup = (nw_cleanup){job->cleanups, call, argument, 0};
     job->cleanups = cleanup;
 }
 
@@ -102,6 +107,7 @@ void *nw_allocate_lasting(nw_job *job, size_t size) {
 static char *new_block(nw_job *job, size_t bytes) {
     nw_cleanup *head = nw_allocate_lasting(job, sizeof *head + CACHE_LINE + bytes);
     head->next = job->cleanups;
+    head->bytes = bytes;
     job->cleanups = head;
     char *start = (char *)(head + 1);
     return start + padding_to(start, CACHE_LINE);

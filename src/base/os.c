@@ -109,6 +109,12 @@ void *nw_os_allocate_hot(nw_job *job, size_t size) {
     return start;
 }
 
+void nw_os_discard(void *memory, size_t size) {
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), before = -(uintptr_t)memory % page;
+    if (size > before)
+        madvise((char *)memory + before, (size - before) / page * page, MADV_DONTNEED);
+}
+
 const char *nw_os_cache_folder(nw_job *job) {
     const char *chosen = getenv("NNWELD_CACHE");
     const char *caches = getenv("XDG_CACHE_HOME");

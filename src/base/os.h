@@ -43,6 +43,9 @@ void nw_os_survive_failed_writes(void);
  * lies on large pages, which spare the TLB and spread evenly over the cache. */
 void *nw_os_allocate_hot(nw_job *job, size_t size);
 
+/* Gives back the pages of memory that is about to be freed. */
+void nw_os_discard(void *memory, size_t size);
+
 /* Where results may be kept for later processes: NNWELD_CACHE, or else nnweld in the user's cache
  * folder. NULL if NNWELD_CACHE is empty, or there is no such folder. It may not exist yet. */
 const char *nw_os_cache_folder(nw_job *job);

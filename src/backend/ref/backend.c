@@ -12,6 +12,10 @@ static void lower_to_reference(nw_lowering *lowering, const nw_node *node,
     nw_step *step = nw_add_step(lowering, &launch, &all);
     step->in_place = node->op->in_place;
     if (node->op == &nw_op_custom) {
+        if (!lowering->options->backend->bind)
+            nw_fail(lowering->job,
+                    "the code for %s cannot call a custom operator; choose another target",
+                    lowering->options->backend->name);
         step->name = node->op->name;
         step->custom = node->attrs.custom;
     }

@@ -85,6 +85,7 @@ static void loads_with_changing_shapes_leak_nothing(void **state) {
 static void plans_hold_one_copy_of_the_weights(void **state) {
     (void)state;
     long live = live_bytes, resident = resident_bytes();
+    nnweld_context_free(open_context(NULL, "wide.onnx", NULL)); /* The heap learns to keep more. */
     nnweld_context *context = open_context(NULL, "wide.onnx", NULL);
     assert_true(resident_bytes() - resident < WIDE_WEIGHTS * 3 / 2);
     long loaded = live_bytes;

@@ -80,12 +80,15 @@ static void both_formats_run_one_on_the_callers_buffers(void **state) {
 
 /* It also writes the code that tests/test_library.py builds. */
 static void several_outputs_lie_among_other_operators(void **state) {
-    nnweld_context *context = open_context(*state, "survey.onnx", NULL);
-    memcpy(nnweld_input(context, 0)->data, (float[]){1, -2, 4}, 3 * sizeof(float));
-    OK(nnweld_run(context));
-    assert_true(holds(nnweld_output(context, 0), NNWELD_BOOL, "\1\0\1", 3));
-    assert_true(holds(nnweld_output(context, 1), NNWELD_FLOAT64, &(double){-(3 + 3 * 20)}, 8));
-    nnweld_context_free(context);
+    const char *const plans[] = {"O=0", "threads=2", "optimize=memory", "backend=ref"};
+    for (size_t i = 0; i < sizeof plans / sizeof *plans; i++) {
+        nnweld_context *context = open_context(*state, "survey.onnx", OPTIONS(plans[i]));
+        memcpy(nnweld_input(context, 0)->data, (float[]){1, -2, 4}, 3 * sizeof(float));
+        OK(nnweld_run(context));
+        assert_true(holds(nnweld_output(context, 0), NNWELD_BOOL, "\1\0\1", 3));
+        assert_true(holds(nnweld_output(context, 1), NNWELD_FLOAT64, &(double){-(3 + 3 * 20)}, 8));
+        nnweld_context_free(context);
+    }
     OK(nnweld_compile(*state, "survey.onnx", OPTIONS("o=out", "name=net", "main"), NULL, NULL));
 }
 
