@@ -12,6 +12,7 @@ import pytest
 from support import PROGRAM, ROOT, Model, execute, load_outputs, require_tool, save_inputs
 from support.caffe import CaffeNet
 from support.caffe2 import Net
+from support.opencl import require_device
 from support.samples import lookup
 from support.tflite import TfliteModel
 
@@ -98,6 +99,11 @@ def folder(tmp_path: Path) -> Path:
 @pytest.mark.parametrize("group", ["calls", "files", "memory", "threads"])
 def test_client(group: str, folder: Path) -> None:
     execute(CLIENT, group, cwd=folder)
+
+
+def test_client_on_a_device(folder: Path) -> None:
+    require_device()
+    execute(CLIENT, "device", cwd=folder)
 
 
 def test_custom_operators_run_and_compile(folder: Path) -> None:

@@ -70,11 +70,9 @@ int main(int count, char **words) {
     static const struct {
         const char *name;
         int (*test)(void);
-    } groups[] = {{"calls", test_calls},
-                  {"files", test_files},
-                  {"memory", test_memory},
-                  {"operators", test_operators},
-                  {"threads", test_threads}};
+    } groups[] = {{"calls", test_calls},         {"device", test_device},
+                  {"files", test_files},         {"memory", test_memory},
+                  {"operators", test_operators}, {"threads", test_threads}};
     for (size_t i = 0; count == 2 && i < sizeof groups / sizeof *groups; i++)
         if (strcmp(groups[i].name, words[1]) == 0)
             return groups[i].test();

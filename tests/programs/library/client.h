@@ -36,6 +36,7 @@ void *read_file(const char *path, size_t *size);
 void write_file(const char *path, const void *bytes, size_t size);
 
 /* Each runs its group of tests, and returns how many failed. */
-int test_calls(void), test_files(void), test_memory(void), test_operators(void), test_threads(void);
+int test_calls(void), test_device(void), test_files(void), test_memory(void), test_operators(void),
+    test_threads(void);
 
 #endif

@@ -78,18 +78,35 @@ static void both_formats_run_one_on_the_callers_buffers(void **state) {
     }
 }
 
+static void check_survey(const nnweld_setup *setup, const char *option) {
+    nnweld_context *context = open_context(setup, "survey.onnx", OPTIONS(option));
+    memcpy(nnweld_input(context, 0)->data, (float[]){1, -2, 4}, 3 * sizeof(float));
+    OK(nnweld_run(context));
+    assert_true(holds(nnweld_output(context, 0), NNWELD_BOOL, "\1\0\1", 3));
+    assert_true(holds(nnweld_output(context, 1), NNWELD_FLOAT64, &(double){-(3 + 3 * 20)}, 8));
+    nnweld_context_free(context);
+}
+
 /* It also writes the code that tests/test_library.py builds. */
 static void several_outputs_lie_among_other_operators(void **state) {
     const char *const plans[] = {"O=0", "threads=2", "optimize=memory", "backend=ref"};
-    for (size_t i = 0; i < sizeof plans / sizeof *plans; i++) {
-        nnweld_context *context = open_context(*state, "survey.onnx", OPTIONS(plans[i]));
-        memcpy(nnweld_input(context, 0)->data, (float[]){1, -2, 4}, 3 * sizeof(float));
-        OK(nnweld_run(context));
-        assert_true(holds(nnweld_output(context, 0), NNWELD_BOOL, "\1\0\1", 3));
-        assert_true(holds(nnweld_output(context, 1), NNWELD_FLOAT64, &(double){-(3 + 3 * 20)}, 8));
-        nnweld_context_free(context);
-    }
+    for (size_t i = 0; i < sizeof plans / sizeof *plans; i++)
+        check_survey(*state, plans[i]);
     OK(nnweld_compile(*state, "survey.onnx", OPTIONS("o=out", "name=net", "main"), NULL, NULL));
+    expect(nnweld_compile(*state, "survey.onnx", OPTIONS("target=acl-neon"), NULL, NULL),
+           NNWELD_FAILED, "cannot call a custom operator");
+}
+
+static void a_device_serves_beside_them_and_takes_new_shapes(void **state) {
+    check_survey(*state, "backend=opencl");
+    check_survey(*state, "backend=auto");
+    nnweld_context *context = open_context(NULL, "scale.onnx", OPTIONS("backend=opencl"));
+    float x[24], y[24];
+    OK(set_batch(context, 3));
+    OK(nnweld_bind_input(context, 0, x, sizeof x));
+    OK(nnweld_bind_output(context, 0, y, sizeof y));
+    assert_true(scales_right(context, -3));
+    nnweld_context_free(context);
 }
 
 static int plans_for(nnweld_context *context, int batch) {
@@ -152,5 +169,11 @@ int test_operators(void) {
         cmocka_unit_test(the_least_recent_plan_goes_but_serves_its_contexts),
         cmocka_unit_test(faults_of_an_operator_are_refused),
     };
+    return cmocka_run_group_tests(tests, add_operators, free_operators);
+}
+
+int test_device(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_device_serves_beside_them_and_takes_new_shapes)};
     return cmocka_run_group_tests(tests, add_operators, free_operators);
 }

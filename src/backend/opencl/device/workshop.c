@@ -75,7 +75,8 @@ static void enter(nw_job *job, void *argument) {
     nw_cl_check(job, error, "open the device");
     NW_FOR_EACH (step, v->program->steps) {
         const nw_cl_launch *launch = step->params;
-        if (step->kernel == NW_KERNEL_FOREIGN && !workshop->programs[launch->kernel])
+        if (step->kernel == NW_KERNEL_FOREIGN && step->backend->device &&
+            !workshop->programs[launch->kernel])
             workshop->programs[launch->kernel] =
                 nw_cl_build(job, workshop, v->device, &nw_cl_kernels[launch->kernel]);
     }
