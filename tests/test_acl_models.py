@@ -3,7 +3,6 @@
 import os
 from pathlib import Path
 
-import numpy as np
 import pytest
 from support import ROOT, Array, Case, Model, assert_outputs, inspect, run, shared_folder
 from support.acl import build, emulate, generate, run_on_acl, thorough
@@ -43,14 +42,11 @@ def test_real_models_on_neon(name: str, tmp_path: Path) -> None:
     case.check(outputs_of(case, tmp_path, "acl-neon"))
 
 
-@pytest.mark.parametrize(
-    ("name", "steps"), [("kws_int8", 1), pytest.param("vww_int8", 0, marks=thorough)]
-)
-def test_int8_models_on_neon(name: str, steps: int, tmp_path: Path) -> None:
+@pytest.mark.parametrize("name", ["kws_int8", pytest.param("vww_int8", marks=thorough)])
+def test_int8_models_on_neon(name: str, tmp_path: Path) -> None:
+    """On these inputs, ACL's rounding leaves the outputs exact."""
     case = Case(shared_folder("models", name))
-    (got,) = outputs_of(case, tmp_path, "acl-neon")
-    assert got.dtype == np.int8
-    assert np.abs(got.astype(int) - case.outputs[0]).max() <= steps
+    case.check(outputs_of(case, tmp_path, "acl-neon"))
 
 
 @thorough

@@ -32,22 +32,25 @@ inline void finish() { acl::CLScheduler::get().sync(); }
 
 // CLPermute's kernel divides by zero, which not every device survives. Permutes lie at the edges of
 // a network, where the tensor is mapped anyway.
-class MappedPermute : public acl::CPPPermute {
+class MappedPermute : public acl::IFunction {
   public:
+    static constexpr auto validate = acl::CPPPermute::validate;
+
     void configure(AnyTensor *from, AnyTensor *to, const acl::PermutationVector &order) {
-        CPPPermute::configure(from_ = from, to_ = to, order);
+        permute_.configure(from_ = from, to_ = to, order);
     }
 
     void run() override {
         cl::CommandQueue &queue = acl::CLScheduler::get().queue();
         from_->map(queue);
         to_->map(queue);
-        CPPPermute::run();
+        permute_.run();
         to_->unmap(queue);
         from_->unmap(queue);
     }
 
   private:
+    acl::CPPPermute permute_;
     AnyTensor *from_ = nullptr, *to_ = nullptr;
 };
 #else

@@ -39,8 +39,8 @@ nw_operation nw_acl_clamp_of(const nw_requantization *output);
 void nw_acl_add_activation(nw_lowering *lowering, nw_operation operation, const nw_view *from,
                            const nw_view *to);
 
-/* Adds activation(a FUNCTION b), given a layer that lacks only its function and arguments. */
+/* Adds operation(a FUNCTION b), given a layer that lacks only its function and arguments. */
 void nw_acl_add_binary(nw_lowering *lowering, nw_acl_layer layer, nw_function function,
-                       nw_operation activation);
+                       nw_operation operation);
 
 #endif
