@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 from support import TARGETS, Case, require_target, run, run_generated, shared_folder
-from support.program import STRICT_FLAGS
 from support.machines import Machine, on_every_machine
 from support.opencl import require_device
+from support.program import STRICT_FLAGS
 
 # Its recorded output is 1.5e-4 from the result in float64, which is beyond the tolerance.
 NOT_YET = {"magika"}

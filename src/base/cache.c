@@ -55,6 +55,7 @@ static void write_file(nw_job *job, void *argument) {
 
 void nw_cache_write(nw_cache_entry entry, nw_bytes content) {
     nw_job job = {0};
-    nw_job_try(&job, write_file, &(file){entry, content});
+    if (entry.path)
+        nw_job_try(&job, write_file, &(file){entry, content});
     nw_job_release(&job);
 }
