@@ -59,9 +59,11 @@ def test_cases_that_are_left_out_still_fail(name: str) -> None:
         case.check(run(case.model, inputs=case.inputs))
 
 
-@pytest.mark.parametrize("backend", ["cpu", "ref", "opencl"])
+@pytest.mark.parametrize("backend", ["cpu", "ref", "opencl", "auto"])
 def test_run(case: Case, backend: str) -> None:
-    if backend == "opencl":
+    if backend == "auto" and not EVERYWHERE:
+        pytest.skip("NNWELD_ALL_TARGETS is not set")
+    if backend in ("opencl", "auto"):
         require_device()
     case.check(run(case.model, "--backend", backend, inputs=case.inputs))
 

@@ -77,8 +77,8 @@ static transform transform_of(int points, int taps) {
         double point = finite_point(points, i), term = 1;
         for (int other = 0; other < points - 1; other++)
             term /= other == i ? 1 : point - finite_point(points, other);
-        for (int tap = 0; tap < taps; tap++, term *= point)
-            matrix.of[i][tap] = term;
+        for (int tap = 0; tap < taps; tap++)
+            matrix.of[i][tap] = term * pow(point, tap);
     }
     matrix.of[points - 1][taps - 1] = 1;
     return matrix;

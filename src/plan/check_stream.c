@@ -83,32 +83,44 @@ static stretch written_after(const nw_step *step, const nw_call *call) {
     return (stretch){start, start + call->end * row_length(image) * nw_dtypes[image->dtype].size};
 }
 
+/* What one part has done so far. */
+typedef struct {
+    stretch held[NW_MAX_STAGES], written;
+    nw_call call;
+} progress;
+
+static const char *turn_fault(const nw_step *steps, const nw_stream *stream, progress *so_far) {
+    const nw_buffer *output = steps[stream->count - 1].output.buffer;
+    const char *fault = NULL;
+    for (int index = 0; index < stream->count && !fault; index++) {
+        const nw_step *step = &steps[index];
+        nw_stream_aim(stream, index, &so_far->call);
+        fault = call_fault(steps, index, &so_far->call, so_far->held);
+        if (index == stream->count - 1)
+            so_far->written = written_after(step, &so_far->call);
+        /* A stream may read other parts of the concat that it writes. */
+        for (int i = 0; i < NW_MAX_INPUTS && !fault; i++)
+            if (step->inputs[i].buffer != output &&
+                reads_within(step, i, &so_far->call, so_far->written))
+                fault = "overwrites rows that are still to be read";
+    }
+    return fault;
+}
+
 const char *nw_stream_fault(nw_job *job, const nw_program *program, nw_step_group group) {
     const nw_step *steps = &program->steps.items[group.first];
-    const nw_buffer *output = steps[group.count - 1].output.buffer; /* A concat may be read too. */
     int finished = 0;
     for (int part = 0; part < group.parts; part++) {
-        stretch held[NW_MAX_STAGES] = {{0, 0}};
-        stretch written = {0, 0};
+        progress so_far = {.written = {0, 0}};
         nw_stage stages[NW_MAX_STAGES];
         nw_stream stream = nw_stream_of(job, program, group, part, stages);
         while (nw_stream_turn(&stream)) {
-            nw_call call = {0};
-            for (int index = 0; index < group.count; index++) {
-                nw_stream_aim(&stream, index, &call);
-                const char *fault = call_fault(steps, index, &call, held);
-                if (index == group.count - 1)
-                    written = written_after(&steps[index], &call);
-                for (int i = 0; i < NW_MAX_INPUTS && !fault; i++)
-                    if (steps[index].inputs[i].buffer != output &&
-                        reads_within(&steps[index], i, &call, written))
-                        fault = "overwrites rows that are still to be read";
-                if (fault)
-                    return fault;
-            }
-            if (call.begin != finished)
+            const char *fault = turn_fault(steps, &stream, &so_far);
+            if (fault)
+                return fault;
+            if (so_far.call.begin != finished)
                 return "has its rows made out of order";
-            finished = call.end;
+            finished = so_far.call.end;
         }
     }
     return finished == steps[group.count - 1].work ? NULL : "is left unfinished";

@@ -72,8 +72,9 @@ static grouping weigh(const nw_stream_survey *survey, nw_step_group group, int64
         scratch = own > scratch ? own : scratch;
         choice.working += (int64_t)nw_aligned(program, windows[i]);
         if (group.band > 0)
-            choice.cost += (double)(CALL_COST + windows[i] / 2 + nw_constant_bytes(&steps[i])) *
-                           nw_divide_up(last->work, group.band) * (double)last->turns;
+            choice.cost +=
+                (CALL_COST + (double)windows[i] / 2 + (double)nw_constant_bytes(&steps[i])) *
+                nw_divide_up(last->work, group.band) * (double)last->turns;
     }
     choice.working += scratch;
     choice.overwritten = group.band == 0 ? nw_overwritten_by(last, group.first) : NULL;

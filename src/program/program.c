@@ -1,5 +1,7 @@
 #include "program/program.h"
 
+#include <string.h>
+
 void nw_visit_views(nw_program *program, void (*visit)(void *state, nw_view *view), void *state) {
     NW_FOR_EACH (input, program->inputs)
         visit(state, &input->view);
@@ -19,9 +21,9 @@ void nw_visit_views(nw_program *program, void (*visit)(void *state, nw_view *vie
     }
 }
 
-static void point_at_copy(void *copy, nw_view *view) {
+static void point_at_copy(void *buffers, nw_view *view) {
     if (view->buffer)
-        view->buffer = ((nw_program *)copy)->buffers.items[view->buffer->id];
+        view->buffer = ((nw_buffer *)buffers) + view->buffer->id;
 }
 
 #define COPY_ITEMS(job, to, from)                                                                  \
@@ -37,9 +39,10 @@ nw_program *nw_program_copy(nw_job *job, const nw_program *program) {
     COPY_ITEMS(job, copy->states, program->states);
     COPY_ITEMS(job, copy->steps, program->steps);
     COPY_ITEMS(job, copy->buffers, program->buffers);
+    nw_buffer *buffers = NW_NEW_ARRAY(job, nw_buffer, program->buffers.count);
     NW_FOR_EACH (buffer, copy->buffers)
-        *buffer = nw_duplicate(job, *buffer, sizeof **buffer);
-    nw_visit_views(copy, point_at_copy, copy);
+        *buffer = memcpy(&buffers[(*buffer)->id], *buffer, sizeof **buffer);
+    nw_visit_views(copy, point_at_copy, buffers);
     return copy;
 }
 

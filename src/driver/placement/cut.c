@@ -100,7 +100,7 @@ bool *nw_cheapest_placement(const nw_graph *graph, const nw_costs *costs) {
     }
     NW_FOR_EACH (output, graph->outputs)
         join_value(&n, output->value, HOST);
-    while (sweep(&n))
+    while (n.edges.items && sweep(&n))
         continue;
     bool *on_device = NW_NEW_ARRAY(job, bool, graph->value_count);
     NW_FOR_EACH_NODE (node, graph)
