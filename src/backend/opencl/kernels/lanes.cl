@@ -91,7 +91,7 @@ INLINED vector total_of(nw_reduction reduction, term_kind kind, vector centre,
     const float filling = kind == SQUARE ? centre.s0 : kind == EXPONENTIAL ? -INFINITY : nothing;
     vector total = nothing, block = nothing;
     int turns = 0;
-    FOR_EACH_STEP(step, l) {
+    FOR_EACH_STEP (step, l) {
         vector term = load_step(data, l, step, filling);
         if (kind != PLAIN)
             term = kind == SQUARE ? (term - centre) * (term - centre) : exp(term - centre);

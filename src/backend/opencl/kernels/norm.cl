@@ -13,7 +13,7 @@ kernel void norm(nw_cl_lanes_params p, OPERAND(output), OPERAND(data), OPERAND(s
     const vector mean = total_of(NW_SUM, PLAIN, 0, FLOATS(data), l, room) / (float)p.length;
     const vector squares = total_of(NW_SUM, SQUARE, mean, FLOATS(data), l, room);
     const vector factor = 1 / sqrt(squares / (float)p.length + p.epsilon);
-    FOR_EACH_STEP(step, l) {
+    FOR_EACH_STEP (step, l) {
         vector x = (load_step(FLOATS(data), l, step, 0) - mean) * factor;
         if (FLOATS(scale))
             x *= load_parameter(FLOATS(scale), l, step);

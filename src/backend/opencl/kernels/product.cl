@@ -35,12 +35,13 @@ kernel void product(nw_cl_product_params p, OPERAND(output), OPERAND(data), OPER
         in_batch(&p, FLOATS(weights), WEIGHTS, at) + packed_offset(at.column, taps * p.depth);
 
     vector sums[ROWS];
-    FOR_EACH_ROW(r) sums[r] = 0;
+    FOR_EACH_ROW (r)
+        sums[r] = 0;
     for (int tap = 0, tap_y = 0, tap_x = 0; tap < taps; tap++, weights += p.depth * NW_CL_PANEL) {
         global const float *sources[ROWS];
         bool reads_data = false;
         pixel to = first;
-        FOR_EACH_ROW(r) {
+        FOR_EACH_ROW (r) {
             const pixel from = {to.image, source_of(&window->y, window->transposed, to.y, tap_y),
                                 source_of(&window->x, window->transposed, to.x, tap_x)};
             const bool inside = r < rows && (from.y | from.x) >= 0;
@@ -51,7 +52,8 @@ kernel void product(nw_cl_product_params p, OPERAND(output), OPERAND(data), OPER
 #pragma unroll 4
         for (size_t k = 0; k < (reads_data ? p.depth : 0); k++) {
             const vector weight = load_vector(weights + k * NW_CL_PANEL);
-            FOR_EACH_ROW(r) sums[r] += sources[r][k] * weight;
+            FOR_EACH_ROW (r)
+                sums[r] += sources[r][k] * weight;
         }
         if (++tap_x == window->x.taps)
             tap_x = 0, tap_y++;
@@ -59,7 +61,8 @@ kernel void product(nw_cl_product_params p, OPERAND(output), OPERAND(data), OPER
 
     /* The loop below is not unrolled, and must not keep the sums out of registers. */
     vector tile[ROWS];
-    FOR_EACH_ROW(r) tile[r] = sums[r];
+    FOR_EACH_ROW (r)
+        tile[r] = sums[r];
     const vector bias = load_bias(in_batch(&p, FLOATS(bias), BIAS, at), at);
     global const float *residual = in_batch(&p, FLOATS(residual), RESIDUAL, at);
     global float *output = in_batch(&p, FLOATS(output), OUTPUT, at);
