@@ -27,7 +27,8 @@ ACL_SYSROOT := build/acl-sysroot
 LINT := $(BUILD)/lint
 
 PYTEST = NNWELD=$(BUILD)/nnweld $(VENV)/bin/pytest -n 2 --dist worksteal -ra $(PYTEST_FLAGS)
-C_FILES = $(shell find bench cli examples include src tests -name '*.[ch]' -o -name '*.[ch]pp')
+C_FILES = $(shell find bench cli examples include src tests -name '*.[ch]' -o -name '*.[ch]pp' \
+    -o -name '*.cl')
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
@@ -81,6 +82,7 @@ test: tools $(ACL_SYSROOT)
 	$(PYTEST) tests
 
 # Generated code and the rigs are the same under the sanitizers, so they are not built again.
+test-sanitized: export LSAN_OPTIONS = suppressions=$(abspath tests/leaks.supp):print_suppressions=0
 test-sanitized:
 	NNWELD_SKIP_GENERATED=1 $(MAKE) test BUILD=$(BUILD)/sanitized \
 	    CMAKE_FLAGS="-DNNWELD_SANITIZE=ON $(CMAKE_FLAGS)" \

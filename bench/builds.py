@@ -74,8 +74,9 @@ def runtime_worker(settings: Settings) -> Path:
 
 def run_clblast_worker(cases: Sequence[Case], settings: Settings, rounds: int) -> str:
     with _cache_folder(settings, "clblast", []) as folder:
-        sources = [DRIVER / "clblast.c", settings.build / "libnnweld.a"]
-        program = _link(folder, sources, ROOT / "src", ["-pthread", "-lclblast"])
+        sources = [DRIVER / "clblast.c", settings.build / "libnnweld_internal.a"]
+        flags = [f"-I{ROOT / 'include'}", "-pthread", "-lclblast"]
+        program = _link(folder, sources, ROOT / "src", flags)
         return _run([program, str(rounds), *(case.model.resolve() for case in cases)], folder)
 
 

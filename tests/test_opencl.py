@@ -45,6 +45,7 @@ def test_a_device_is_chosen_by_number_or_name(tmp_path: Path) -> None:
     check(relu(), *OPENCL, "--device", first[1][1:])
     for choice in ("99", "abacus"):
         assert f"no OpenCL device '{choice}'" in failure(relu(), tmp_path, "--device", choice)
+    assert "no OpenCL device" in failure(relu(), tmp_path, "--backend", "cpu", "--device", "99")
     assert "takes no operand" in nnweld("devices", "0", status=2).stderr
 
 

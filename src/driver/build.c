@@ -1,6 +1,7 @@
 #include "driver/build.h"
 
 #include "backend/backends.h"
+#include "backend/opencl/devices.h"
 #include "driver/placement/auto.h"
 #include "plan/check.h"
 #include "plan/fit.h"
@@ -49,6 +50,8 @@ static void prefer_library(nw_job *job, nw_build_options *options) {
 nw_model nw_build(nw_job *job, nw_build_options *options) {
     if (options->lower.target->library)
         prefer_library(job, options);
+    if (options->device) /* A wrong one is refused even if no step would reach it. */
+        nw_opencl_choose_device(job, options->device);
     nw_graph *graph = nw_import(job, &options->import);
     if (options->passes.after_pass)
         options->passes.after_pass("import", graph, options->passes.state);
