@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from .builds import Settings, run_clblast_worker
 from .case import Case
 
-MOST_ROUNDS = 5
+ROUNDS = range(2, 7)
+"""The first may compile, and CLBlast is slow on a processor."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ def _row(name: str, products: Sequence[Product]) -> str:
 
 
 def clblast_table(cases: Sequence[Case], settings: Settings, rounds: int) -> str:
-    rounds = min(rounds, MOST_ROUNDS)
+    rounds = max(ROUNDS[0], min(rounds, ROUNDS[-1]))
     device, *lines = run_clblast_worker(cases, settings, rounds).splitlines()
     products: list[list[Product]] = [[] for _ in cases]
     for model, m, n, k, count, *seconds in map(str.split, lines):
@@ -39,7 +40,7 @@ def clblast_table(cases: Sequence[Case], settings: Settings, rounds: int) -> str
     rows = [_row(case.name, found) for case, found in zip(cases, products, strict=True) if found]
     return "\n".join(
         [
-            f"On {device}. Medians of {rounds} rounds.\n",
+            f"On {device}. The least of {rounds} rounds.\n",
             "| Network | Shapes | nnweld, ms | CLBlast, ms | As fast | Packing each time "
             "| Worst shape, MxNxK |",
             "| --- | ---: | ---: | ---: | ---: | ---: | --- |",

@@ -1,7 +1,7 @@
 /* clblast ROUNDS MODEL...
  *
  * Times the OpenCL matmul beside CLBlast's SGEMM, in turns on the default device, for each shape of
- * product in the models. A line is the model's number, M, N, K, how often it occurs, and the median
+ * product in the models. A line is the model's number, M, N, K, how often it occurs, and the least
  * seconds of: ours with constant weights, ours packing them on every call, and CLBlast. */
 #include "backend/backends.h"
 #include "backend/opencl/device/memory.h"
@@ -18,7 +18,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CONSTANT, PACKING, CLBLAST, CONTESTANTS, MOST_ROUNDS = 99 };
+enum { CONSTANT, PACKING, CLBLAST, CONTESTANTS };
 
 typedef struct {
     int m, n, k, count;
@@ -32,7 +32,7 @@ typedef struct {
     cl_context context;
     cl_command_queue queue;
     product shape;
-    double seconds[CONTESTANTS][MOST_ROUNDS + 1]; /* The first round warms up. */
+    double seconds[CONTESTANTS];
 } contest;
 
 typedef struct {
@@ -149,10 +149,12 @@ static void hold_contest(nw_job *job, void *argument) {
                                              operands[i].data, 0, NULL, NULL),
                     "write a matrix");
     }
-    for (int round = 0; round <= c->rounds; round++) {
-        c->seconds[CONSTANT][round] = time_ours(job, constant);
-        c->seconds[PACKING][round] = time_ours(job, packing);
-        c->seconds[CLBLAST][round] = time_clblast(job, c, matrices);
+    double *least = c->seconds;
+    least[CONSTANT] = least[PACKING] = least[CLBLAST] = INFINITY;
+    for (int round = 0; round < c->rounds; round++) {
+        least[CONSTANT] = fmin(least[CONSTANT], time_ours(job, constant));
+        least[PACKING] = fmin(least[PACKING], time_ours(job, packing));
+        least[CLBLAST] = fmin(least[CLBLAST], time_clblast(job, c, matrices));
     }
     float *theirs = nw_allocate(job, 1, bytes);
     nw_cl_check(
@@ -163,27 +165,20 @@ static void hold_contest(nw_job *job, void *argument) {
     compare(job, packing, theirs);
 }
 
-static int ascending(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static void time_shape(contest *c, int model) {
     nw_job job = {0};
     if (!nw_job_try(&job, hold_contest, c))
         bench_fail("clblast", job.error);
     nw_job_release(&job);
     printf("%d %d %d %d %d", model, c->shape.m, c->shape.n, c->shape.k, c->shape.count);
-    for (int i = 0; i < CONTESTANTS; i++) {
-        qsort(c->seconds[i] + 1, (size_t)c->rounds, sizeof(double), ascending);
-        printf(" %.9g", c->seconds[i][1 + c->rounds / 2]);
-    }
+    for (int i = 0; i < CONTESTANTS; i++)
+        printf(" %.9g", c->seconds[i]);
     printf("\n");
 }
 
 static void time_models(nw_job *job, void *argument) {
     char **words = argument;
-    contest c = {nw_min((int)strtol(words[1], NULL, 10), MOST_ROUNDS),
-                 .device = nw_opencl_choose_device(job, NULL)};
+    contest c = {(int)strtol(words[1], NULL, 10), .device = nw_opencl_choose_device(job, NULL)};
     c.context = nw_cl_workshop_for(job, &c.device, &(nw_program){0})->context;
     cl_int error = CL_SUCCESS;
     c.queue = nw_cl.CreateCommandQueue(c.context, c.device.id, 0, &error);
