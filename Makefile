@@ -168,9 +168,10 @@ $(VENV)/installed $(BENCH_VENV)/installed:
 $(AARCH64)/sysroot/usr/include/cmocka.h:
 	tests/rigs/arm64-sysroot $(AARCH64)/sysroot libc6-dev libcmocka-dev
 
+# It takes Debian. Without it, its tests are skipped, or in CI fail.
 $(ACL_SYSROOT): | tools
-	tests/rigs/arm64-sysroot $@.partial libarm-compute-dev pocl-opencl-icd ocl-icd-opencl-dev
-	mv $@.partial $@
+	-tests/rigs/arm64-sysroot $@.partial libarm-compute-dev pocl-opencl-icd ocl-icd-opencl-dev && \
+	    mv $@.partial $@
 
 $(RESNET)/resnet.onnx: examples/classify/export.py | $(BENCH_VENV)/installed
 	$(BENCH_VENV)/bin/python $< $(@D)

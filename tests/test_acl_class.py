@@ -144,6 +144,11 @@ def test_a_concat_of_whole_vectors_is_no_layer(channels: int, joins: list[str]) 
     assert kernels_of(m) == ["Permute", *layers, "Permute"]
 
 
+def test_a_node_can_be_placed_on_the_host() -> None:
+    steps = inspect(counter(), "--target", "acl-cl", "--place", "Mul=cpu")["steps"]
+    assert [step["backend"] for step in steps if "Mul_0" in step["nodes"]] == ["cpu"]
+
+
 def test_each_constant_is_written_once(tmp_path: Path) -> None:
     m = Model()
     shared = m.weight(64, 64)
@@ -172,6 +177,7 @@ def test_no_file_of_other_options_is_left(tmp_path: Path) -> None:
         (["compile", "--name", "run"], "cannot have the name 'run'"),
         (["compile", "--max-memory", "9999"], "has one plan"),
         (["inspect", "--optimize", "memory"], "has one plan"),
+        (["inspect", "--place", "Mul=opencl"], "cannot use the back end opencl"),
         (["bench"], "only writes source code"),
     ],
 )

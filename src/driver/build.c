@@ -43,6 +43,10 @@ static void prefer_library(nw_job *job, nw_build_options *options) {
     else if (lower->backend != &nw_backend_acl)
         nw_fail(job, "the target %s cannot use the back end %s; leave out --backend",
                 lower->target->name, lower->backend->name);
+    NW_FOR_EACH (rule, options->rules)
+        if (rule->backend->space == NW_DEVICE)
+            nw_fail(job, "the target %s cannot use the back end %s; place nodes on cpu or ref",
+                    lower->target->name, rule->backend->name);
     lower->backend = &nw_backend_acl;
     options->passes.keeps_layers = true;
 }
