@@ -44,6 +44,10 @@ static void print_support(nw_emitter *emitter) {
 void nw_emit_acl(nw_job *job, const nw_program *program, const nw_emit_options *options,
                  nw_files *files) {
     check_name(job, options->name);
+    NW_FOR_EACH (step, program->steps)
+        if (step->custom)
+            nw_fail(job, "the target %s cannot call custom operators; use --target aarch64",
+                    program->target->name);
     nw_emit_options own = *options;
     own.weights_file = true;
     nw_emitter emitter = {.job = job, .program = program, .options = &own, .files = files};
