@@ -19,7 +19,9 @@ static const char *steps_for(nw_job *job, const char *runs, const char *transfer
     nw_graph *graph = nw_graph_new(job);
     nw_value *x = nw_graph_add_input(graph, "x", (nw_type){NW_F32, NW_SHAPE(4)});
     nw_graph_add_output(graph, "y", nw_unary(graph, NW_FN_EXP, nw_unary(graph, NW_FN_ABS, x)));
-    const char *text = nw_format(job, "nnweld profile 1\nrun %s\ntransfer %s\nnode 1000 2000\nnode 10000 2000\n", runs, transfer);
+    const char *text =
+        nw_format(job, "nnweld profile 1\nrun %s\ntransfer %s\nnode 1000 2000\nnode 10000 2000\n",
+                  runs, transfer);
     nw_profile profile = nw_profile_new(graph);
     assert_false(nw_profile_parse(nw_format(job, "%.50s", text), graph, &profile));
     assert_true(nw_profile_parse(text, graph, &profile));
@@ -27,12 +29,16 @@ static const char *steps_for(nw_job *job, const char *runs, const char *transfer
     nw_profile_print(&printed, graph, &profile);
     assert_string_equal(printed.chars, text);
 
-    nw_lower_options options = {nw_target_named("native"), &nw_backend_opencl, 1, .fallback = &nw_backend_cpu};
+    nw_lower_options options = {nw_target_named("native"), &nw_backend_opencl, 1,
+                                .fallback = &nw_backend_cpu};
     options.wishes = nw_wishes_of(graph, &options, &profile.costs, nw_best_strategy(&profile));
     const nw_program *program = nw_build_program(graph, options, 0);
     nw_text letters = nw_text_new(job);
     NW_FOR_EACH (step, program->steps)
-        nw_text_print(&letters, "%c", step->kernel == NW_KERNEL_TRANSFER ? 't' : step->backend->device ? 'd' : 'h');
+        nw_text_print(&letters, "%c",
+                      step->kernel == NW_KERNEL_TRANSFER ? 't'
+                      : step->backend->device            ? 'd'
+                                                         : 'h');
     return letters.chars;
 }
 

@@ -52,5 +52,6 @@ const nw_backend **nw_place_automatically(nw_graph *graph, const nw_build_option
                   options->lower.backend->name, job->error);
         return nw_wishes_of(graph, &options->lower, NULL, NW_ALL_ON_HOST);
     }
-    return nw_wishes_of(graph, &options->lower, &asked.profile.costs, nw_best_strategy(&asked.profile));
+    return nw_wishes_of(graph, &options->lower, &asked.profile.costs,
+                        nw_best_strategy(&asked.profile));
 }
