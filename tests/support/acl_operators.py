@@ -294,6 +294,10 @@ def byte_activations(m: Dice) -> Outputs:
     yield m.RELU6(x)
     yield m.LOGISTIC(x, out=m.tensor(m.dtype, scale=1 / 256, zero_point=lowest))
     yield m.TANH(x, out=m.tensor(m.dtype, scale=1 / 128, zero_point=lowest + 128))
+    yield m.RELU(x, out=m.tensor(m.dtype, scale=0.03, zero_point=lowest))
+    for reach in (2, 8, 40):
+        result = m.tensor(m.dtype, scale=reach / 200, zero_point=lowest + round(75 / reach))
+        yield m.HARD_SWISH(m.data(3, 5, 19, reach=reach), out=result)
 
 
 def byte_means(m: Dice) -> Outputs:

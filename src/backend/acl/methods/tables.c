@@ -55,11 +55,65 @@ static tabled as_sigmoid(const int *entries, int lowest) {
                     {1.0F / ENTRIES, lowest}};
 }
 
+typedef struct {
+    int zero; /* The entry whose input is zero. */
+    double scale, gain, error;
+} swish;
+
+static double swish_at(const swish *curve, int entry) {
+    double x = (entry - curve->zero) * curve->scale;
+    return x * fmin(fmax(x + 3, 0), 6) / 6;
+}
+
+/* With the gain that suits the entries best, but for those that may have saturated. */
+static swish fit_swish(const int *entries, int zero, double log_scale) {
+    swish curve = {zero, exp(log_scale), 0, 0};
+    double xx = 0, xy = 0;
+    for (int i = 0; i < ENTRIES; i++) {
+        double x = entries[i] % (ENTRIES - 1) == 0 ? 0 : swish_at(&curve, i);
+        xx += x * x;
+        xy += x * (entries[i] - entries[zero]);
+    }
+    curve.gain = xy / xx;
+    for (int i = 0; i < ENTRIES; i++) {
+        double y = fmin(fmax(entries[zero] + curve.gain * swish_at(&curve, i), 0), ENTRIES - 1);
+        curve.error = fmax(curve.error, fabs(y - entries[i]));
+    }
+    curve.error = curve.gain > 0 && isfinite(curve.gain) ? curve.error : INFINITY;
+    return curve;
+}
+
+/* At a coarse enough scale a hard-swish is a ReLU, so this also finds one that changes the scale.
+ */
+static tabled as_hard_swish(const int *entries, int lowest) {
+    enum { NARROWINGS = 12 };
+    swish best = {.error = 1}; /* So that ACL, which rounds, is at most a step from the table. */
+    for (int zero = 0; zero < ENTRIES; zero++) {
+        swish found = fit_swish(entries, zero, -2);
+        for (int i = 0; i < NARROWINGS; i++) {
+            double middle = log(found.scale), step = ldexp(2, -i);
+            for (int side = -1; side <= 1; side += 2) {
+                swish other = fit_swish(entries, zero, middle + side * step);
+                found = other.error < found.error ? other : found;
+            }
+        }
+        best = found.error < best.error ? found : best;
+    }
+    if (best.gain == 0)
+        return (tabled){0};
+    return (tabled){{.function = NW_FN_HARD_SWISH},
+                    {(float)best.scale, best.zero + lowest},
+                    {(float)(1 / best.gain), entries[best.zero] + lowest}};
+}
+
 static tabled activation_in(const nw_node *node) {
     int lowest = nw_integer_limits(node->output->type.dtype).begin, entries[ENTRIES];
     read_table(node, lowest, entries);
-    tabled clamp = as_clamp(entries, lowest);
-    return clamp.operation.function != NW_FN_IDENTITY ? clamp : as_sigmoid(entries, lowest);
+    static tabled (*const readings[])(const int *, int) = {as_clamp, as_sigmoid, as_hard_swish};
+    tabled found = {0};
+    for (int i = 0; i < NW_COUNT_OF(readings) && found.operation.function == NW_FN_IDENTITY; i++)
+        found = readings[i](entries, lowest);
+    return found;
 }
 
 static bool suits(const nw_node *node) {
