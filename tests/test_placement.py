@@ -54,6 +54,13 @@ def test_what_a_back_end_cannot_do_is_said(tmp_path):
     assert "opencl cannot do 1 of the steps of 'Add'" in result.stderr
 
 
+def test_a_device_that_gets_no_step_is_said(tmp_path):
+    m = Model()
+    m.output(m.Add(m.input("x", (4,), "int64"), 1))
+    result = nnweld("inspect", model_path(m, tmp_path), "--backend", "opencl")
+    assert "no step of this model runs on opencl" in result.stderr
+
+
 def test_auto_measures_once_and_again_after_damage(tmp_path, monkeypatch):
     monkeypatch.setenv("NNWELD_CACHE", str(tmp_path))
     check(layers(), "--backend", "auto")

@@ -51,6 +51,13 @@ static void prefer_library(nw_job *job, nw_build_options *options) {
     options->passes.keeps_layers = true;
 }
 
+static bool uses(const nw_program *program, const nw_backend *backend) {
+    NW_FOR_EACH (step, program->steps)
+        if (step->backend == backend)
+            return true;
+    return false;
+}
+
 nw_model nw_build(nw_job *job, nw_build_options *options) {
     if (options->lower.target->library)
         prefer_library(job, options);
@@ -66,5 +73,9 @@ nw_model nw_build(nw_job *job, nw_build_options *options) {
     nw_apply_place_rules(graph, options->rules, wishes);
     nw_lower_options lower = options->lower;
     lower.wishes = wishes;
-    return (nw_model){graph, nw_build_program(graph, lower, options->most_bytes)};
+    nw_program *program = nw_build_program(graph, lower, options->most_bytes);
+    if (lower.backend->device && !options->places_automatically && !uses(program, lower.backend))
+        nw_notice(job, "no step of this model runs on %s; all run on %s", lower.backend->name,
+                  lower.fallback->name);
+    return (nw_model){graph, program};
 }
