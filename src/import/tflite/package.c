@@ -6,10 +6,10 @@
 #include "import/source.h"
 
 const char *nw_nnpackage_model(nw_job *job, const char *path) {
-    const char *manifest_path = nw_format(job, "%s/metadata/MANIFEST", path);
-    if (!nw_has_companion(job, path, manifest_path))
+    const char *listing = nw_format(job, "%s/metadata/MANIFEST", path);
+    if (!nw_has_companion(job, path, listing))
         return path;
-    nw_json manifest = nw_json_parse(job, nw_open_source(job, manifest_path));
+    nw_json manifest = nw_json_parse(job, nw_open_source(job, listing));
     const nw_json *models = nw_json_member(&manifest, "models");
     const nw_json *links = nw_json_member(&manifest, "model-connect");
     if (!models || models->items.count == 0 || !models->items.items[0].string)

@@ -53,7 +53,7 @@ static NW_INLINE void nw_run_to_points(const int points, const float *const *fro
     const float *lines[NW_MAX_POINTS];
     NW_UNROLL
     for (int i = 0; i < points; i++)
-        lines[i] = from[i];
+        lines[i] = from[i]; // NOLINT(clang-analyzer-core.uninitialized.Assign): one a point.
     int32_t c = 0;
     for (; c + NW_LANES <= count; c += NW_LANES)
         nw_vector_to_points(points, lines, c, NW_LANES, to + c, stride);
