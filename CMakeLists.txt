@@ -39,7 +39,6 @@ if(HAS_OPENCL)
   list(FILTER library_sources EXCLUDE REGEX "/opencl/absent\\.c$")
 else()
   message(STATUS "Building without OpenCL, which needs opencl-c-headers")
-  unset(HAS_OPENCL CACHE) # They may be installed before the next build.
   list(FILTER library_sources EXCLUDE REGEX "/src/backend/opencl/device/")
 endif()
 
