@@ -1,134 +1,19 @@
-#include "base/os.h"
-#include "base/table.h"
 #include "commands.h"
-#include "emit/report/report.h"
+#include "driver/timing.h"
 #include "instance.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-/* A sample is one run, or the mean of a batch of runs where more than this many would fit the time.
- * That bounds memory, and keeps the cost of the clock out of a tiny model's time. */
-enum { SAMPLES = 2000 };
-
-enum { LONGEST_SECONDS = 24 * 60 * 60 };
-
-static const double WARM_UP_SHARE = 0.1;
-
-typedef NW_LIST(double) samples;
-
-/* Reals lie between 0 and 1, where roots and logarithms are defined. Other elements are 0 or 1,
- * which serve as indices and as masks. */
 static void fill_seeded(nw_job *job, const nnweld_tensor *input) {
-    enum { LEVELS = 255 };
-    nw_graph *graph = nw_graph_new(job);
-    nw_dtype dtype = (nw_dtype)input->dtype;
-    const void *levels[LEVELS];
-    for (int i = 0; i < LEVELS; i++) {
-        double number = nw_dtypes[dtype].kind == NW_REAL ? (i + 1) / (LEVELS + 1.0) : i % 2;
-        levels[i] = nw_scalar(graph, dtype, number)->data;
-    }
-    size_t size = (size_t)nw_dtypes[dtype].size;
-    uint64_t seed = nw_hash(0, input->name, strlen(input->name));
-    int count = (int)(input->bytes / size);
-    for (int i = 0; i < count; i++)
-        memcpy((char *)input->data + i * size, levels[nw_hash(seed, &i, sizeof i) % LEVELS], size);
+    nw_type type = tensor_of(input).type;
+    nw_fill_seeded(job, input->name, &type, input->data);
 }
 
-static double read_seconds(nw_request *asked) {
-    const char *word = nw_value_of(asked, NW_OPTION_SECONDS);
-    if (!word)
-        return 1;
-    char *end;
-    double seconds = strtod(word, &end);
-    if (*end || !(seconds > 0 && seconds <= LONGEST_SECONDS))
-        nw_reject_value(asked, NW_OPTION_SECONDS, word,
-                        nw_format(asked->job, "a number above 0 and up to %d", LONGEST_SECONDS));
-    return seconds;
-}
-
-/* Returns how many runs make a sample. */
-static int64_t warm_up(const instance *model, double seconds) {
-    double start = nw_os_seconds();
-    int64_t runs = 0;
-    do {
-        instance_run(model);
-        runs++;
-    } while (nw_os_seconds() - start < WARM_UP_SHARE * seconds);
-    return 1 + (int64_t)((double)runs / WARM_UP_SHARE / SAMPLES);
-}
-
-static void sample_whole(const instance *model, int64_t batch, samples *times) {
-    double start = nw_os_seconds();
-    for (int64_t run = 0; run < batch; run++)
-        instance_run(model);
-    double ms = 1e3 * (nw_os_seconds() - start) / (double)batch;
-    NW_PUSH(model->job, *times, ms);
-}
-
-typedef struct {
-    samples *times; /* By step. */
-    double share;
-} stopwatch;
-
-/* The parts of a step take about as long as each other, so the first stands for all. */
-static void charge_step(void *state, const nw_span *span) {
-    const stopwatch *watch = state;
-    samples *times = &watch->times[span->step];
-    if (span->part == 0)
-        times->items[times->count - 1] += 1e3 * (span->end - span->begin) * watch->share;
-}
-
-/* The steps run in their order, so each finds the caches as a real run leaves them. */
-static void sample_steps(const instance *model, int64_t batch, samples *times) {
-    for (int step = 0; step < model->program->steps.count; step++)
-        NW_PUSH(model->job, times[step], 0);
-    stopwatch watch = {times, 1 / (double)batch};
-    nw_context_watch(model->context, charge_step, &watch);
-    for (int64_t run = 0; run < batch; run++)
-        instance_run(model);
-    nw_context_watch(model->context, NULL, NULL);
-}
-
-static int rising(const void *a, const void *b) {
-    double difference = *(const double *)a - *(const double *)b;
-    return (difference > 0) - (difference < 0);
-}
-
-/* Leaves the samples in rising order. */
-static double median(samples times) {
-    qsort(times.items, (size_t)times.count, sizeof *times.items, rising);
-    return (times.items[(times.count - 1) / 2] + times.items[times.count / 2]) / 2;
-}
-
-/* Plain and profiled runs alternate, so that a machine's drift touches both alike. */
-static nw_timing measure(const instance *model, double seconds, bool profile) {
-    int step_count = model->program->steps.count;
-    samples whole = {0};
-    samples *steps = NW_NEW_ARRAY(model->job, samples, step_count);
-    int64_t batch = warm_up(model, seconds);
-    double end = nw_os_seconds() + seconds;
-    do {
-        sample_whole(model, batch, &whole);
-        if (profile)
-            sample_steps(model, batch, steps);
-    } while (nw_os_seconds() < end);
-
-    nw_timing timing = {.runs = whole.count * batch, .median_ms = median(whole)};
-    timing.min_ms = whole.items[0];
-    if (profile) {
-        double *step_ms = NW_NEW_ARRAY(model->job, double, step_count);
-        for (int step = 0; step < step_count; step++)
-            step_ms[step] = median(steps[step]);
-        timing.step_ms = step_ms;
-    }
-    return timing;
-}
+static void run(const void *model) { instance_run(model); }
 
 void bench_command(nw_request *asked) {
-    double seconds = read_seconds(asked);
+    double seconds = nw_read_seconds(asked);
     instance model = instance_new(asked, fill_seeded);
-    nw_timing timing = measure(&model, seconds, nw_has_option(asked, NW_OPTION_PROFILE));
+    nw_runner runner = {model.job, model.program, model.context, run, &model};
+    nw_timing timing = nw_time_runs(&runner, seconds, nw_has_option(asked, NW_OPTION_PROFILE));
     instance_run_traced(&model, asked);
     if (nw_has_option(asked, NW_OPTION_JSON))
         nw_report_timing_json(&asked->out, model.program, &timing);

@@ -51,7 +51,7 @@ def test_help_of_a_command_lists_its_own_options() -> None:
         "compile": {"-o", "--name", "--weights", "--main"},
         "run": {"-o", "--format", "--trace"},
         "bench": {"--seconds", "--profile", "--json", "--trace"},
-        "inspect": {"--json", "--dot"},
+        "inspect": {"--seconds", "--profile", "--json", "--html", "--dot"},
     }
 
 
@@ -124,7 +124,6 @@ def test_bad_usage(line: str, message: str, folder: Path) -> None:
     ("line", "words"),
     [
         ("verify m.onnx --expect y.npy", "verify"),
-        ("inspect m.onnx --html m.html", "--html"),
     ],
 )
 def test_what_is_not_built_is_refused(line: str, words: str, folder: Path) -> None:

@@ -16,11 +16,15 @@ const nw_option_info nw_options[NW_OPTION_COUNT] = {
                         NW_FOR_COMPILE, 0},
     [NW_OPTION_FORMAT] = {"format", "npy|pb", "The form of the files that -o writes", NW_FOR_RUN,
                           0},
-    [NW_OPTION_SECONDS] = {"seconds", "S", "How long to measure (default: 1)", NW_FOR_BENCH, 0},
-    [NW_OPTION_PROFILE] = {"profile", NULL, "Add times by step and by kernel", NW_FOR_BENCH, 0},
+    [NW_OPTION_SECONDS] = {"seconds", "S", "How long to measure (default: 1)",
+                           NW_FOR_BENCH | NW_FOR_INSPECT, 0},
+    [NW_OPTION_PROFILE] = {"profile", NULL, "Add times by step and by kernel",
+                           NW_FOR_BENCH | NW_FOR_INSPECT, 0},
     [NW_OPTION_TRACE] = {"trace", "FILE", "Write a Chrome trace of one run",
                          NW_FOR_RUN | NW_FOR_BENCH, 0},
     [NW_OPTION_JSON] = {"json", NULL, "Print JSON", NW_FOR_BENCH | NW_FOR_INSPECT, 0},
+    [NW_OPTION_HTML] = {"html", "FILE", "Write a page to explore (-: standard output)",
+                        NW_FOR_INSPECT, 0},
     [NW_OPTION_DOT] = {"dot", "FILE", "Write the graph for Graphviz (-: standard output)",
                        NW_FOR_INSPECT, 0},
     [NW_OPTION_TARGET] = {"target", "TARGET", "The processor to choose kernels for", NW_FOR_MODELS,
@@ -65,7 +69,6 @@ static const struct {
 } unbuilt[] = {
     {"verify", "compare 'run --backend ref -O0' with the program of 'compile --main'"},
     {"--expect", "compare the files of 'run -o' yourself"},
-    {"--html", "use --json or --dot"},
 };
 
 void nw_refuse_if_unbuilt(nw_job *job, const char *words) {

@@ -1,6 +1,6 @@
 #include "library/context.h"
 
-#include "emit/report/words.h"
+#include "driver/timing.h"
 #include "import/description.h"
 #include "library/call.h"
 #include "library/model.h"
@@ -170,9 +170,7 @@ static int clashing_output(const instance *self) {
 static void explain_failure(nw_job *job, void *argument) {
     const instance *self = argument;
     job->file = self->job.file;
-    nw_fail(job, "step %d, which computes '%s': %s", self->failed_step,
-            nw_names_text(job, self->program->steps.items[self->failed_step].nodes),
-            nw_context_failure(self->runtime, self->failure));
+    nw_fail_run(job, self->program, self->runtime, self->failed_step, self->failure);
 }
 
 static void deliver_output(instance *self, int index) {

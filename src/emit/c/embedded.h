@@ -1,4 +1,4 @@
-/* The files that generated code is copied from, which the build embeds as text. */
+/* The files that generated code and pages are copied from, which the build embeds as text. */
 #ifndef NW_EMIT_C_EMBEDDED_H
 #define NW_EMIT_C_EMBEDDED_H
 

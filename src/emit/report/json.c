@@ -21,6 +21,13 @@ void nw_json_string(nw_text *text, const char *string) {
     nw_text_print(text, "\"");
 }
 
+void nw_json_shape(nw_text *text, const nw_shape *shape) {
+    nw_text_print(text, "[");
+    for (int i = 0; i < shape->rank; i++)
+        nw_text_print(text, "%s%d", i ? ", " : "", shape->dims[i]);
+    nw_text_print(text, "]");
+}
+
 void nw_json_item(nw_text *text, int index) { nw_text_print(text, "%s\n    {", index ? "," : ""); }
 
 void nw_json_step(nw_text *text, const nw_step *step) {

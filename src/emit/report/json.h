@@ -8,6 +8,8 @@
 /* JSON cannot hold a byte that is not UTF-8, so such a byte becomes the four characters \xNN. */
 void nw_json_string(nw_text *text, const char *string);
 
+void nw_json_shape(nw_text *text, const nw_shape *shape);
+
 /* Starts the object at this index of a list, on a line of its own. */
 void nw_json_item(nw_text *text, int index);
 

@@ -77,11 +77,15 @@ static void print_totals(nw_text *text, const nw_program *program) {
     nw_columns_print(text, &table);
 }
 
-void nw_report_text(nw_text *text, const nw_program *program) {
+void nw_report_text(nw_text *text, const nw_program *program, const nw_timing *profile) {
     print_ports(text, "Inputs", program->inputs.items, program->inputs.count);
     print_ports(text, "\nOutputs", program->outputs.items, program->outputs.count);
     print_steps(text, program);
     print_totals(text, program);
+    if (profile) {
+        nw_text_print(text, "\n");
+        nw_report_timing_text(text, program, profile);
+    }
 }
 
 void nw_report_cost(nw_text *text, const nw_program *program) {
@@ -93,11 +97,8 @@ void nw_report_cost(nw_text *text, const nw_program *program) {
 }
 
 static void json_type(nw_text *text, const nw_view *view) {
-    const nw_shape *shape = &view->layout.shape;
-    nw_text_print(text, "\"dtype\": \"%s\", \"shape\": [", nw_dtypes[view->dtype].name);
-    for (int i = 0; i < shape->rank; i++)
-        nw_text_print(text, "%s%d", i ? ", " : "", shape->dims[i]);
-    nw_text_print(text, "]");
+    nw_text_print(text, "\"dtype\": \"%s\", \"shape\": ", nw_dtypes[view->dtype].name);
+    nw_json_shape(text, &view->layout.shape);
 }
 
 static void json_ports(nw_text *text, const char *key, const nw_program_port *ports, int count) {
@@ -116,7 +117,19 @@ static void json_ports(nw_text *text, const char *key, const nw_program_port *po
     nw_text_print(text, "\n  ],\n");
 }
 
-void nw_report_json(nw_text *text, const nw_program *program) {
+static size_t weights_bytes(const nw_step *step) {
+    size_t bytes = 0;
+    for (int i = 0; i < NW_MAX_INPUTS; i++) {
+        const nw_buffer *buffer = step->inputs[i].buffer;
+        bool counts = buffer && buffer->kind == NW_BUFFER_CONSTANT;
+        for (int earlier = 0; earlier < i; earlier++)
+            counts = counts && step->inputs[earlier].buffer != buffer;
+        bytes += counts ? buffer->size : 0;
+    }
+    return bytes;
+}
+
+void nw_report_json(nw_text *text, const nw_program *program, const nw_timing *profile) {
     nw_text_print(text, "{\n  \"target\": \"%s\",\n", program->target->name);
     json_ports(text, "inputs", program->inputs.items, program->inputs.count);
     json_ports(text, "outputs", program->outputs.items, program->outputs.count);
@@ -125,17 +138,24 @@ void nw_report_json(nw_text *text, const nw_program *program) {
         const nw_step *step = &program->steps.items[i];
         nw_json_item(text, i);
         nw_json_step(text, step);
+        nw_text_print(text, ", \"weights_bytes\": %zu", weights_bytes(step));
         if (!nw_step_steers(step)) {
             nw_text_print(text, ", ");
             json_type(text, &step->output);
             nw_text_print(text, ", \"offset\": %zu", nw_view_offset(&step->output));
         }
+        if (profile)
+            nw_json_step_time(text, program, profile, i);
         nw_text_print(text, "}");
     }
     nw_text_print(text, "\n  ],\n");
     nw_text_print(text, "  \"memory_bytes\": %zu,\n", nw_program_memory_bytes(program));
     nw_text_print(text, "  \"arena_bytes\": %zu,\n", program->arena_bytes);
     nw_text_print(text, "  \"lower_bound_bytes\": %zu,\n", program->lower_bound_bytes);
+    nw_text_print(text, "  \"device_arena_bytes\": %zu,\n", program->device_arena_bytes);
     nw_text_print(text, "  \"weights_bytes\": %zu,\n", nw_program_weights_bytes(program));
-    nw_text_print(text, "  \"macs\": %" PRId64 "\n}\n", nw_program_macs(program));
+    nw_text_print(text, "  \"macs\": %" PRId64, nw_program_macs(program));
+    if (profile)
+        nw_json_times(text, program, profile);
+    nw_text_print(text, "\n}\n");
 }

@@ -6,9 +6,18 @@
 #include "graph/graph.h"
 #include "program/program.h"
 
-/* A planned program: its inputs, outputs, steps and memory. */
-void nw_report_text(nw_text *text, const nw_program *program);
-void nw_report_json(nw_text *text, const nw_program *program);
+typedef struct {
+    int64_t runs;
+    double median_ms, min_ms;
+    const double *step_ms; /* The median of each step, or NULL without a profile. */
+    double steps_ms;       /* Their sum. */
+} nw_timing;
+
+/* A planned program: its inputs, outputs, steps and memory. `profile` may be NULL. */
+void nw_report_text(nw_text *text, const nw_program *program, const nw_timing *profile);
+void nw_report_json(nw_text *text, const nw_program *program, const nw_timing *profile);
+void nw_report_html(nw_text *text, const char *title, const nw_program *program,
+                    const nw_timing *profile);
 
 /* One line of RAM, weights and multiply-adds. */
 void nw_report_cost(nw_text *text, const nw_program *program);
@@ -19,13 +28,11 @@ void nw_report_dot(nw_text *text, const nw_graph *graph);
 /* A few lines on a tensor's values: their range, the first, and the largest. */
 void nw_report_tensor(nw_text *text, const char *name, const nw_tensor *tensor);
 
-typedef struct {
-    int64_t runs;
-    double median_ms, min_ms;
-    const double *step_ms; /* The median of each step, or NULL without a profile. */
-} nw_timing;
-
 void nw_report_timing_text(nw_text *text, const nw_program *program, const nw_timing *timing);
 void nw_report_timing_json(nw_text *text, const nw_program *program, const nw_timing *timing);
+
+/* The members that a timing adds to a step's JSON object, and to the whole report's. */
+void nw_json_step_time(nw_text *text, const nw_program *program, const nw_timing *timing, int step);
+void nw_json_times(nw_text *text, const nw_program *program, const nw_timing *timing);
 
 #endif

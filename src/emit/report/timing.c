@@ -23,17 +23,17 @@ static double gmacs_per_second(int64_t macs, double ms) {
     return ms > 0 ? (double)macs / ms * 1e-6 : 0;
 }
 
+static cost step_cost(const nw_program *program, const nw_timing *timing, int index) {
+    const nw_step *step = &program->steps.items[index];
+    double ms = timing->step_ms[index];
+    return (cost){nw_step_name(step), 1, step->macs, ms,
+                  timing->steps_ms > 0 ? ms / timing->steps_ms : 0};
+}
+
 static costs step_costs(nw_job *job, const nw_program *program, const nw_timing *timing) {
-    double total = 0;
-    for (int i = 0; i < program->steps.count; i++)
-        total += timing->step_ms[i];
     costs list = {0};
-    for (int i = 0; i < program->steps.count; i++) {
-        const nw_step *step = &program->steps.items[i];
-        double ms = timing->step_ms[i];
-        NW_PUSH(job, list,
-                (cost){nw_step_name(step), 1, step->macs, ms, total > 0 ? ms / total : 0});
-    }
+    for (int i = 0; i < program->steps.count; i++)
+        NW_PUSH(job, list, step_cost(program, timing, i));
     return list;
 }
 
@@ -105,37 +105,49 @@ void nw_report_timing_text(nw_text *text, const nw_program *program, const nw_ti
                   program->target->name);
 }
 
-static void json_cost(nw_text *text, const cost *spent) {
-    nw_text_print(text, ", \"ms\": %g, \"share\": %g, \"gmacs_per_second\": %g}", spent->ms,
-                  spent->share, gmacs_per_second(spent->macs, spent->ms));
+static void json_cost(nw_text *text, cost spent) {
+    nw_text_print(text, ", \"ms\": %g, \"share\": %g, \"gmacs_per_second\": %g", spent.ms,
+                  spent.share, gmacs_per_second(spent.macs, spent.ms));
 }
 
-static void json_profile(nw_text *text, const nw_program *program, const nw_timing *timing) {
-    costs steps = step_costs(text->job, program, timing);
-    nw_text_print(text, "  \"steps\": [");
-    for (int i = 0; i < steps.count; i++) {
-        nw_json_item(text, i);
-        nw_json_step(text, &program->steps.items[i]);
-        json_cost(text, &steps.items[i]);
-    }
-    costs kernels = kernel_costs(text->job, steps);
-    nw_text_print(text, "\n  ],\n  \"kernels\": [");
+void nw_json_step_time(nw_text *text, const nw_program *program, const nw_timing *timing,
+                       int step) {
+    json_cost(text, step_cost(program, timing, step));
+}
+
+static void json_kernels(nw_text *text, costs kernels) {
+    nw_text_print(text, ",\n  \"kernels\": [");
     for (int i = 0; i < kernels.count; i++) {
         const cost *kernel = &kernels.items[i];
         nw_json_item(text, i);
         nw_text_print(text, "\"kernel\": \"%s\", \"steps\": %d, \"macs\": %" PRId64, kernel->kernel,
                       kernel->steps, kernel->macs);
-        json_cost(text, kernel);
+        json_cost(text, *kernel);
+        nw_text_print(text, "}");
     }
-    nw_text_print(text, "\n  ],\n");
+    nw_text_print(text, "\n  ]");
+}
+
+void nw_json_times(nw_text *text, const nw_program *program, const nw_timing *timing) {
+    if (timing->step_ms)
+        json_kernels(text, kernel_costs(text->job, step_costs(text->job, program, timing)));
+    nw_text_print(text, ",\n  \"runs\": %" PRId64 ",\n  \"median_ms\": %g,\n  \"min_ms\": %g",
+                  timing->runs, timing->median_ms, timing->min_ms);
 }
 
 void nw_report_timing_json(nw_text *text, const nw_program *program, const nw_timing *timing) {
     nw_text_print(text, "{\n  \"target\": \"%s\",\n", program->target->name);
-    if (timing->step_ms)
-        json_profile(text, program, timing);
-    nw_text_print(text, "  \"macs\": %" PRId64 ",\n", nw_program_macs(program));
-    nw_text_print(text, "  \"runs\": %" PRId64 ",\n", timing->runs);
-    nw_text_print(text, "  \"median_ms\": %g,\n", timing->median_ms);
-    nw_text_print(text, "  \"min_ms\": %g\n}\n", timing->min_ms);
+    if (timing->step_ms) {
+        nw_text_print(text, "  \"steps\": [");
+        for (int i = 0; i < program->steps.count; i++) {
+            nw_json_item(text, i);
+            nw_json_step(text, &program->steps.items[i]);
+            nw_json_step_time(text, program, timing, i);
+            nw_text_print(text, "}");
+        }
+        nw_text_print(text, "\n  ],\n");
+    }
+    nw_text_print(text, "  \"macs\": %" PRId64, nw_program_macs(program));
+    nw_json_times(text, program, timing);
+    nw_text_print(text, "\n}\n");
 }
