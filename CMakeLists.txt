@@ -131,7 +131,7 @@ foreach(public static shared)
   target_link_libraries(${public} PRIVATE m Threads::Threads ${CMAKE_DL_LIBS})
 endforeach()
 
-file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
+file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(nnweld ${command_sources})
 target_link_libraries(nnweld PRIVATE library)
 install(TARGETS nnweld static shared)

@@ -25,7 +25,6 @@ static _Noreturn void reject_option(nw_request *asked, int code, const char *wor
     if (id < NW_OPTION_COUNT)
         NW_MISUSE(asked->job, "%s takes no value", nw_option_spelling(job, id));
     const char *name = nw_format(job, "%.*s", (int)strcspn(word, "="), word);
-    nw_refuse_if_unbuilt(job, name);
     NW_MISUSE(asked->job, "there is no option '%s'", nw_printable(job, name));
 }
 
@@ -33,7 +32,6 @@ static const command_info *command_named(nw_request *asked, const char *name) {
     for (int i = 0; commands[i].name; i++)
         if (strcmp(commands[i].name, name) == 0)
             return &commands[i];
-    nw_refuse_if_unbuilt(asked->job, name);
     NW_MISUSE(asked->job, "there is no command '%s'", nw_printable(asked->job, name));
 }
 
@@ -67,17 +65,21 @@ static void read_arguments(invocation *call) {
                 (struct option){option->name, option->value ? required_argument : no_argument, NULL,
                                 FIRST_LONG_OPTION + id};
     }
-    for (;;) {
+    for (bool in_expect = false;;) { /* It takes the operands that follow it. */
         int position = optind;
         int code = getopt_long(call->argc, call->argv, letters.chars, named, NULL);
         if (code == -1)
             break;
         if (code == LACKS_VALUE || code == NOT_UNDERSTOOD)
             reject_option(asked, code, call->argv[position]);
-        if (code == OPERAND)
-            take_operand(call, optarg);
-        else
+        if (code != OPERAND) {
             nw_give_option(asked, option_with_code(code), optarg);
+            in_expect = option_with_code(code) == NW_OPTION_EXPECT && asked->model;
+        } else if (in_expect) {
+            nw_give_option(asked, NW_OPTION_EXPECT, optarg);
+        } else {
+            take_operand(call, optarg);
+        }
     }
     for (int i = optind; i < call->argc; i++) /* Those after "--". */
         take_operand(call, call->argv[i]);

@@ -48,6 +48,14 @@ void check_printed(nw_job *job, int cause) {
         nw_fail(job, "cannot write to standard output: %s", strerror(cause));
 }
 
+/* The text goes first, since the files can still be withdrawn if it fails. */
+void deliver(nw_request *asked) {
+    int cause;
+    print_report(&cause, asked->out.chars, asked->out.size);
+    check_printed(asked->job, cause);
+    nw_files_commit(asked->files);
+}
+
 typedef nnweld_status task(const nnweld_setup *setup, const char *path, const char *const *options,
                            nnweld_writer *writer, void *user);
 

@@ -20,4 +20,7 @@ int print_report(void *cause, const char *text, size_t size);
 /* Fails unless that cause is zero. */
 void check_printed(nw_job *job, int cause);
 
+/* Prints the request's text, and commits its files. */
+void deliver(nw_request *asked);
+
 #endif

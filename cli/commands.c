@@ -8,6 +8,8 @@ const command_info commands[] = {
      NW_FOR_BENCH},
     {"inspect", "MODEL", NULL, "Show a model's inputs, outputs, steps and memory", inspect_command,
      NW_FOR_INSPECT},
+    {"verify", "MODEL", "[INPUT...]", "Build the generated code, and check its results",
+     verify_command, NW_FOR_VERIFY},
     {"operators", "[FORMAT]", NULL, "List the operators that nnweld reads", operators_command,
      NW_FOR_LISTS},
     {"devices", NULL, NULL, "List the OpenCL devices", devices_command, NW_FOR_LISTS},

@@ -21,6 +21,7 @@ void compile_command(nw_request *asked);
 void run_command(nw_request *asked);
 void bench_command(nw_request *asked);
 void inspect_command(nw_request *asked);
+void verify_command(nw_request *asked);
 void operators_command(nw_request *asked);
 void devices_command(nw_request *asked);
 

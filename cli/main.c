@@ -12,14 +12,6 @@ static void print_message(void *listener, const char *message) {
     fprintf(stderr, "nnweld: %s\n", message);
 }
 
-/* The text goes first, since the files can still be withdrawn if it fails. */
-static void deliver(nw_request *asked) {
-    int cause;
-    print_report(&cause, asked->out.chars, asked->out.size);
-    check_printed(asked->job, cause);
-    nw_files_commit(asked->files);
-}
-
 static void perform(nw_job *job, void *argument) {
     invocation *call = argument;
     nw_request *asked = &call->asked;

@@ -10,7 +10,7 @@ import pytest
 from support import PROGRAM, ROOT, nnweld, save_inputs
 from support.samples import small_network
 
-COMMANDS = ["compile", "run", "bench", "inspect"]
+COMMANDS = ["compile", "run", "bench", "inspect", "verify"]
 
 
 @pytest.fixture
@@ -52,6 +52,10 @@ def test_help_of_a_command_lists_its_own_options() -> None:
         "run": {"-o", "--format", "--trace"},
         "bench": {"--seconds", "--profile", "--json", "--trace"},
         "inspect": {"--seconds", "--profile", "--json", "--html", "--dot"},
+        "verify": {
+            *("-o", "--name", "--weights", "--main", "--json"),
+            *("--expect", "--runner", "--seed", "--tolerance"),
+        },
     }
 
 
@@ -118,18 +122,6 @@ def test_bad_usage(line: str, message: str, folder: Path) -> None:
     assert result.stderr.endswith("--help'.\n")
     assert result.stdout == ""
     assert contents(folder) == before
-
-
-@pytest.mark.parametrize(
-    ("line", "words"),
-    [
-        ("verify m.onnx --expect y.npy", "verify"),
-    ],
-)
-def test_what_is_not_built_is_refused(line: str, words: str, folder: Path) -> None:
-    result = nnweld(*line.split(), status=1, cwd=folder)
-    assert result.stderr.startswith(f"nnweld: '{words}' is not in this version of nnweld; ")
-    assert result.stdout == ""
 
 
 def test_defaults_may_be_spelled_out_in_any_order(folder: Path) -> None:

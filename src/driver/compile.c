@@ -14,25 +14,40 @@ static const char *read_name(nw_request *asked) {
     return name;
 }
 
-void nw_compile(nw_request *asked) {
-    nw_emit_options emit = {
+nw_emit_options nw_read_emit_options(nw_request *asked) {
+    return (nw_emit_options){
         .folder =
             nw_has_option(asked, NW_OPTION_FOLDER) ? nw_value_of(asked, NW_OPTION_FOLDER) : ".",
         .name = read_name(asked),
         .weights_file = nw_value_is(asked, NW_OPTION_WEIGHTS, "file"),
         .with_main = nw_has_option(asked, NW_OPTION_MAIN),
     };
+}
+
+nw_build_options nw_read_code_options(nw_request *asked) {
     nw_build_options build = nw_read_build_options(asked);
     if (build.places_automatically)
         nw_fail(
             asked->job,
             "--backend auto places a model for this machine, not for generated code; leave it out");
     const nw_target *target = build.lower.target;
-    if (target->library && nw_has_option(asked, NW_OPTION_WEIGHTS) && !emit.weights_file)
+    if (target->library && nw_has_option(asked, NW_OPTION_WEIGHTS) &&
+        !nw_value_is(asked, NW_OPTION_WEIGHTS, "file"))
         nw_fail(asked->job, "the target %s reads its weights from a file; leave out --weights",
                 target->name);
+    return build;
+}
+
+void nw_emit_code(nw_job *job, const nw_program *program, const nw_emit_options *options,
+                  nw_files *files) {
+    (program->target->library ? nw_emit_acl : nw_emit_c)(job, program, options, files);
+}
+
+void nw_compile(nw_request *asked) {
+    nw_emit_options emit = nw_read_emit_options(asked);
+    nw_build_options build = nw_read_code_options(asked);
     nw_model model = nw_build(asked->job, &build);
-    (target->library ? nw_emit_acl : nw_emit_c)(asked->job, model.program, &emit, asked->files);
+    nw_emit_code(asked->job, model.program, &emit, asked->files);
     nw_text_print(&asked->out, "%s: ", emit.name);
     nw_report_cost(&asked->out, model.program);
 }

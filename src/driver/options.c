@@ -7,22 +7,31 @@
 #include <string.h>
 
 const nw_option_info nw_options[NW_OPTION_COUNT] = {
-    [NW_OPTION_FOLDER] = {NULL, "DIR", "Write the files into this folder",
-                          NW_FOR_COMPILE | NW_FOR_RUN, 'o'},
+    [NW_OPTION_FOLDER] = {NULL, "DIR", "Write the files into this folder", NW_FOR_CODE | NW_FOR_RUN,
+                          'o'},
     [NW_OPTION_NAME] = {"name", "NAME", "Start files and identifiers so (default: from MODEL)",
-                        NW_FOR_COMPILE, 0},
-    [NW_OPTION_WEIGHTS] = {"weights", "embed|file", "Where the weights go", NW_FOR_COMPILE, 0},
+                        NW_FOR_CODE, 0},
+    [NW_OPTION_WEIGHTS] = {"weights", "embed|file", "Where the weights go", NW_FOR_CODE, 0},
     [NW_OPTION_MAIN] = {"main", NULL, "Add a program that runs the model on .npy files",
-                        NW_FOR_COMPILE, 0},
+                        NW_FOR_CODE, 0},
     [NW_OPTION_FORMAT] = {"format", "npy|pb", "The form of the files that -o writes", NW_FOR_RUN,
                           0},
+    [NW_OPTION_EXPECT] = {"expect", "OUTPUT...", "Compare with these files, not with ref",
+                          NW_FOR_VERIFY, 0},
+    [NW_OPTION_RUNNER] = {"runner", "COMMAND",
+                          "Start the program through this, such as an emulator", NW_FOR_VERIFY, 0},
+    [NW_OPTION_SEED] = {"seed", "N", "Of the inputs that are made without files (default: 0)",
+                        NW_FOR_VERIFY, 0},
+    [NW_OPTION_TOLERANCE] = {"tolerance", "SHARE",
+                             "Allow this share of an output's largest magnitude", NW_FOR_VERIFY, 0},
     [NW_OPTION_SECONDS] = {"seconds", "S", "How long to measure (default: 1)",
                            NW_FOR_BENCH | NW_FOR_INSPECT, 0},
     [NW_OPTION_PROFILE] = {"profile", NULL, "Add times by step and by kernel",
                            NW_FOR_BENCH | NW_FOR_INSPECT, 0},
     [NW_OPTION_TRACE] = {"trace", "FILE", "Write a Chrome trace of one run",
                          NW_FOR_RUN | NW_FOR_BENCH, 0},
-    [NW_OPTION_JSON] = {"json", NULL, "Print JSON", NW_FOR_BENCH | NW_FOR_INSPECT, 0},
+    [NW_OPTION_JSON] = {"json", NULL, "Print JSON", NW_FOR_BENCH | NW_FOR_INSPECT | NW_FOR_VERIFY,
+                        0},
     [NW_OPTION_HTML] = {"html", "FILE", "Write a page to explore (-: standard output)",
                         NW_FOR_INSPECT, 0},
     [NW_OPTION_DOT] = {"dot", "FILE", "Write the graph for Graphviz (-: standard output)",
@@ -63,19 +72,6 @@ const nw_option_info nw_options[NW_OPTION_COUNT] = {
     [NW_OPTION_HELP] = {"help", NULL, "Print this help", NW_FOR_COMMANDS, 'h'},
     [NW_OPTION_VERSION] = {"version", NULL, "Print the version", NW_FOR_COMMANDS, 0},
 };
-
-static const struct {
-    const char *words, *remedy;
-} unbuilt[] = {
-    {"verify", "compare 'run --backend ref -O0' with the program of 'compile --main'"},
-    {"--expect", "compare the files of 'run -o' yourself"},
-};
-
-void nw_refuse_if_unbuilt(nw_job *job, const char *words) {
-    for (int i = 0; i < NW_COUNT_OF(unbuilt); i++)
-        if (strcmp(unbuilt[i].words, words) == 0)
-            nw_fail(job, "'%s' is not in this version of nnweld; %s", words, unbuilt[i].remedy);
-}
 
 const char *nw_option_spelling(nw_job *job, nw_option id) {
     const nw_option_info *option = &nw_options[id];

@@ -13,7 +13,9 @@ enum {
     NW_FOR_LISTS = 1 << 4, /* The commands that take no model. */
     NW_FOR_LOAD = 1 << 5,
     NW_FOR_RESHAPE = 1 << 6,
-    NW_FOR_MODEL_COMMANDS = NW_FOR_COMPILE | NW_FOR_RUN | NW_FOR_BENCH | NW_FOR_INSPECT,
+    NW_FOR_VERIFY = 1 << 7,
+    NW_FOR_CODE = NW_FOR_COMPILE | NW_FOR_VERIFY,
+    NW_FOR_MODEL_COMMANDS = NW_FOR_CODE | NW_FOR_RUN | NW_FOR_BENCH | NW_FOR_INSPECT,
     NW_FOR_COMMANDS = NW_FOR_MODEL_COMMANDS | NW_FOR_LISTS,
     NW_FOR_MODELS = NW_FOR_MODEL_COMMANDS | NW_FOR_LOAD
 };
@@ -25,6 +27,10 @@ typedef enum {
     NW_OPTION_WEIGHTS,
     NW_OPTION_MAIN,
     NW_OPTION_FORMAT,
+    NW_OPTION_EXPECT,
+    NW_OPTION_RUNNER,
+    NW_OPTION_SEED,
+    NW_OPTION_TOLERANCE,
     NW_OPTION_SECONDS,
     NW_OPTION_PROFILE,
     NW_OPTION_TRACE,
@@ -72,9 +78,5 @@ const char *nw_option_name(nw_job *job, nw_option id);
 
 /* The values that it takes, the default first. None if it takes any text. */
 nw_names nw_option_choices(nw_job *job, nw_option id);
-
-/* Fails, with what to do in the meantime, for a command, an option, or an option and its value,
- * that nnweld plans but lacks. */
-void nw_refuse_if_unbuilt(nw_job *job, const char *words);
 
 #endif

@@ -40,7 +40,6 @@ static void check_value(nw_request *asked, nw_option id, const char *value) {
         const char *separator = i + 1 < choices.count ? ", " : " or ";
         nw_text_print(&wanted, "%s%s", i ? separator : "", choices.items[i]);
     }
-    nw_refuse_if_unbuilt(job, nw_format(job, "%s %s", nw_option_spelling(job, id), value));
     if (choices.count > 0)
         nw_reject_value(asked, id, value, wanted.chars);
     if (!*value)
@@ -62,7 +61,6 @@ static nw_option option_named(nw_job *job, const char *name, int taker) {
             NW_MISUSE(job, "'%s' is not an option of this function", name);
         return id;
     }
-    nw_refuse_if_unbuilt(job, nw_format(job, "--%s", name));
     NW_MISUSE(job, "there is no option '%s'%s", nw_printable(job, name),
               *name == '-' ? "; leave out the dashes, as in 'threads=2'" : "");
 }
