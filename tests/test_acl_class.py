@@ -144,6 +144,14 @@ def test_a_concat_of_whole_vectors_is_no_layer(channels: int, joins: list[str]) 
     assert kernels_of(m) == ["Permute", *layers, "Permute"]
 
 
+def test_what_is_wrong_on_opencl_goes_to_the_host() -> None:
+    m = Model()
+    x = fed(m, 2, 3, 5, 4)
+    m.output(m.AveragePool(x, kernel_shape=[3, 2], pads=[2, 0, 0, 1], count_include_pad=1))
+    m.output(m.Pad(x, [0, 0, 0, 0, 1, 0, 0, 0]))
+    assert not {"PoolingLayer", "PadLayer"} & set(kernels_of(m))
+
+
 def test_a_node_can_be_placed_on_the_host() -> None:
     steps = inspect(counter(), "--target", "acl-cl", "--place", "Mul=cpu")["steps"]
     assert [step["backend"] for step in steps if "Mul_0" in step["nodes"]] == ["cpu"]

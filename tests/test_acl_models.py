@@ -62,8 +62,9 @@ def test_the_sizes_of_mobilenet(tmp_path: Path) -> None:
     parameter_bytes, whole_tensor_bytes = 4 * 3_487_816, 4 * 96 * (112 * 112 + 56 * 56)
     out = generate(network("mobilenet_v2").model, tmp_path, "acl-neon")
     program = build(out, "acl-neon", ROOT / "tests/programs/acl_memory.cpp")
-    tensors, _, host = map(int, emulate(program, "acl-neon", out / "net.weights").split())
+    tensors, workspace, host = map(int, emulate(program, "acl-neon", out / "net.weights").split())
     assert tensors + host <= 1.3 * whole_tensor_bytes
+    assert workspace < 4 * 96 * 112 * 112  # No layer copies the largest tensor.
     assert (out / "net.weights").stat().st_size <= 1.02 * parameter_bytes
 
 
@@ -84,8 +85,8 @@ def test_concats_on_opencl(tmp_path: Path) -> None:
     assert_outputs(run_on_acl(m, tmp_path, "acl-cl"), run(m, "--backend", "ref"))
 
 
-def test_one_layer_on_opencl(tmp_path: Path) -> None:
-    """PoCL builds each kernel under the emulator, so this has only one, between padded tensors."""
+def test_a_few_layers_on_opencl(tmp_path: Path) -> None:
+    """PoCL builds each kernel under the emulator, so these are three, between padded tensors."""
     m = Model()
-    m.output(m.Sub(fed(m, 3, 5), m.weight(5)))
+    m.output(m.Max(m.Relu(m.Sub(fed(m, 3, 5), m.weight(5))), m.weight(3, 1)))
     assert_outputs(run_on_acl(m, tmp_path, "acl-cl"), run(m, "--backend", "ref"))

@@ -136,7 +136,7 @@ typedef struct {
 } nw_integer_product_attrs;
 
 typedef struct {
-    nw_function function; /* NW_FN_ADD, NW_FN_SUBTRACT or NW_FN_MULTIPLY. */
+    nw_function function; /* NW_FN_ADD, NW_FN_SUBTRACT, NW_FN_MULTIPLY or NW_FN_PRELU. */
     nw_integer_arithmetic arithmetic;
 } nw_integer_binary_attrs;
 

@@ -136,7 +136,10 @@ nw_value *nw_quantized_binary(nw_graph *graph, nw_function function, nw_quantize
     nw_integer_arithmetic arithmetic = {
         .zero_points = {a.quantization.zero_point, b.quantization.zero_point},
         .output = nw_requantization_to(job, to, NW_ROUND_TWICE)};
-    if (function == NW_FN_MULTIPLY) {
+    if (function == NW_FN_PRELU)
+        arithmetic.operand_multipliers[0] =
+            nw_multiplier_of(job, scales[0] / to.quantization.scale);
+    if (function == NW_FN_MULTIPLY || function == NW_FN_PRELU) {
         arithmetic.multiplier =
             nw_multiplier_of(job, scales[0] * scales[1] / to.quantization.scale);
     } else {

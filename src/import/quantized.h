@@ -50,7 +50,7 @@ nw_value *nw_every_byte(nw_graph *graph, nw_dtype dtype);
 nw_quantized nw_begin_unary(nw_graph *graph, nw_quantized x);
 nw_value *nw_end_unary(nw_graph *graph, nw_quantized x, nw_value *result);
 
-/* NW_FN_ADD, NW_FN_SUBTRACT or NW_FN_MULTIPLY. */
+/* NW_FN_ADD, NW_FN_SUBTRACT, NW_FN_MULTIPLY or NW_FN_PRELU. */
 nw_value *nw_quantized_binary(nw_graph *graph, nw_function function, nw_quantized a, nw_quantized b,
                               nw_quantized_type to);
 

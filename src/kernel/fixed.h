@@ -33,7 +33,8 @@ typedef struct {
 
 /* The sum or difference of two operands, each first brought to a common scale as
  * rescale_twice((x - zero_point) << headroom, its multiplier), or the product of the two
- * x - zero_point. */
+ * x - zero_point. PReLU is that product where the first is negative, and elsewhere the first alone,
+ * by its own multiplier. */
 typedef struct {
     int32_t zero_points[2];
     int32_t headroom;

@@ -5,7 +5,7 @@
 static bool suits_elementwise(const nw_node *node) {
     if (node->op == &nw_op_lookup)
         return nw_dtypes[node->output->type.dtype].size == 1 && node->inputs[1]->data;
-    if (node->op != &nw_op_integer_binary)
+    if (node->op != &nw_op_integer_binary || node->attrs.integer_binary.function == NW_FN_PRELU)
         return false;
     const nw_integer_arithmetic *arithmetic = &node->attrs.integer_binary.arithmetic;
     return nw_holds_bytes(node->inputs[0]) && nw_holds_bytes(node->output) &&

@@ -77,11 +77,15 @@ def depthwise_convolutions(m: Model) -> Outputs:
     yield m.Conv(x, m.weight(7, 1, 3, 3), group=7, dilations=[2, 2], pads=[2, 2, 2, 2])
     yield m.Relu(conv(m, x, 21, 1, 2, 3, group=7, strides=[1, 2], dilations=[2, 1]))
     yield conv(m, x, 7, 1, 3, 3, group=7, pads=[2, 0, 1, 2])
+    yield conv(m, x, 7, 1, 3, 3, group=7, pads=[0, 2, 2, 0], strides=[2, 2])
     # This one pads the planes of its input, which the pointwise ones must not see.
     shared = conv(m, x, 5, 7, 1, 1)
     padded = conv(m, shared, 5, 1, 3, 2, group=5, pads=[1, 1, 1, 0])
     yield conv(m, m.Mul(padded, m.Sigmoid(conv(m, shared, 5, 5, 1, 1))), 3, 5, 1, 1)
     yield conv(m, fed(m, 2, 5, 11), 5, 1, 3, group=5)
+    # So large a one is done in parts.
+    large = fed(m, 1, 48, 90, 90)
+    yield m.Relu(conv(m, large, 48, 1, 3, 3, group=48, pads=[1, 1, 1, 1], strides=[2, 2]))
 
 
 def transposed_convolutions(m: Model) -> Outputs:
@@ -111,7 +115,7 @@ def pools(m: Model) -> Outputs:
         yield m.node(op, x, kernel_shape=[3, 3], strides=[2, 2], ceil_mode=1)
         yield m.node(op, fed(m, 2, 3, 11), kernel_shape=[3], strides=[2])
     yield m.AveragePool(x, kernel_shape=[3, 3], pads=[1, 1, 1, 1], count_include_pad=1)
-    yield m.AveragePool(x, kernel_shape=[3, 2], pads=[2, 0, 0, 1], count_include_pad=1)
+    yield m.AveragePool(x, kernel_shape=[3, 2], pads=[2, 1, 1, 0], count_include_pad=1)
     yield m.GlobalAveragePool(x)
 
 
@@ -139,7 +143,7 @@ def arrangements(m: Model) -> Outputs:
     yield m.Slice(x, [1, 0], [3, 7], [1, 3], [1, 3])
     yield m.Slice(x, [-1], [-9], [3], [-2])
     yield m.Slice(x, [3], [0], [2], [-1])
-    yield m.Pad(x, [0, 1, 2, 3, 1, 0, 1, 2], 1.5)
+    yield m.Pad(x, [0, 1, 2, 3, 0, 0, 1, 2], 1.5)
     yield m.Pad(m.Abs(fed(m, 3, 5)), [1, 0, 0, 2])
     yield m.Pad(y, [0, 0, 2, 1, 0, 0, 1, 3], mode="reflect")
     yield m.Reshape(x, [7, 30])
@@ -285,6 +289,8 @@ def byte_arithmetic(m: Dice) -> Outputs:
         yield m.node(op, x, m.data(19), out=m.result(8), fused_activation_function=RELU)
         yield m.node(op, m.data(2, 1, 5, 1), x, out=m.result(8))
         yield m.node(op, x, m.data(1), out=m.result(8))
+    for slope in (m.data(19, reach=1), m.data(3, 1, 1, reach=1)):
+        yield m.PRELU(x, slope, out=m.result(4))
     yield m.MAXIMUM(x, m.REVERSE_V2(x, [2]))
 
 

@@ -37,14 +37,19 @@ typedef struct {
     nw_strides strides[2];
 } nw_integer_binary_params;
 
-static inline int64_t nw_combine_centered(const nw_integer_binary_params *p, const int64_t *x) {
-    if (p->function == NW_FN_MULTIPLY)
-        return x[0] * x[1];
-    int64_t terms[2];
-    for (int i = 0; i < 2; i++)
-        terms[i] = nw_rescale_twice((int32_t)nw_shift_left(x[i], p->arithmetic.headroom),
-                                    p->arithmetic.operand_multipliers[i]);
-    return p->function == NW_FN_ADD ? terms[0] + terms[1] : terms[0] - terms[1];
+static inline int32_t nw_combine_centered(const nw_integer_binary_params *p, const int64_t *x) {
+    const nw_integer_arithmetic *arithmetic = &p->arithmetic;
+    if (p->function == NW_FN_PRELU && x[0] >= 0)
+        return nw_requantize_sum(&arithmetic->output, arithmetic->operand_multipliers[0], x[0]);
+    int64_t combined = x[0] * x[1];
+    if (p->function == NW_FN_ADD || p->function == NW_FN_SUBTRACT) {
+        int64_t terms[2];
+        for (int i = 0; i < 2; i++)
+            terms[i] = nw_rescale_twice((int32_t)nw_shift_left(x[i], arithmetic->headroom),
+                                        arithmetic->operand_multipliers[i]);
+        combined = p->function == NW_FN_ADD ? terms[0] + terms[1] : terms[0] - terms[1];
+    }
+    return nw_requantize_sum(&arithmetic->output, arithmetic->multiplier, combined);
 }
 
 /* An item is a turn of all the loops but the last. */
@@ -62,8 +67,7 @@ static inline int nw_integer_binary_any(const nw_integer_binary_params *p, const
                                        at[i] + column * p->strides[i].of[last]) -
                        arithmetic->zero_points[i];
             nw_store_integer(arithmetic->output.dtype, call->out[0], to + column,
-                             nw_requantize_sum(&arithmetic->output, arithmetic->multiplier,
-                                               nw_combine_centered(p, x)));
+                             nw_combine_centered(p, x));
         }
     }
     return NW_DONE;

@@ -53,6 +53,9 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const ch
     std::string source;
     for (const char *width : {"", "2", "3", "4", "8", "16"})
         source += std::string("#define half") + width + " float" + width + "\n";
+    // PoCL renames the built-in functions with macros, and ACL pastes those names into others.
+    for (const char *name : {"tanh", "abs", "sqrt"})
+        source += std::string("#define _cl_") + name + "_op " + name + "_op\n";
     for (cl_uint i = 0; i < count; i++)
         source.append(texts[i], lengths && lengths[i] ? lengths[i] : std::strlen(texts[i]));
     // This one takes an unused remainder by zero, for which PoCL emits a trap.

@@ -2,9 +2,6 @@
 #include "backend/acl/methods/methods.h"
 #include "emit/c/spelling.h"
 
-/* The most elements that ACL stores at once. Fewer channels are overrun. */
-enum { VECTOR_CHANNELS = 16 };
-
 /* ACL pads its first two dimensions, so a part along the second has its neighbours for padding. A
  * part of the channels has them too, and is safe only in whole vectors. It is kept from being
  * dense, so that nw_acl_accepts_channels() decides which layers see it. */
@@ -13,8 +10,8 @@ static bool is_safe_part(const nw_shape *whole, int axis, int start, int count) 
     bool is_outermost = nw_shape_span(whole, 0, axis) == 1;
     if (dimension > 0)
         return dimension > 1 && is_outermost;
-    return !is_outermost && start % VECTOR_CHANNELS == 0 && count % VECTOR_CHANNELS == 0 &&
-           whole->dims[axis] % VECTOR_CHANNELS == 0;
+    return !is_outermost && start % NW_ACL_SAFE_CHANNELS == 0 &&
+           count % NW_ACL_SAFE_CHANNELS == 0 && whole->dims[axis] % NW_ACL_SAFE_CHANNELS == 0;
 }
 
 /* A tensor with padding keeps its shape, so a reshape shares only if ACL sees no change. */
@@ -160,11 +157,16 @@ static void join(nw_lowering *lowering, const nw_node *node, const nw_view *part
 
 const nw_method nw_acl_concat = {.suits = is_concat, .join = join};
 
+/* OpenCL's layer takes no more. */
+enum { MOST_PADDED_DIMENSIONS = 3 };
+
 static bool is_pad(const nw_node *node) {
     if (node->op != &nw_op_pad || !node->inputs[1]->data)
         return false;
     const nw_pad_attrs *pad = &node->attrs.pad;
     const nw_shape *shape = &node->inputs[0]->type.shape;
+    if (shape->rank > MOST_PADDED_DIMENSIONS && (pad->begin[0] > 0 || pad->end[0] > 0))
+        return false;
     bool reflects_once = pad->mode == NW_PAD_REFLECT;
     for (int axis = 0; axis < shape->rank; axis++)
         reflects_once =
@@ -172,21 +174,27 @@ static bool is_pad(const nw_node *node) {
     return pad->mode == NW_PAD_CONSTANT || reflects_once;
 }
 
-static void lower_pad(nw_lowering *lowering, const nw_node *node, const nw_operands *operands) {
+void nw_acl_add_pad(nw_lowering *lowering, const nw_view *from, const nw_view *to,
+                    const nw_pad_attrs *pad, float fill) {
     nw_job *job = lowering->job;
-    const nw_pad_attrs *pad = &node->attrs.pad;
-    const nw_shape *shape = &node->output->type.shape;
+    const nw_shape *shape = &to->layout.shape;
     nw_text amounts = nw_text_new(job);
-    for (int i = 0, axis = shape->rank - 1; i < nw_acl_rank(shape); i++, axis--)
+    for (int i = 0, axis = shape->rank - 1; i < nw_min(nw_acl_rank(shape), MOST_PADDED_DIMENSIONS);
+         i++, axis--)
         nw_text_print(&amounts, "%s{%d, %d}", i > 0 ? ", " : "", pad->begin[axis], pad->end[axis]);
-    nw_tensor fill = nw_constant_tensor(node->inputs[1]);
-    nw_acl_layer layer = nw_acl_unary("PadLayer", operands->inputs, &operands->output);
+    nw_acl_layer layer = nw_acl_unary("PadLayer", from, to);
     NW_ACL_ARGUMENT(lowering, layer, "acl::PaddingList{%s}", amounts.chars);
-    NW_ACL_ARGUMENT(lowering, layer, "acl::PixelValue(%s(%s))", nw_dtypes[fill.type.dtype].c_type,
-                    nw_c_float(job, (float)nw_tensor_real(&fill, 0)));
+    NW_ACL_ARGUMENT(lowering, layer, "acl::PixelValue(%s(%s))", nw_dtypes[to->dtype].c_type,
+                    nw_c_float(job, fill));
     if (pad->mode == NW_PAD_REFLECT)
         NW_ACL_ARGUMENT(lowering, layer, "acl::PaddingMode::REFLECT");
     nw_acl_add(lowering, &layer);
+}
+
+static void lower_pad(nw_lowering *lowering, const nw_node *node, const nw_operands *operands) {
+    nw_tensor fill = nw_constant_tensor(node->inputs[1]);
+    nw_acl_add_pad(lowering, operands->inputs, &operands->output, &node->attrs.pad,
+                   (float)nw_tensor_real(&fill, 0));
 }
 
 const nw_method nw_acl_pad = {.suits = is_pad, .lower = lower_pad};

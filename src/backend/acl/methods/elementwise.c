@@ -147,11 +147,26 @@ void nw_acl_add_binary(nw_lowering *lowering, nw_acl_layer layer, nw_function fu
         nw_acl_add_activation(lowering, operation, &layer.operands.output, &output);
 }
 
+/* The scale that gives the op's multipliers, if the output's is 1. */
+static double operand_scale(const nw_integer_binary_attrs *attrs, int operand) {
+    const nw_integer_arithmetic *arithmetic = &attrs->arithmetic;
+    double last = nw_acl_real(arithmetic->multiplier);
+    double first = nw_acl_real(arithmetic->operand_multipliers[0]);
+    switch (attrs->function) {
+    case NW_FN_MULTIPLY: return sqrt(last);
+    case NW_FN_PRELU: return operand == 0 ? first : last / first;
+    default:
+        return ldexp(nw_acl_real(arithmetic->operand_multipliers[operand]) * last,
+                     arithmetic->headroom);
+    }
+}
+
 static bool is_binary(const nw_node *node) {
     nw_dtype dtype = node->inputs[0]->type.dtype;
     if (node->op == &nw_op_integer_binary)
         return node->output->type.dtype == dtype &&
-               node->attrs.integer_binary.arithmetic.multiplier.fraction > 0;
+               operand_scale(&node->attrs.integer_binary, 0) > 0 &&
+               operand_scale(&node->attrs.integer_binary, 1) > 0;
     int function = (int)node->attrs.map.operation.function;
     return node->op == &nw_op_map && function < NW_COUNT_OF(binaries) && binaries[function].name &&
            (dtype == NW_F32 || binaries[function].takes_bytes);
@@ -163,18 +178,13 @@ static void lower_binary(nw_lowering *lowering, const nw_node *node, const nw_op
         nw_acl_add_binary(lowering, layer, node->attrs.map.operation.function, (nw_operation){0});
         return;
     }
-    nw_function function = node->attrs.integer_binary.function;
-    const nw_integer_arithmetic *arithmetic = &node->attrs.integer_binary.arithmetic;
-    double last = nw_acl_real(arithmetic->multiplier);
-    for (int i = 0; i < 2; i++) {
-        double scale = function == NW_FN_MULTIPLY
-                           ? sqrt(last)
-                           : ldexp(nw_acl_real(arithmetic->operand_multipliers[i]) * last,
-                                   arithmetic->headroom);
-        layer.input_scales[i] = (nw_quantization){(float)scale, arithmetic->zero_points[i]};
-    }
+    const nw_integer_binary_attrs *attrs = &node->attrs.integer_binary;
+    const nw_integer_arithmetic *arithmetic = &attrs->arithmetic;
+    for (int i = 0; i < 2; i++)
+        layer.input_scales[i] =
+            (nw_quantization){(float)operand_scale(attrs, i), arithmetic->zero_points[i]};
     layer.output_scale.zero_point = arithmetic->output.zero_point;
-    nw_acl_add_binary(lowering, layer, function, nw_acl_clamp_of(&arithmetic->output));
+    nw_acl_add_binary(lowering, layer, attrs->function, nw_acl_clamp_of(&arithmetic->output));
 }
 
 const nw_method nw_acl_binary = {

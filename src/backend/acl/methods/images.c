@@ -34,14 +34,19 @@ static bool can_pool(const nw_window_axis *axis) {
     return axis->dilation == 1 && nw_max(axis->pad_begin, axis->pad_end) < axis->taps;
 }
 
+/* OpenCL's kernel counts as much padding at the end as there is at the start. */
+static bool can_count_padding(const nw_node *node, const nw_acl_window *window) {
+    const int *overhang = node->attrs.pool.overhang;
+    return node->output->type.dtype == NW_F32 && !overhang[0] && !overhang[1] &&
+           window->x.pad_end <= window->x.pad_begin && window->y.pad_end <= window->y.pad_begin;
+}
+
 static bool is_pool(const nw_node *node) {
     if (node->op != &nw_op_pool || node->output->type.shape.rank > NW_ACL_MAX_RANK)
         return false;
-    const nw_pool_attrs *pool = &node->attrs.pool;
     nw_acl_window window = pool_window(node);
     return can_pool(&window.x) && can_pool(&window.y) &&
-           (!counts_padding(pool) ||
-            (node->output->type.dtype == NW_F32 && !pool->overhang[0] && !pool->overhang[1]));
+           (!counts_padding(&node->attrs.pool) || can_count_padding(node, &window));
 }
 
 static void lower_pool(nw_lowering *lowering, const nw_node *node, const nw_operands *operands) {

@@ -12,6 +12,9 @@ extern const nw_method nw_acl_convolution, nw_acl_matmul;
 extern const nw_method nw_acl_pool, nw_acl_spatial_mean, nw_acl_resize;
 extern const nw_method nw_acl_reduction, nw_acl_softmax, nw_acl_response_norm;
 
+/* The most elements that ACL stores at once. A sub-tensor of fewer channels is overrun. */
+enum { NW_ACL_SAFE_CHANNELS = 16 };
+
 /* Whether it is float32, int8 or uint8. */
 bool nw_acl_has_type(const nw_value *value);
 
@@ -21,6 +24,8 @@ bool nw_acl_accepts_channels(const nw_node *node, int operand, const nw_layout *
 void nw_acl_add_copy(nw_lowering *lowering, const nw_view *from, const nw_view *to);
 void nw_acl_add_slice(nw_lowering *lowering, const nw_view *from, const nw_view *to,
                       nw_slice_attrs slice);
+void nw_acl_add_pad(nw_lowering *lowering, const nw_view *from, const nw_view *to,
+                    const nw_pad_attrs *pad, float fill);
 
 /* Adds a layer of one input that sees axis perm[i] as its axis i. NULL leaves them as they are. */
 void nw_acl_add_permuted(nw_lowering *lowering, nw_acl_layer layer, const int *perm);

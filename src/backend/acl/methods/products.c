@@ -6,6 +6,8 @@
 /* Beyond so many taps ConvolutionLayer may go by Fourier transforms, which lose precision. */
 enum { MOST_TAPS_FOR_ANY_WAY = 7 };
 
+enum { MOST_COPIED_BYTES = 1 << 20 };
+
 /* What the float and the integer ops have in common. */
 typedef struct {
     nw_acl_window window;
@@ -142,20 +144,71 @@ static void add_plain(nw_lowering *lowering, const nw_node *node, const nw_opera
     nw_acl_add(lowering, &layer);
 }
 
+/* TensorFlow's SAME, or none. */
+static bool has_usual_padding(const nw_window_axis *axis) {
+    return axis->pad_begin == 0 || (axis->stride == 1 && axis->pad_begin == axis->pad_end);
+}
+
+/* With other padding, as PyTorch's at stride 2, NEON's 3x3 works on planar copies of its input and
+ * output. Taken a few channels at a time, those copies stay small. */
+static int channels_at_once(const nw_lowering *lowering, const nw_node *node) {
+    product p = product_of(node);
+    const nw_type *data = &node->inputs[NW_DATA]->type;
+    int filters = nw_channels(node->output);
+    if (lowering->program->target->library != NW_ACL_NEON || p.window.x.taps != 3 ||
+        p.window.y.taps != 3 || filters != p.groups || filters % NW_ACL_SAFE_CHANNELS != 0 ||
+        (has_usual_padding(&p.window.x) && has_usual_padding(&p.window.y)))
+        return filters;
+    size_t least_bytes = nw_type_bytes(data) / (size_t)filters * NW_ACL_SAFE_CHANNELS;
+    return nw_max((int)(MOST_COPIED_BYTES / least_bytes), 1) * NW_ACL_SAFE_CHANNELS;
+}
+
+/* OpenCL's 3x3 depthwise kernels read the middle row of a window without a check. */
+static bool has_middle_row_outside(const nw_node *node) {
+    nw_acl_window window = product_of(node).window;
+    return window.x.taps == 3 && window.y.taps == 3 &&
+           nw_max(window.y.pad_begin, window.y.pad_end) > window.y.dilation;
+}
+
+/* Moves the padding of the height out of the window, into a layer of its own. */
+static nw_view with_padded_rows(nw_lowering *lowering, const nw_view *data, product *p) {
+    nw_pad_attrs pad = {NW_PAD_CONSTANT, {0, p->window.y.pad_begin}, {0, p->window.y.pad_end}};
+    nw_shape shape = data->layout.shape;
+    shape.dims[1] += pad.begin[1] + pad.end[1];
+    nw_view padded = nw_acl_temporary(lowering, data->dtype, shape);
+    nw_acl_add_pad(lowering, data, &padded, &pad, (float)p->data_scale.zero_point);
+    p->window.y.pad_begin = p->window.y.pad_end = 0;
+    return padded;
+}
+
 static void add_depthwise(nw_lowering *lowering, const nw_node *node, const nw_operands *operands,
                           nw_operation activation) {
     product p = product_of(node);
-    int filters = nw_channels(node->output);
-    nw_acl_layer layer = layer_of(lowering, node, "DepthwiseConvolutionLayer", operands, 0);
-    layer.operands.inputs[NW_WEIGHTS] =
-        transposed(lowering, &operands->inputs[NW_WEIGHTS], filters,
-                   NW_SHAPE(p.window.y.taps, p.window.x.taps, filters));
-    NW_ACL_ARGUMENT(lowering, layer, "%s", nw_acl_strides(lowering->job, &p.window));
-    NW_ACL_ARGUMENT(lowering, layer, "%d", filters / p.groups);
-    NW_ACL_ARGUMENT(lowering, layer, "%s", nw_acl_activation_info(lowering->job, activation));
-    NW_ACL_ARGUMENT(lowering, layer, "acl::Size2D(%d, %d)", p.window.x.dilation,
-                    p.window.y.dilation);
-    nw_acl_add(lowering, &layer);
+    int filters = nw_channels(node->output), at_once = channels_at_once(lowering, node);
+    int axis = node->output->type.shape.rank - 1;
+    nw_operands whole = *operands;
+    if (lowering->program->target->library == NW_ACL_CL && has_middle_row_outside(node))
+        whole.inputs[NW_DATA] = with_padded_rows(lowering, &operands->inputs[NW_DATA], &p);
+    for (int first = 0; first < filters; first += at_once) {
+        int count = nw_min(at_once, filters - first);
+        nw_operands own = whole;
+        nw_layout *from = &own.inputs[NW_DATA].layout, *to = &own.output.layout;
+        if (count < filters) {
+            *from = nw_layout_slice(from, axis, first, count, 1);
+            *to = nw_layout_slice(to, axis, first, count, 1);
+        }
+        nw_acl_layer layer = layer_of(lowering, node, "DepthwiseConvolutionLayer", &own, first);
+        nw_view weights = rows_of(lowering, &operands->inputs[NW_WEIGHTS], first,
+                                  NW_SHAPE(count, p.window.y.taps * p.window.x.taps));
+        layer.operands.inputs[NW_WEIGHTS] = transposed(
+            lowering, &weights, count, NW_SHAPE(p.window.y.taps, p.window.x.taps, count));
+        NW_ACL_ARGUMENT(lowering, layer, "%s", nw_acl_strides(lowering->job, &p.window));
+        NW_ACL_ARGUMENT(lowering, layer, "%d", filters / p.groups);
+        NW_ACL_ARGUMENT(lowering, layer, "%s", nw_acl_activation_info(lowering->job, activation));
+        NW_ACL_ARGUMENT(lowering, layer, "acl::Size2D(%d, %d)", p.window.x.dilation,
+                        p.window.y.dilation);
+        nw_acl_add(lowering, &layer);
+    }
 }
 
 static nw_view group_of(nw_lowering *lowering, const nw_view *whole, int groups) {
@@ -270,7 +323,9 @@ static bool is_convolution(const nw_node *node) {
 }
 
 static bool accepts_channels(const nw_node *node, int operand, const nw_layout *layout) {
-    return !is_transposed(node) && (product_of(node).groups == 1 || is_depthwise(node)) &&
+    return !is_transposed(node) &&
+           (product_of(node).groups == 1 ||
+            (is_depthwise(node) && !has_middle_row_outside(node))) &&
            nw_acl_accepts_channels(node, operand, layout);
 }
 

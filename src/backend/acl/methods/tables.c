@@ -62,7 +62,7 @@ typedef struct {
 
 static double swish_at(const swish *curve, int entry) {
     double x = (entry - curve->zero) * curve->scale;
-    return x * fmin(fmax(x + 3, 0), 6) / 6;
+    return x <= -3 ? 0 : x >= 3 ? x : x * (x + 3) / 6;
 }
 
 /* With the gain that suits the entries best, but for those that may have saturated. */
@@ -76,27 +76,35 @@ static swish fit_swish(const int *entries, int zero, double log_scale) {
     }
     curve.gain = xy / xx;
     for (int i = 0; i < ENTRIES; i++) {
-        double y = fmin(fmax(entries[zero] + curve.gain * swish_at(&curve, i), 0), ENTRIES - 1);
-        curve.error = fmax(curve.error, fabs(y - entries[i]));
+        double y = entries[zero] + curve.gain * swish_at(&curve, i);
+        double error = fabs((y < 0 ? 0 : y > ENTRIES - 1 ? ENTRIES - 1 : y) - entries[i]);
+        curve.error = error > curve.error ? error : curve.error;
     }
     curve.error = curve.gain > 0 && isfinite(curve.gain) ? curve.error : INFINITY;
     return curve;
 }
 
+/* The error has several minima, so each round tries scales on both sides of the best so far. */
+static swish search_swish(const int *entries, int zero) {
+    enum { ROUNDS = 4, TRIES = 8 };
+    swish found = fit_swish(entries, zero, -2);
+    for (int round = 0; round < ROUNDS; round++) {
+        double step = 0.5 / pow(TRIES, round);
+        double middle = log(found.scale);
+        for (int i = -TRIES; i <= TRIES; i++) {
+            swish other = fit_swish(entries, zero, middle + i * step);
+            found = other.error < found.error ? other : found;
+        }
+    }
+    return found;
+}
+
 /* At a coarse enough scale a hard-swish is a ReLU, so this also finds one that changes the scale.
  */
 static tabled as_hard_swish(const int *entries, int lowest) {
-    enum { NARROWINGS = 12 };
     swish best = {.error = 1}; /* So that ACL, which rounds, is at most a step from the table. */
     for (int zero = 0; zero < ENTRIES; zero++) {
-        swish found = fit_swish(entries, zero, -2);
-        for (int i = 0; i < NARROWINGS; i++) {
-            double middle = log(found.scale), step = ldexp(2, -i);
-            for (int side = -1; side <= 1; side += 2) {
-                swish other = fit_swish(entries, zero, middle + side * step);
-                found = other.error < found.error ? other : found;
-            }
-        }
+        swish found = search_swish(entries, zero);
         best = found.error < best.error ? found : best;
     }
     if (best.gain == 0)

@@ -95,16 +95,8 @@ static nw_value *compare(nw_tflite_call *call) {
 }
 
 static nw_value *prelu(nw_tflite_call *call) {
-    nw_graph *graph = call->graph;
-    nw_quantized x = nw_tflite_per_tensor(call, 0);
-    nw_quantized slope = nw_tflite_per_tensor(call, 1);
-    nw_quantized_type to = nw_tflite_result(call);
-    nw_value *below = nw_quantized_binary(graph, NW_FN_MULTIPLY, x, slope, to);
-    nw_value *above = nw_centered(graph, nw_begin_unary(graph, x));
-    above = nw_tflite_scaled(graph, above, x.quantization.scale / to.quantization.scale);
-    above = nw_end_unary(graph, x, nw_uncentered(graph, above, to));
-    return nw_select(graph, nw_with_scalar(graph, NW_FN_LESS, x.value, x.quantization.zero_point),
-                     below, above);
+    return nw_quantized_binary(call->graph, NW_FN_PRELU, nw_tflite_per_tensor(call, 0),
+                               nw_tflite_per_tensor(call, 1), nw_tflite_result(call));
 }
 
 /* A part with another quantization is converted in float. */
