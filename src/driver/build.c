@@ -1,7 +1,6 @@
 #include "driver/build.h"
 
 #include "backend/backends.h"
-#include "backend/opencl/devices.h"
 #include "driver/placement/auto.h"
 #include "plan/check.h"
 #include "plan/fit.h"
@@ -62,7 +61,7 @@ nw_model nw_build(nw_job *job, nw_build_options *options) {
     if (options->lower.target->library)
         prefer_library(job, options);
     if (options->device) /* A wrong one is refused even if no step would reach it. */
-        nw_opencl_choose_device(job, options->device);
+        nw_backend_opencl.device->require(job, options->device);
     nw_graph *graph = nw_import(job, &options->import);
     if (options->passes.after_pass)
         options->passes.after_pass("import", graph, options->passes.state);

@@ -42,6 +42,9 @@ typedef struct {
  * A feed whose value decides a shape is moved among the constants. */
 nw_graph *nw_import(nw_job *job, nw_import_options *options);
 
+/* After importing, what the user gave for an input. NULL if nothing. */
+const nw_tensor *nw_feed_for(const nw_import_options *options, const char *input);
+
 /* Reads a .npy file or an ONNX tensor, told apart by content. */
 nw_tensor nw_import_tensor(nw_job *job, const char *path);
 

@@ -108,11 +108,12 @@ static void load_program(nw_job *job, void *argument) {
     plan->executable = nw_executable_sharing(job, work->program, work->build.device,
                                              &model->weights, !model->first);
     plan->inputs = NW_NEW_ARRAY(job, const void *, work->program->inputs.count);
-    for (int i = 0; i < work->program->inputs.count; i++)
-        NW_FOR_EACH (feed, work->build.import.feeds)
-            if (strcmp(feed->input, work->program->inputs.items[i].name) == 0)
-                plan->inputs[i] =
-                    nw_duplicate(job, feed->tensor.data, nw_type_bytes(&feed->tensor.type));
+    for (int i = 0; i < work->program->inputs.count; i++) {
+        const nw_tensor *given =
+            nw_feed_for(&work->build.import, work->program->inputs.items[i].name);
+        if (given)
+            plan->inputs[i] = nw_duplicate(job, given->data, nw_type_bytes(&given->type));
+    }
 }
 
 static void commit_files(nw_job *job, void *argument) {

@@ -28,7 +28,10 @@ typedef struct {
 /* The memory of a back end that has its own. All is freed with the job, and what has a job fails
  * through it. */
 typedef struct {
-    /* Once for a program: builds its kernels and uploads its weights. `choice` may be NULL. */
+    /* Fails unless this device is there. `choice` is the user's, or NULL for the default. */
+    void (*require)(nw_job *job, const char *choice);
+
+    /* Once for a program: builds its kernels and uploads its weights. */
     void *(*load)(nw_job *job, const struct nw_program *program, const char *choice);
 
     /* Once for each context: makes an arena. Sessions may run on different threads. */

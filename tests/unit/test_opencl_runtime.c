@@ -1,5 +1,7 @@
 /* What the OpenCL back end owns and shares, and how it fails. */
+#include "backend/backends.h"
 #include "backend/opencl/device/api.h"
+#include "driver/placement/measure.h"
 #include "graph/ops.h"
 #include "support/device.h"
 #include "support/execute.h"
@@ -63,7 +65,7 @@ static void count_objects(void) {
 }
 
 /* It picks a row of a table, which is all that row's number. */
-static const nw_executable *picker(nw_job *job) {
+static nw_graph *picking_graph(nw_job *job) {
     nw_graph *graph = nw_graph_new(job);
     float *table = NW_NEW_ARRAY(job, float, (size_t)ROWS *COLUMNS);
     for (int row = 0, i = 0; row < ROWS; row++)
@@ -72,7 +74,11 @@ static const nw_executable *picker(nw_job *job) {
     nw_value *rows = nw_constant(graph, (nw_type){NW_F32, NW_SHAPE(ROWS, COLUMNS)}, table);
     nw_value *index = nw_graph_add_input(graph, "i", (nw_type){NW_I32, NW_SHAPE(1, 1)});
     nw_graph_add_output(graph, "y", nw_gather_along(graph, rows, index, 0));
-    return nw_executable_new(job, device_program(graph, NULL), NULL);
+    return graph;
+}
+
+static const nw_executable *picker(nw_job *job) {
+    return nw_executable_new(job, device_program(picking_graph(job), NULL), NULL);
 }
 
 /* The row, or the status negated. */
@@ -109,6 +115,30 @@ static void a_refused_allocation_is_an_error_and_leaves_nothing(void **state) {
     expect_failure(load_and_run, NULL, "cannot allocate 240 bytes: CL_INVALID_BUFFER_SIZE");
     failing = -1;
     assert_int_equal(held, 0);
+}
+
+/* The driver refuses a range of no axes. */
+static cl_int enqueue_wrongly(cl_command_queue queue, cl_kernel kernel, cl_uint rank,
+                              const size_t *offset, const size_t *range, const size_t *group,
+                              cl_uint count, const cl_event *awaited, cl_event *event) {
+    (void)rank;
+    return real.EnqueueNDRangeKernel(queue, kernel, 0, offset, range, group, count, awaited, event);
+}
+
+static void measure(nw_job *job, void *unused) {
+    (void)unused;
+    nw_measure(picking_graph(job),
+               &(nw_build_options){.lower = {nw_target_named("native"), &nw_backend_opencl, 1,
+                                             .fallback = &nw_backend_cpu}});
+}
+
+static void a_device_that_fails_is_not_taken_for_a_quick_one(void **state) {
+    (void)state;
+    count_objects();
+    expect_success(measure, NULL);
+    nw_cl.EnqueueNDRangeKernel = enqueue_wrongly;
+    expect_failure(measure, NULL, "the OpenCL device failed");
+    nw_cl.EnqueueNDRangeKernel = real.EnqueueNDRangeKernel;
 }
 
 typedef struct {
@@ -148,6 +178,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_run_makes_nothing_and_a_job_leaves_nothing),
         cmocka_unit_test(a_refused_allocation_is_an_error_and_leaves_nothing),
+        cmocka_unit_test(a_device_that_fails_is_not_taken_for_a_quick_one),
         cmocka_unit_test(contexts_of_one_executable_run_at_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

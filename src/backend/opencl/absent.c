@@ -10,7 +10,7 @@ static _Noreturn void refuse(nw_job *job) {
 
 nw_opencl_devices nw_opencl_list_devices(nw_job *job) { refuse(job); }
 
-nw_opencl_device nw_opencl_choose_device(nw_job *job, const char *choice) {
+static void require(nw_job *job, const char *choice) {
     (void)choice;
     refuse(job);
 }
@@ -20,7 +20,7 @@ static void *load(nw_job *job, const nw_program *program, const char *choice) {
     refuse(job);
 }
 
-const nw_device nw_cl_device = {.load = load, .copy_params = nw_cl_copy_launch};
+const nw_device nw_cl_device = {.require = require, .load = load, .copy_params = nw_cl_copy_launch};
 
 nw_action nw_cl_bind(nw_job *job, void *session, const nw_step *step, nw_isa isa) {
     (void)session, (void)step, (void)isa;

@@ -24,9 +24,7 @@ static const char *key_of(const nw_graph *graph, const nw_build_options *options
 static void find_profile(nw_job *job, void *argument) {
     inquiry *asked = argument;
     const nw_build_options *options = asked->options;
-    /* A profile outlives its device, so loading an empty program first proves that one is there. */
-    options->lower.backend->device->load(job, &(nw_program){.target = options->lower.target},
-                                         options->device);
+    options->lower.backend->device->require(job, options->device); /* A profile may outlive it. */
     nw_cache_entry entry =
         nw_cache_entry_for(job, "profiles-1/model", key_of(asked->graph, options));
     nw_bytes stored = nw_cache_read(job, entry);

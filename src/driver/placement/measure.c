@@ -29,18 +29,29 @@ const nw_backend **nw_wishes_of(const nw_graph *graph, const nw_lower_options *o
     return wishes;
 }
 
-/* An input with no feed stays zero, which is a valid index. */
-static void run_once(nw_context *context, const nw_program *program,
-                     const nw_import_options *import) {
+/* A run may overwrite its inputs. One with no feed is zero, which is a valid index. */
+static void feed(nw_context *context, const nw_program *program, const nw_import_options *import) {
     for (int i = 0; i < program->inputs.count; i++) {
-        size_t bytes = program->inputs.items[i].view.buffer->size;
-        memset(nw_context_input(context, i), 0, bytes);
-        NW_FOR_EACH (feed, import->feeds)
-            if (strcmp(feed->input, program->inputs.items[i].name) == 0)
-                memcpy(nw_context_input(context, i), feed->tensor.data, bytes);
+        const nw_program_port *input = &program->inputs.items[i];
+        const nw_tensor *given = nw_feed_for(import, input->name);
+        if (given)
+            memcpy(nw_context_input(context, i), given->data, input->view.buffer->size);
+        else
+            memset(nw_context_input(context, i), 0, input->view.buffer->size);
     }
+}
+
+/* Returns its seconds. A failure that comes from the data is left for a real run to report. */
+static double run_once(nw_job *job, const trial *t, nw_context *context,
+                       const nw_program *program) {
+    feed(context, program, &t->options.import);
     int failed_step = 0;
-    nw_context_run(context, &failed_step); /* A real run will report a failure. */
+    double start = nw_os_seconds();
+    int status = nw_context_run(context, &failed_step);
+    double seconds = nw_os_seconds() - start;
+    if (status & NW_DEVICE_FAILED)
+        nw_fail(job, "%s", nw_context_failure(context, status));
+    return seconds;
 }
 
 static void add_span(void *seconds, const nw_span *span) {
@@ -55,7 +66,7 @@ static double *time_steps(nw_job *job, const trial *t, nw_context *context,
     for (int run = 0; run < FEWEST_RUNS; run++) {
         double *seconds = NW_NEW_ARRAY(job, double, program->steps.count);
         nw_context_watch(context, add_span, seconds);
-        run_once(context, program, &t->options.import);
+        run_once(job, t, context, program);
         for (int i = 0; i < program->steps.count; i++)
             least[i] = run == 0 ? seconds[i] : fmin(least[i], seconds[i]);
     }
@@ -63,14 +74,12 @@ static double *time_steps(nw_job *job, const trial *t, nw_context *context,
     return least;
 }
 
-static double time_runs(const trial *t, nw_context *context, const nw_program *program) {
-    run_once(context, program, &t->options.import);
+static double time_runs(nw_job *job, const trial *t, nw_context *context,
+                        const nw_program *program) {
+    run_once(job, t, context, program);
     double least = INFINITY, start = nw_os_seconds();
-    for (int run = 0; run < FEWEST_RUNS || nw_os_seconds() - start < LEAST_SECONDS; run++) {
-        double before = nw_os_seconds();
-        run_once(context, program, &t->options.import);
-        least = fmin(least, nw_os_seconds() - before);
-    }
+    for (int run = 0; run < FEWEST_RUNS || nw_os_seconds() - start < LEAST_SECONDS; run++)
+        least = fmin(least, run_once(job, t, context, program));
     return least;
 }
 
@@ -115,7 +124,7 @@ static void run_trial(nw_job *job, void *argument) {
     lower.wishes = nw_wishes_of(&graph, &lower, &t->profile->costs, t->strategy);
     const nw_program *program = nw_build_program(&graph, lower, t->options.most_bytes);
     nw_context *context = nw_context_new(job, nw_executable_new(job, program, t->options.device));
-    t->profile->run[t->strategy] = time_runs(t, context, program);
+    t->profile->run[t->strategy] = time_runs(job, t, context, program);
     if (t->strategy != NW_SPLIT)
         charge_nodes(t, program, time_steps(job, t, context, program));
 }

@@ -60,6 +60,8 @@ static cl_int read_now(cl_command_queue queue, nw_cl_place place, void *bytes, s
                                    NULL);
 }
 
+static void require(nw_job *job, const char *choice) { nw_opencl_choose_device(job, choice); }
+
 static void *load(nw_job *job, const nw_program *program, const char *choice) {
     loaded_program *loaded = NW_NEW(job, loaded_program);
     *loaded = (loaded_program){program, nw_opencl_choose_device(job, choice),
@@ -117,7 +119,7 @@ static int wait_for(void *argument) {
 
 static const char *failure(void *session) { return ((open_session *)session)->failure; }
 
-const nw_device nw_cl_device = {load, open_one, wait_for, failure, nw_cl_copy_launch};
+const nw_device nw_cl_device = {require, load, open_one, wait_for, failure, nw_cl_copy_launch};
 
 /* It blocks, since the next step on the host may overwrite the source. */
 static int transfer(const void *state, const nw_call *call) {
