@@ -92,7 +92,7 @@ void parse_arguments(invocation *call) {
         return;
     if (!call->command)
         NW_MISUSE(asked->job, "name a command, as in 'nnweld compile model.onnx'");
-    if (!asked->model && call->command->subject && *call->command->subject != '[')
+    if (!asked->model && takes_model(call->command))
         NW_MISUSE(asked->job, "name a model, as in 'nnweld %s model.onnx'", call->command->name);
     for (nw_option id = 0; id < NW_OPTION_COUNT; id++)
         if (id != NW_OPTION_INPUT && nw_has_option(asked, id) &&

@@ -13,5 +13,10 @@ const command_info commands[] = {
     {"operators", "[FORMAT]", NULL, "List the operators that nnweld reads", operators_command,
      NW_FOR_LISTS},
     {"devices", NULL, NULL, "List the OpenCL devices", devices_command, NW_FOR_LISTS},
+    {"man", NULL, NULL, "Print the man page", man_command, NW_FOR_LISTS},
+    {"completion", "bash|zsh|fish", NULL, "Print a shell's completion script", completion_command,
+     NW_FOR_LISTS},
     {0},
 };
+
+bool takes_model(const command_info *command) { return command->taker != NW_FOR_LISTS; }

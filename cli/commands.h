@@ -17,6 +17,8 @@ typedef struct {
 /* It ends with an entry that has no name. */
 extern const command_info commands[];
 
+bool takes_model(const command_info *command);
+
 void compile_command(nw_request *asked);
 void run_command(nw_request *asked);
 void bench_command(nw_request *asked);
@@ -24,8 +26,7 @@ void inspect_command(nw_request *asked);
 void verify_command(nw_request *asked);
 void operators_command(nw_request *asked);
 void devices_command(nw_request *asked);
-
-/* On a command, or on them all if it is NULL. */
-void print_help(nw_text *out, const command_info *command);
+void man_command(nw_request *asked);
+void completion_command(nw_request *asked);
 
 #endif

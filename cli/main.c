@@ -2,6 +2,7 @@
 #include "arguments.h"
 #include "base/os.h"
 #include "client.h"
+#include "help.h"
 
 #include <stdio.h>
 

@@ -48,7 +48,7 @@ def test_help_of_a_command_lists_its_own_options() -> None:
     common = set.intersection(*options.values())
     assert common >= {"--shape", "--dim", "--const", "--output", "--target", "-O0"}
     assert {command: listed - common for command, listed in options.items()} == {
-        "compile": {"-o", "--name", "--weights", "--main"},
+        "compile": {"-o", "--name", "--weights", "--main", "--depfile"},
         "run": {"-o", "--format", "--trace"},
         "bench": {"--seconds", "--profile", "--json", "--trace"},
         "inspect": {"--seconds", "--profile", "--json", "--html", "--dot"},

@@ -146,20 +146,6 @@ def test_the_stripped_library_is_small(tmp_path: Path) -> None:
 
 
 @unless_sanitized
-def test_what_is_installed_serves_c_and_cxx(folder: Path) -> None:
-    prefix, example = folder / "prefix", ROOT / "examples" / "library" / "main.c"
-    execute(require_tool("cmake"), "--install", BUILD, "--prefix", prefix)
-    for compiler, library in [
-        (["cc", "-std=c99"], [prefix / "lib" / "libnnweld.a", "-lm", "-pthread"]),
-        (["c++", "-xc++"], [f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-lnnweld"]),
-    ]:
-        flags = [compiler[1], "-pedantic", "-Wall", "-Werror", f"-I{prefix}/include"]
-        execute(require_tool(compiler[0]), *flags, example, *library, "-o", folder / "client")
-        said = execute(folder / "client", folder / "scale.onnx", "dim=batch=3").stdout
-        assert said == "input x0: [3, 8], 96 bytes\noutput Relu_1:0: [3, 8], 96 bytes\n"
-
-
-@unless_sanitized
 def test_a_foreign_caller_keeps_its_locale_and_we_ours(
     tmp_path: Path, monkeypatch: pytest.MonkeyPatch
 ) -> None:

@@ -75,6 +75,8 @@ bool nw_has_companion(nw_job *job, const char *model, const char *path) {
 }
 
 nw_bytes nw_read_file(nw_job *job, const char *path) {
+    if (job->shelf && job->shelf->log && !nw_is_in_memory(job, path))
+        NW_PUSH(job, *job->shelf->log, path);
     nw_shelved *file = entry_for(job, path);
     if (!file)
         return nw_os_map_file(job, path);

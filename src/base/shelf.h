@@ -3,6 +3,7 @@
 #ifndef NW_BASE_SHELF_H
 #define NW_BASE_SHELF_H
 
+#include "base/list.h"
 #include "base/os.h"
 
 typedef struct nw_shelved nw_shelved;
@@ -11,6 +12,7 @@ typedef struct nw_shelved nw_shelved;
 struct nw_shelf {
     nw_shelved *files;
     bool holds_files; /* Open, so that they can be read again. */
+    nw_names *log;    /* Gets the path of each file that is read from the disk. May be NULL. */
 };
 
 /* Neither copies the bytes. A later file hides an earlier one of its name. */

@@ -1,4 +1,6 @@
 #include "backend/acl/print/print.h"
+#include "base/shelf.h"
+#include "driver/depfile.h"
 #include "driver/reading.h"
 #include "driver/tasks.h"
 #include "emit/c/emit.h"
@@ -44,10 +46,15 @@ void nw_emit_code(nw_job *job, const nw_program *program, const nw_emit_options 
 }
 
 void nw_compile(nw_request *asked) {
+    nw_names *read = NW_NEW(asked->job, nw_names);
+    if (nw_has_option(asked, NW_OPTION_DEPFILE))
+        asked->job->shelf->log = read;
     nw_emit_options emit = nw_read_emit_options(asked);
     nw_build_options build = nw_read_code_options(asked);
     nw_model model = nw_build(asked->job, &build);
     nw_emit_code(asked->job, model.program, &emit, asked->files);
+    if (nw_has_option(asked, NW_OPTION_DEPFILE))
+        nw_write_depfile(asked, nw_format(asked->job, "%s/%s.h", emit.folder, emit.name), *read);
     nw_text_print(&asked->out, "%s: ", emit.name);
     nw_report_cost(&asked->out, model.program);
 }

@@ -14,6 +14,8 @@ const nw_option_info nw_options[NW_OPTION_COUNT] = {
     [NW_OPTION_WEIGHTS] = {"weights", "embed|file", "Where the weights go", NW_FOR_CODE, 0},
     [NW_OPTION_MAIN] = {"main", NULL, "Add a program that runs the model on .npy files",
                         NW_FOR_CODE, 0},
+    [NW_OPTION_DEPFILE] = {"depfile", "FILE", "List the files that were read, for Make or Ninja",
+                           NW_FOR_COMPILE, 0},
     [NW_OPTION_FORMAT] = {"format", "npy|pb", "The form of the files that -o writes", NW_FOR_RUN,
                           0},
     [NW_OPTION_EXPECT] = {"expect", "OUTPUT...", "Compare with these files, not with ref",

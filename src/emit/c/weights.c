@@ -153,14 +153,15 @@ static void write_strings(nw_emitter *emitter, const nw_weights *weights, int pa
             "\n/* The weights from byte %zu up to %zu, in rows that fit an ISO C string. */\n",
             begin, end);
     nw_emit_text(emitter, "NW_WEIGHTS ");
-    nw_emit_bytes(emitter, "nw_part", bytes);
+    /* Numbered, so that a build may join parts into one translation unit. */
+    nw_emit_bytes(emitter, nw_format(emitter->job, "nw_part_%d", part), bytes);
     NW_EMIT(emitter,
             "\n"
             "const unsigned char *$_weights_%d(void);\n"
             "NW_CODE const unsigned char *$_weights_%d(void) {\n"
-            "    return (const unsigned char *)&nw_part;\n"
+            "    return (const unsigned char *)&nw_part_%d;\n"
             "}\n",
-            part, part);
+            part, part, part);
 }
 
 /* Under link-time optimization a symbol of the assembler's must be global, and does not draw its

@@ -1,0 +1,36 @@
+# Writes the UNITS, which together include every source that `nnweld compile` left in FOLDER for the
+# model NAME. Each file of code needs a unit to itself. The files of weights share the rest.
+cmake_minimum_required(VERSION 3.20)
+
+string(REGEX REPLACE "[][*?]" "[\\0]" literal "${FOLDER}")
+file(GLOB weights RELATIVE "${FOLDER}" "${literal}/${NAME}_weights_*.c")
+file(GLOB code RELATIVE "${FOLDER}" "${literal}/*.c" "${literal}/*.cpp")
+list(REMOVE_ITEM code "" ${weights})
+list(LENGTH code first_shared)
+list(LENGTH UNITS count)
+if(first_shared GREATER_EQUAL count)
+  message(FATAL_ERROR "This nnweld writes more files than its CMake package expects: ${code}")
+endif()
+
+string(TOUPPER ${NAME} capitals)
+set(index 0)
+foreach(source IN LISTS code weights)
+  if(source STREQUAL "${NAME}_weights_0.c")
+    # The assembler would go by __FILE__, which -flto and -ffile-prefix-map lead astray.
+    string(APPEND text_${index} "#define ${capitals}_WEIGHTS_SOURCE \"${FOLDER}/${source}\"\n")
+  endif()
+  string(APPEND text_${index} "#include \"../${source}\"\n")
+  math(EXPR index "${index} + 1")
+  if(index EQUAL count)
+    set(index ${first_shared})
+  endif()
+endforeach()
+
+set(index 0)
+foreach(unit IN LISTS UNITS)
+  if(NOT DEFINED text_${index})
+    set(text_${index} "typedef int nw_empty_unit;\n")
+  endif()
+  file(WRITE "${unit}" "${text_${index}}")
+  math(EXPR index "${index} + 1")
+endforeach()
