@@ -71,7 +71,7 @@ if(NOT NNWELD_SANITIZE AND NOT CMAKE_BUILD_TYPE STREQUAL Debug)
   set(no_unwinding -fno-asynchronous-unwind-tables -fno-unwind-tables)
   target_compile_options(library PRIVATE ${no_unwinding} -ffunction-sections -fdata-sections)
   set(cold_sources ${library_sources})
-  list(FILTER cold_sources INCLUDE REGEX "/src/(backend|driver|emit|format|graph|import|library|lower|pass)/")
+  list(FILTER cold_sources INCLUDE REGEX "/src/(backend|driver|emit|format|graph|import|library|lower|pass|program)/")
   set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS ${for_size})
 endif()
 

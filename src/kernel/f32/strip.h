@@ -16,14 +16,7 @@ typedef struct {
         const float *at_b = y.at + row * y.pitch;                                                  \
         const float *at_c = z.at + row * z.pitch;                                                  \
         float *to = out + row * pitch;                                                             \
-        ptrdiff_t i = 0;                                                                           \
-        for (; i + NW_BUNDLE_LANES <= columns; i += NW_BUNDLE_LANES) {                             \
-            nw_bundle a = bundle_load(at_a + i), b = bundle_load(at_b + i),                        \
-                      c = bundle_load(at_c + i);                                                   \
-            (void)b, (void)c;                                                                      \
-            bundle_store(to + i, expression);                                                      \
-        }                                                                                          \
-        if (i < columns) {                                                                         \
+        for (ptrdiff_t i = 0; i < columns; i += NW_BUNDLE_LANES) {                                 \
             int32_t rest = columns - (int32_t)i;                                                   \
             nw_bundle a = bundle_load_some(at_a + i, rest, bundle_splat(1));                       \
             nw_bundle b = bundle_load_some(at_b + i, rest, a),                                     \
