@@ -136,8 +136,10 @@ static void after_step(void *state, const nw_span *span) {
     nw_tensor got = {point->node->output->type, seen->items[point->turn++]};
     nw_tensor want = {got.type, gathered(self->of->job, own, view->dtype, &view->layout)};
     difference found = judge(self, point, got, want);
+    self->result.compared[step->value - 1] = true;
     if (!agrees(&found)) {
-        self->result = (parting){point->node, .found = found};
+        self->result.node = point->node;
+        self->result.found = found;
     } else if (point->is_adopted) {
         nw_layout dense = nw_layout_dense(&view->layout.shape);
         copy_elements(own, &view->layout, got.data, &dense, view->dtype);
@@ -153,6 +155,7 @@ parting follow(const verification *self, nw_graph *graph, const turns *seen, ado
     const nw_executable *executable = nw_executable_new(job, program, NULL);
     follower state = {self, seen, NW_NEW_ARRAY(job, checkpoint, graph->value_count),
                       executable->program, .context = nw_context_new(job, executable)};
+    state.result.compared = NW_NEW_ARRAY(job, bool, graph->value_count);
     mark_checkpoints(&state, graph, adopts);
     for (int i = 0; i < self->inputs.count; i++)
         memcpy(nw_context_input(state.context, i), self->inputs.items[i].data,

@@ -14,6 +14,7 @@ typedef struct {
     const nw_node *node; /* The first whose value does not agree, or NULL. */
     difference found;
     tensors outputs;
+    bool *compared; /* By the id of a value. */
 } parting;
 
 /* `seen` is by the id of a value. */

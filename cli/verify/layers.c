@@ -65,17 +65,17 @@ static int first_unlike(const examination *self, tensors wanted, difference *fou
     return -1;
 }
 
-/* The steps of a value, and of those before it that were not seen. */
-static divergence *blame(const examination *self, const nw_value *value, difference found) {
+/* The steps of a value, and of those before it that were not compared. */
+static divergence *blame(const examination *self, const nw_value *value, const parting *parted) {
     nw_job *job = self->of->job;
     const nw_model *model = &self->of->model;
     bool *suspect = NW_NEW_ARRAY(job, bool, model->graph->value_count);
     suspect[value->id] = true;
     for (const nw_node *node = model->graph->last; node; node = node->previous)
         for (int i = 0; suspect[node->output->id] && i < node->input_count; i++)
-            if (node->inputs[i] && self->seen[node->inputs[i]->id].count == 0)
+            if (node->inputs[i] && !parted->compared[node->inputs[i]->id])
                 suspect[node->inputs[i]->id] = true;
-    divergence *made = nw_duplicate(job, &(divergence){.found = found}, sizeof *made);
+    divergence *made = nw_duplicate(job, &(divergence){.found = parted->found}, sizeof *made);
     for (int index = 0; index < model->program->steps.count; index++) {
         const nw_step *step = &model->program->steps.items[index];
         if (step->value == 0 || !suspect[step->value - 1] || step->kernel == NW_KERNEL_TRANSFER)
@@ -101,15 +101,15 @@ static bool steps_are_sound(examination *self) {
     nw_graph *graph = self->of->model.graph;
     parting parted = follow(self->of, graph, self->seen, AT_EVERY_VALUE);
     if (parted.node) {
-        self->result.divergence = blame(self, parted.node->output, parted.found);
+        self->result.divergence = blame(self, parted.node->output, &parted);
         return false;
     }
     int index = first_unlike(self, parted.outputs, &parted.found);
     if (index < 0)
         return true;
     const nw_value *output = output_value(graph, index);
-    const divergence *last = blame(self, output, parted.found);
-    if (self->seen[output->id].count == 0 && last->steps.count > 0)
+    const divergence *last = blame(self, output, &parted);
+    if (!parted.compared[output->id] && last->steps.count > 0)
         self->result.divergence = last;
     else
         self->result.remark = "Every layer is right, so an output is damaged after it is computed.";
@@ -169,7 +169,8 @@ static void examine(nw_job *job, void *argument) {
     tensors again = (model->program->target->library ? probe_with_outputs : probe_with_hook)(self);
     difference found;
     if (first_unlike(self, again, &found) >= 0)
-        self->result.remark = "No layer can be named: a build that shows them gives other outputs.";
+        self->result.remark =
+            "No layer can be judged: a build that shows them gives other outputs.";
     else if (steps_are_sound(self) && !self->outputs_agree)
         follow_source(self);
 }

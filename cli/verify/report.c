@@ -71,6 +71,8 @@ void report_text(nw_text *out, const verification *self, const findings *found) 
                agrees(each) ? "ok" : nw_format(job, "differs: %s", complaint(job, each)));
     }
     nw_columns_print(out, &table);
+    if (found->divergence && found->outputs_agree)
+        nw_text_print(out, "These inputs hide a fault from the outputs.\n");
     if (found->divergence)
         print_divergence(out, program, found->divergence);
     if (found->remark)
