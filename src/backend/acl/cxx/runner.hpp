@@ -4,12 +4,12 @@ static int nw_complain(int status, const char *format, ...);
 
 // The class, in the form that the program below calls.
 struct nw_instance {
-    nw_model model;
+    ::nw_model nw_object; // The class may have the name of a member or a parameter.
 };
 
 static nw_instance *nw_instance_init(void *, const void *weights) {
     try {
-        return new nw_instance{nw_model(weights, NW_MODEL_WEIGHTS_BYTES)};
+        return new nw_instance{::nw_model(weights, NW_MODEL_WEIGHTS_BYTES)};
     } catch (const std::exception &error) {
         exit(nw_complain(EXIT_FAILURE, "%s", error.what()));
     }
@@ -17,7 +17,7 @@ static nw_instance *nw_instance_init(void *, const void *weights) {
 
 static int nw_instance_run(nw_instance *instance) {
     try {
-        instance->model.run();
+        instance->nw_object.run();
         return 0;
     } catch (const std::exception &error) {
         exit(nw_complain(EXIT_FAILURE, "%s", error.what()));
@@ -25,15 +25,15 @@ static int nw_instance_run(nw_instance *instance) {
 }
 
 static void *nw_instance_input(nw_instance *instance, int index) {
-    return instance->model.input(index);
+    return instance->nw_object.input(index);
 }
 
 static const void *nw_instance_output(nw_instance *instance, int index) {
-    return instance->model.output(index);
+    return instance->nw_object.output(index);
 }
 
 static const int32_t *nw_instance_shape_of_output(nw_instance *instance, int index) {
-    return instance->model.shape_of_output(index);
+    return instance->nw_object.shape_of_output(index);
 }
 
 static void nw_instance_close(nw_instance *instance) { delete instance; }
