@@ -6,10 +6,11 @@ import re
 from pathlib import Path
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from hypothesis import example, given, strategies
-from support import Model, execute, inspect, nnweld, require_tool
-from support.samples import SMALL_NETWORK_MACS, small_network
+from support import Model, execute, inspect, nnweld, refusal, require_tool
+from support.samples import SMALL_NETWORK_MACS, lookup, model_named, small_network
 
 
 @pytest.fixture
@@ -87,6 +88,60 @@ def test_dot_replaces_neither_a_link_nor_a_pipe(model: Path, tmp_path: Path) -> 
     assert pipe.is_fifo()
 
 
+def test_each_step_has_the_weights_that_it_reads(model: Path) -> None:
+    steps = inspect(model, "--backend", "ref")["steps"]
+    assert [step["weights_bytes"] for step in steps if step["macs"]] == [4 * 4 * 27, 4 * 256 * 5]
+    m = Model()
+    both = m.weight(8)
+    [step] = inspect(m.output(m.Where(m.input("c", np.ones(8, bool)), both, both)), "-O0")["steps"]
+    assert step["weights_bytes"] == 4 * 8
+
+
+def test_html_holds_the_json_and_is_the_same_each_time(model: Path, tmp_path: Path) -> None:
+    assert nnweld("inspect", model, "--html", tmp_path / "m.html").stdout == ""
+    page = (tmp_path / "m.html").read_text()
+    assert nnweld("inspect", model, "--json").stdout in page
+    assert nnweld("inspect", model.name, "--html", "-", cwd=tmp_path).stdout == page
+
+
+@pytest.mark.parametrize("options", [[], ["--optimize", "memory", "--threads", "2"]])
+def test_a_profile_adds_the_times_of_bench(model: Path, options: list[str]) -> None:
+    options = [*options, "--profile", "--seconds", "0.01"]
+    plain, report = inspect(model, *options[:-3]), inspect(model, *options)
+    bench = json.loads(nnweld("bench", model, "--json", *options).stdout)
+    assert report.keys() == plain.keys() | bench.keys()
+    for step, untimed, benched in zip(report["steps"], plain["steps"], bench["steps"], strict=True):
+        assert step.items() > untimed.items()
+        assert step.keys() == untimed.keys() | benched.keys()
+    assert sum(step["share"] for step in report["steps"]) == pytest.approx(1, abs=1e-4)
+    text = nnweld("inspect", model, *options).stdout
+    assert text.startswith(nnweld("inspect", model, *options[:-3]).stdout + "\nBy step\n")
+
+
+@pytest.mark.parametrize("target", ["cortex-m4", "acl-neon"])
+def test_a_profile_needs_a_target_that_runs_here(model: Path, target: str) -> None:
+    message = refusal(model, "--profile", "--target", target)
+    assert f"the target {target} cannot run here; leave out --profile" in message
+
+
+def test_a_profile_names_the_step_that_fails() -> None:
+    message = refusal(lookup(1, [0] * 64), "--profile")  # Some of the seeded indices are 1.
+    assert "'embedding': an index is out of range" in message
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--json --html -", "--json and --html do not go together"),
+        ("--dot - --html -", "--html and --dot do not go together"),
+        ("--dot - --profile", "--profile and --dot do not go together"),
+        ("--seconds 1", "add --profile"),
+    ],
+)
+def test_options_that_clash(model: Path, options: str, message: str) -> None:
+    assert message in nnweld("inspect", model, *options.split(), status=2).stderr
+
+
 def test_dump_passes(model: Path, tmp_path: Path) -> None:
     nnweld("inspect", model, "--dump-passes", tmp_path / "passes")
     texts, drawings = (sorted(tmp_path.glob(f"passes/*.{kind}")) for kind in ["txt", "dot"])
@@ -96,18 +151,6 @@ def test_dump_passes(model: Path, tmp_path: Path) -> None:
     assert texts[0].read_text().count("\n") > texts[-1].read_text().count("\n")
     assert "relu" in drawn_lines(drawings[0])
     assert drawings[-1].read_text() == nnweld("inspect", model, "--dot", "-").stdout
-
-
-def model_named(name: bytes, folder: Path) -> Path:
-    """Its input and its node have this name. Protobuf itself writes only UTF-8."""
-    stand_in = "@" * len(name)
-    m = Model()
-    m.output(*m.Relu(m.input(stand_in, [2]), name=stand_in, outputs=["y"]))
-    length = m.graph.input[0].SerializeToString()[1:].split(b"@")[0]
-    source = m.proto().SerializeToString()
-    path = folder / "m.onnx"
-    path.write_bytes(source.replace(length + stand_in.encode(), length + name))
-    return path
 
 
 PIECES = [b'"', b"\\", b"\n", b"\x1b", b"\x7f", b"\xc2\x9b", b"&amp;", b"<b>", b"%s", b"\\N", b"n"]

@@ -1,5 +1,7 @@
 """Small models, for the tests that are about a command and not about arithmetic."""
 
+from pathlib import Path
+
 import numpy as np
 
 from .model import Model
@@ -25,3 +27,15 @@ def lookup(rows: int, indices: list[int]) -> Model:
     m = Model()
     chosen = m.input("indices", np.array(indices, np.int64))
     return m.output(m.Gather(m.weight(rows, 4), chosen, name="embedding"))
+
+
+def model_named(name: bytes, folder: Path) -> Path:
+    """Its input and its node have this name. Protobuf itself writes only UTF-8."""
+    stand_in = "@" * len(name)
+    m = Model()
+    m.output(*m.Relu(m.input(stand_in, [2]), name=stand_in, outputs=["y"]))
+    length = m.graph.input[0].SerializeToString()[1:].split(b"@")[0]
+    source = m.proto().SerializeToString()
+    path = folder / "m.onnx"
+    path.write_bytes(source.replace(length + stand_in.encode(), length + name))
+    return path

@@ -26,7 +26,7 @@ function drawCost(name, costOf, costText) {
       "div.panel.cost",
       make(
         "div",
-        make("div.bar", make("h2", name), backends.length > 1 && legend(backends)),
+        make("div.bar", make("h2", name), showsBackends && legend(backends)),
         plot("columns", name, scale, bars),
         stepAxis(),
       ),

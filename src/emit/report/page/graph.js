@@ -1,5 +1,5 @@
 // The graph runs down the page in the order of the steps, so that a stream, a branch or a loop is a
-// run of rows. Each buffer is a wire, which keeps one lane from its first writer to its last reader.
+// run of rows. Each buffer is a wire, in one lane from its first writer to its last reader.
 const ROW = 44; // As in the style sheet.
 const CHIPS_SHOWN = 4;
 
@@ -92,7 +92,7 @@ function stepRow(step) {
       make(
         "p",
         make("b", step.kernel),
-        backends.length > 1 && step.shape && make(`span.tag.${step.backend}`, step.backend),
+        showsBackends && step.shape && make(`span.tag.${step.backend}`, step.backend),
         make("span.shape", typeText(step)),
       ),
       step.nodes.length && make("p.nodes", nodeChips(step.nodes)),
@@ -123,7 +123,10 @@ function drawGraph() {
       : make(
           "div.row",
           make("span.number"),
-          make("div.label", make("p", make(`span.tag.${role}`, role), title, make("span.muted", type))),
+          make(
+            "div.label",
+            make("p", make(`span.tag.${role}`, role), title, make("span.muted", type)),
+          ),
         ),
   );
   const drawing = make("svg", { width, height: rows.length * ROW }, [...paths.values()], dots);

@@ -34,7 +34,7 @@ function plot(kind, name, ...children) {
   return element;
 }
 
-// Round numbers from zero to `top`, at most `limit` of them. Each is `factor` times a power of `base`.
+// At most `limit` numbers from zero to `top`, a factor times a power of the base apart.
 function ticks(top, limit, base, factors) {
   let unit = 1;
   while (top / (unit * factors.at(-1)) >= limit) unit *= base;
@@ -46,7 +46,7 @@ const stepAxis = () =>
   make(
     "div.axis",
     make("em", "step"),
-    ticks(steps.length - 1, 10, 10, [1, 2, 5]).map((index) =>
+    ticks(steps.length - 1, 8, 10, [1, 2, 5]).map((index) =>
       make("span", placed({ left: (index + 1.5) / columns }), `${index}`),
     ),
   );
@@ -65,12 +65,11 @@ const brackets = (name, runs) =>
 // What it holds, and where that comes from.
 function describe({ name, kind, shape, writers }) {
   if (name !== undefined) return [shortName(name, 24), kind];
-  if (!writers.length) return [shapeText(shape), kind];
+  if (kind === "state" || !writers.length) return [shapeText(shape), kind];
   const node = leadingName(writers[0].nodes[0]) || writers[0].kernel;
-  const isOnlyOne = writers.length === 1;
   return [
     { scratch: "scratch", window: `rows of ${shapeText(shape)}` }[kind] ?? shapeText(shape),
-    `${stepsText(writers)}${isOnlyOne ? ` ${shortName(node, 18)}` : ""}`,
+    stepsText(writers) + (writers.length > 1 ? "" : ` \u00b7 ${shortName(node, 18)}`),
   ];
 }
 
@@ -108,7 +107,8 @@ function listHeld(list, held, index, isPeak) {
           buffer.writers.length && { "data-step": buffer.writers[0].index },
         ]),
       ),
-      shared && ranked("muted", 0, ["output written over input"], `\u2212${count(shared)}`, { disabled: "" }),
+      shared &&
+        make("p.ranked.muted", make("span", "output over input"), `\u2212${count(shared)}`),
     ),
   );
 }
@@ -136,7 +136,7 @@ function drawArena(name, space, size, bound) {
         height: buffer.bytes / size,
       }),
       bufferNote(buffer),
-      buffer.bytes > size / 16 && make("span", bytesText(buffer.bytes)),
+      buffer.bytes > size / 12 && make("span", bytesText(buffer.bytes)),
     ),
   );
   const list = make("aside");
@@ -150,7 +150,7 @@ function drawArena(name, space, size, bound) {
   const map = plot(
     "map",
     name,
-    ticks(size, 6, 4, [1, 2]).map((offset) =>
+    ticks(size, 7, 4, [1, 2]).map((offset) =>
       make("div.tick", placed({ bottom: offset / size }), make("em", bytesText(offset))),
     ),
     shapes,

@@ -47,7 +47,7 @@ function groupBy(items, key) {
   return groups;
 }
 
-// Each branch and loop, from the step that opens it to its end. A step's depth counts those around it.
+// Each branch and loop, from its first step to its end. A step's depth counts those around it.
 const regions = [];
 const unclosed = [];
 for (const step of steps) {
@@ -58,6 +58,7 @@ for (const step of steps) {
 
 const streams = groupBy(steps, "stream");
 const backends = [...groupBy(steps, "backend").keys()];
+const showsBackends = backends.some((name) => name !== "cpu");
 
 const count = (number) => number.toLocaleString("en-US");
 const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;

@@ -4,7 +4,7 @@ let selected = null;
 
 function select(step) {
   selected = step;
-  for (const element of document.querySelectorAll(".selected")) element.classList.remove("selected");
+  for (const marked of document.querySelectorAll(".selected")) marked.classList.remove("selected");
   for (const listener of selectionListeners) listener(step);
   for (const element of document.querySelectorAll(`[data-step="${step?.index}"]`)) {
     element.classList.add("selected");

@@ -13,6 +13,8 @@ fill(
 const total = (name, figure, note) =>
   make("div.total", make("h2", name), make("strong", figure), make("p.muted", note));
 
+const padding = backends.includes("acl") ? ", before ACL pads" : "";
+
 const portLine = (port) =>
   make(
     "p",
@@ -24,7 +26,7 @@ const portLine = (port) =>
 
 fill(
   $("#summary"),
-  total("RAM", bytesText(report.memory_bytes), plural(report.memory_bytes, "byte")),
+  total("RAM", bytesText(report.memory_bytes), plural(report.memory_bytes, "byte") + padding),
   total("Weights", bytesText(report.weights_bytes), plural(report.weights_bytes, "byte")),
   total("Multiply-adds", macsText(report.macs), count(report.macs)),
   isTimed && total("Time", timeText(report.median_ms), `median of ${plural(report.runs, "run")}`),

@@ -7,18 +7,19 @@ const COLUMNS = [
   { name: "Nodes", key: "nodes", text: (names) => shortName(leadingName(names[0]), 26) },
   figure("Multiply-adds", "macs", macsText),
   figure("Weights", "weights_bytes", bytesText),
-  ...(isTimed ? [figure("Time", "ms", timeText), figure("GMAC/s", "gmacs_per_second", macsText)] : []),
-];
+  isTimed && figure("Time", "ms", timeText),
+  isTimed && figure("GMAC/s", "gmacs_per_second", (rate) => rate.toFixed(1)),
+].filter(Boolean);
 
 function cell(step, { key, text, top }) {
   const value = step[key];
   if (top === undefined) {
-    const isKernel = key === "kernel" && backends.length > 1;
+    const isKernel = key === "kernel" && showsBackends;
     return make(`td.${key}`, { title: value }, isKernel && swatch(step.backend), text(value));
   }
   return make(
     `td.figure.${step.backend}`,
-    value && [{ title: count(value) }, make("i", placed({ width: value / top })), text(value)],
+    value && [{ title: count(value), style: `--share:${value / top}` }, text(value)],
   );
 }
 
@@ -30,7 +31,8 @@ const searchTexts = steps.map((step) =>
 );
 
 const headings = COLUMNS.map((column) => {
-  const heading = make(`th.${column.top === undefined ? column.key : "figure"}`, make("button", column.name));
+  const kind = column.top === undefined ? column.key : "figure";
+  const heading = make(`th.${kind}`, make("button", column.name));
   heading.onclick = () => sortBy(column);
   return heading;
 });
@@ -51,7 +53,9 @@ function listSteps() {
     $("#matches"),
     listed.length < steps.length && [
       `${listed.length} of ${steps.length}: `,
-      isTimed ? `${percent(whole("share"))} of the time` : `${macsText(whole("macs"))} multiply-adds`,
+      isTimed
+        ? `${percent(whole("share"))} of the time`
+        : plural(whole("macs"), "multiply-add"),
     ],
   );
   for (const step of listed) tableRows[step.index].classList.toggle("selected", step === selected);
