@@ -1,20 +1,28 @@
-"""The page of `nnweld inspect --html`, as Chromium draws it, against `inspect --json`."""
+"""The page of `nnweld inspect --html`, as Chromium draws it, against `inspect --json`.
+
+Run as a program, with a model, it makes docs/report.png.
+"""
 
 import json
 import os
 import re
+import sys
 from collections.abc import Callable, Iterator
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
 import pytest
-from playwright.sync_api import Browser, Page, sync_playwright
-from support import Model, inspect, model_path, nnweld, require_tool, shared_folder
+from PIL import Image
+from playwright.sync_api import Page, Playwright, sync_playwright
+from support import ROOT, Model, inspect, model_path, nnweld, require_tool, shared_folder
 from support.bodies import Body, branch
 from support.opencl import require_device
 from support.samples import model_named
 
 Show = Callable[..., Page]
+
+WINDOW = {"width": 1200, "height": 1040}
 
 # Each block of a map, in shares of that map: left, right, bottom and top.
 BLOCKS = """map => [...map.querySelectorAll(".block")].map(block => {
@@ -25,38 +33,46 @@ BLOCKS = """map => [...map.querySelectorAll(".block")].map(block => {
 
 # For each wire, the rows whose dots it runs through.
 WIRES = """svg => [...svg.querySelectorAll("path")].map(path =>
-    [...svg.querySelectorAll("circle")].flatMap((dot, row) =>
-        path.isPointInStroke(new DOMPoint(dot.cx.baseVal.value, dot.cy.baseVal.value)) ? [row] : []))
+    [...svg.querySelectorAll("circle")].flatMap(({cx, cy}, row) =>
+        path.isPointInStroke(new DOMPoint(cx.baseVal.value, cy.baseVal.value)) ? [row] : []))
 """
 
 
+def open_tab(driver: Playwright) -> Page:
+    no_network = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND"]
+    browser = driver.chromium.launch(executable_path=require_tool("chromium"), args=no_network)
+    return browser.new_page(viewport=WINDOW)
+
+
 @pytest.fixture(scope="module")
-def browser() -> Iterator[Browser]:
+def tab() -> Iterator[tuple[Page, list[str]]]:
+    """One for all the tests, with what it has logged or asked for."""
     if os.environ.get("NNWELD_SKIP_GENERATED"):
         pytest.skip("NNWELD_SKIP_GENERATED is set")
-    no_network = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND"]
-    chromium = require_tool("chromium")
     with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium, args=no_network)
+        page, events = open_tab(driver), []
+        page.on("console", lambda message: events.append(message.text))
+        page.on("pageerror", lambda error: events.append(error.stack))
+        page.on("request", lambda request: events.append(request.url))
+        yield page, events
 
 
 @pytest.fixture
-def show(browser: Browser, tmp_path: Path) -> Iterator[Show]:
-    """Opens a model's page, which must neither log anything nor ask for anything."""
-    page, file, complaints = browser.new_page(), tmp_path / "the 'pagé'.html", []
-    page.on("console", lambda message: complaints.append(message.text))
-    page.on("pageerror", lambda error: complaints.append(error.stack))
-    page.on("request", lambda asked: asked.is_navigation_request() or complaints.append(asked.url))
+def show(tab: tuple[Page, list[str]], tmp_path: Path) -> Iterator[Show]:
+    """Opens a model's page, which must neither log anything nor ask for anything else."""
+    (page, events), file = tab, tmp_path / "the pagé.html"
+    events.clear()
+    page.emulate_media(color_scheme="light")
+    page.set_viewport_size(WINDOW)
 
     def visit(model, *options):
         nnweld("inspect", model_path(model, tmp_path), "--html", file, *options)
         page.goto(file.as_uri())
-        assert complaints == []
+        assert events == [page.url]
         return page
 
     yield visit
-    page.close()
-    assert complaints == []
+    assert events == [page.url]
 
 
 def network() -> Model:
@@ -116,7 +132,7 @@ def check_against_json(page: Page, report: dict) -> None:
     for index, step in enumerate(steps):
         if "offset" in step and step["kernel"] != "transfer":
             space = step["backend"] in ["opencl", "acl"]
-            x, y = (index + 1.5) / (len(steps) + 2), step["offset"] / sizes[space]
+            x, y = (index + 1.75) / (len(steps) + 2), step["offset"] / sizes[space]
             assert any(
                 left < x < right and bottom - pixel <= y <= top + pixel
                 for left, right, bottom, top in maps[space]
@@ -193,6 +209,8 @@ def test_loops_and_branches(show: Show) -> None:
     check_against_json(page, report)
     steering = [i for i, step in enumerate(report["steps"]) if "shape" not in step]
     loop, choice, _, choice_end, loop_end = steering
+    [peak], gaps = numbers(page, "aside .bar b"), numbers(page, "p.ranked")[-1]
+    assert peak + gaps == report["arena_bytes"]
     assert page.get_attribute(".loops i", "title") == f"steps {loop}\u2013{loop_end}"
     assert page.get_attribute(".branches i", "title") == f"steps {choice}\u2013{choice_end}"
     lefts = [name.bounding_box()["x"] for name in page.locator("#graph b").all()]
@@ -283,3 +301,15 @@ def test_a_narrow_dark_window(show: Show) -> None:
     assert page.evaluate(brightness) < 0.1
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     assert page.locator(".map").bounding_box()["width"] > 200
+
+
+if __name__ == "__main__":
+    with sync_playwright() as playwright:
+        picture = open_tab(playwright)
+        picture.set_content(
+            nnweld("inspect", sys.argv[1], "--target", "avx2", "--html", "-").stdout
+        )
+        picture.click(".peak span")
+        picture.mouse.move(0, 0)
+        colours = Image.open(BytesIO(picture.screenshot())).convert("RGB")
+    colours.quantize(method=Image.Quantize.MAXCOVERAGE).save(ROOT / "docs" / "report.png")

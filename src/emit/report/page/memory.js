@@ -89,7 +89,9 @@ function bytesCovered(held) {
   });
 }
 
-function listHeld(list, held, index, isPeak) {
+const remark = (label, figure) => make("p.ranked.muted", make("span", label), figure);
+
+function listHeld(list, held, index, isPeak, size) {
   const covered = bytesCovered(held);
   const shared = sum(held, (buffer) => buffer.bytes) - covered;
   fill(
@@ -107,8 +109,8 @@ function listHeld(list, held, index, isPeak) {
           buffer.writers.length && { "data-step": buffer.writers[0].index },
         ]),
       ),
-      shared &&
-        make("p.ranked.muted", make("span", "output over input"), `\u2212${count(shared)}`),
+      shared && remark("in common, as an output overwrites an input", `\u2212${count(shared)}`),
+      isPeak && size > covered && remark("besides, gaps and alignment", count(size - covered)),
     ),
   );
 }
@@ -127,11 +129,23 @@ function drawArena(name, space, size, bound) {
   const top = most(covered, (bytes) => bytes);
   const peak = covered[plan.peak + 1] === top ? plan.peak : covered.indexOf(top) - 1;
 
+  // Where a step works in place, one block hands over to the next in the middle of its column.
+  const handover = (buffer, index, end) => {
+    const isInPlace = (other) =>
+      other !== buffer &&
+      other[end] === index &&
+      other.offset === buffer.offset &&
+      other.bytes === buffer.bytes;
+    return heldAt[index + 1].some(isInPlace) ? 0.5 : 0;
+  };
   const shapes = blocks.map((buffer) =>
     make(
       `div.block.${buffer.kind}`,
       placed({
-        ...span(buffer.first, buffer.last),
+        ...span(
+          buffer.first + handover(buffer, buffer.first, "last"),
+          buffer.last - handover(buffer, buffer.last, "first"),
+        ),
         bottom: buffer.offset / size,
         height: buffer.bytes / size,
       }),
@@ -142,7 +156,7 @@ function drawArena(name, space, size, bound) {
   const list = make("aside");
   selectionListeners.push((step) => {
     const index = step?.index ?? peak;
-    listHeld(list, heldAt[index + 1], index, index === peak);
+    listHeld(list, heldAt[index + 1], index, index === peak, size);
     const touched = step ? [...step.reads, step.writes, step.scratch] : [];
     blocks.forEach((buffer, i) => shapes[i].classList.toggle("touched", touched.includes(buffer)));
   });
