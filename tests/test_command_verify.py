@@ -158,6 +158,15 @@ def test_a_fault_is_named_inside_a_stream_on_threads(plant, verify, tmp_path):
     assert step["parts"] == 2
 
 
+def test_rows_that_a_stream_never_needs_are_not_judged(verify):
+    m = Model()
+    x = m.Conv(m.input("x", [1, 3, 35, 35]), m.weight(16, 3, 3, 3), pads=[1] * 4)
+    x = m.MaxPool(x, kernel_shape=[4, 4], strides=[4, 4])
+    m.output(m.ReduceMax(x))
+    report = verify(m, "--optimize", "memory")
+    assert report["report"].count("\n") == 3, "the layers were judged, with nothing to remark"
+
+
 def test_a_fault_is_named_in_a_late_turn_of_a_loop(plant, verify):
     m = Model()
     x = m.MatMul(m.input("x", [5, 1, 4]), m.weight(4, 4), name="before")

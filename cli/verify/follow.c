@@ -122,6 +122,16 @@ static difference judge(const follower *self, const checkpoint *point, nw_tensor
     return is_acl || is_rounded ? compare(got, want, self->of->tolerance, 1) : exact;
 }
 
+/* Elements that the program left out are taken as right. */
+static nw_tensor completed(nw_job *job, const turn *seen, const nw_tensor *want) {
+    size_t size = (size_t)nw_dtypes[want->type.dtype].size;
+    char *data = nw_duplicate(job, seen->data, nw_type_bytes(&want->type));
+    for (int i = nw_shape_count(&want->type.shape); i-- > 0;)
+        if (!seen->is_written[i])
+            memcpy(data + i * size, (const char *)want->data + i * size, size);
+    return (nw_tensor){want->type, data};
+}
+
 static void after_step(void *state, const nw_span *span) {
     follower *self = state;
     const nw_step *step = &self->program->steps.items[span->step];
@@ -133,8 +143,9 @@ static void after_step(void *state, const nw_span *span) {
         return;
     const nw_view *view = &step->output;
     void *own = nw_context_place(self->context, view, NULL);
-    nw_tensor got = {point->node->output->type, seen->items[point->turn++]};
-    nw_tensor want = {got.type, gathered(self->of->job, own, view->dtype, &view->layout)};
+    nw_job *job = self->of->job;
+    nw_tensor want = {point->node->output->type, gathered(job, own, view->dtype, &view->layout)};
+    nw_tensor got = completed(job, &seen->items[point->turn++], &want);
     difference found = judge(self, point, got, want);
     self->result.compared[step->value - 1] = true;
     if (!agrees(&found)) {

@@ -88,13 +88,18 @@ static _Noreturn void refuse_records(nw_job *job) {
     nw_fail(job, "the program's record of its steps is damaged");
 }
 
+typedef struct {
+    char *data;
+    bool *is_written;
+} open_turn;
+
 /* The steps of a stream take turns, and its threads come in any order. But one group is done before
  * the next starts, so a change of group shows that a loop has come round. */
 turns *read_records(const verification *self, nw_bytes records) {
     nw_job *job = self->job;
     const nw_program *program = self->model.program;
     turns *by_step = NW_NEW_ARRAY(job, turns, program->steps.count);
-    char **open = NW_NEW_ARRAY(job, char *, program->steps.count);
+    open_turn *open = NW_NEW_ARRAY(job, open_turn, program->steps.count);
     nw_step_group group = {0};
     for (size_t at = 0; at < records.size;) {
         heading head;
@@ -117,11 +122,14 @@ turns *read_records(const verification *self, nw_bytes records) {
             (records.size - at) / size < (size_t)head.count)
             refuse_records(job);
         group = step->group;
-        if (!open[head.step]) {
-            open[head.step] = nw_allocate(job, (size_t)count, size);
-            NW_PUSH(job, by_step[head.step], open[head.step]);
+        open_turn *now = &open[head.step];
+        if (!now->data) {
+            *now =
+                (open_turn){nw_allocate(job, (size_t)count, size), NW_NEW_ARRAY(job, bool, count)};
+            NW_PUSH(job, by_step[head.step], (turn){now->data, now->is_written});
         }
-        memcpy(open[head.step] + head.first * size, records.data + at, head.count * size);
+        memcpy(now->data + head.first * size, records.data + at, head.count * size);
+        memset(now->is_written + head.first, true, (size_t)head.count);
         at += head.count * size;
     }
     return by_step;

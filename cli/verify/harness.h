@@ -11,8 +11,13 @@
 /* It includes NAME_main.c. With the hook on, it writes the file `records`. */
 const char *harness_source(const verification *self, const char *records);
 
-/* The elements of a value, dense, for each time that it was computed. */
-typedef NW_LIST(const void *) turns;
+/* The elements of a value, dense, as they were computed one time. */
+typedef struct {
+    const void *data;
+    const bool *is_written; /* For each, since a stream skips rows that nothing reads. */
+} turn;
+
+typedef NW_LIST(turn) turns;
 
 /* What each step wrote, by its index. */
 turns *read_records(const verification *self, nw_bytes records);

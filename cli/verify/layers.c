@@ -5,6 +5,8 @@
 #include "import/names.h"
 #include "trial.h"
 
+#include <string.h>
+
 typedef struct {
     const verification *of;
     tensors outputs;
@@ -49,8 +51,11 @@ static tensors probe_with_outputs(examination *self) {
     for (int i = 0; i < shown.count; i++) {
         int index = self->outputs.count + i;
         nw_type type = nw_view_type(&probe->outputs.items[index].view);
-        if (nw_type_equal(&type, &outputs.items[index].type))
-            NW_PUSH(job, self->seen[shown.items[i]], outputs.items[index].data);
+        if (!nw_type_equal(&type, &outputs.items[index].type))
+            nw_fail(job, "an output of the program has the wrong type");
+        size_t count = (size_t)nw_shape_count(&type.shape);
+        const bool *all = memset(NW_NEW_ARRAY(job, bool, count), true, count);
+        NW_PUSH(job, self->seen[shown.items[i]], (turn){outputs.items[index].data, all});
     }
     return outputs;
 }
@@ -125,12 +130,15 @@ static turns seen_as(const examination *self, const nw_value *value) {
         return self->seen[value->id];
     nw_layout layout = nw_layout_dense(&node->inputs[0]->type.shape);
     node->op->view(node, &layout);
+    nw_job *job = self->of->job;
     nw_dtype dtype = value->type.dtype;
     turns sources = seen_as(self, node->inputs[0]), views = {0};
     NW_FOR_EACH (source, sources) {
         const char *start =
-            (const char *)*source + (ptrdiff_t)layout.offset * nw_dtypes[dtype].size;
-        NW_PUSH(self->of->job, views, gathered(self->of->job, start, dtype, &layout));
+            (const char *)source->data + (ptrdiff_t)layout.offset * nw_dtypes[dtype].size;
+        NW_PUSH(job, views,
+                (turn){gathered(job, start, dtype, &layout),
+                       gathered(job, source->is_written + layout.offset, NW_BOOL, &layout)});
     }
     return views;
 }
