@@ -1,5 +1,7 @@
 #include "arguments.h"
 
+#include "base/suggest.h"
+
 #include <getopt.h>
 #include <string.h>
 
@@ -15,24 +17,40 @@ static nw_option option_with_code(int code) {
     return id;
 }
 
-/* `word` is the argument that getopt_long() stopped at. */
-static _Noreturn void reject_option(nw_request *asked, int code, const char *word) {
-    nw_job *job = asked->job;
-    nw_option id = option_with_code(optopt);
-    if (code == LACKS_VALUE)
-        NW_MISUSE(asked->job, "%s needs a value: %s", nw_option_spelling(job, id),
-                  nw_options[id].value);
-    if (id < NW_OPTION_COUNT)
-        NW_MISUSE(asked->job, "%s takes no value", nw_option_spelling(job, id));
+static _Noreturn void reject_unknown(const invocation *call, const char *name) {
+    nw_job *job = call->asked.job;
+    nw_names taken = {0};
+    for (nw_option id = 0; id < NW_OPTION_COUNT; id++)
+        if (nw_options[id].takers & (call->command ? call->command->taker : NW_FOR_COMMANDS))
+            NW_PUSH(job, taken, nw_option_spelling(job, id));
+    NW_MISUSE(job, "there is no option '%s'%s", nw_printable(job, name),
+              nw_suggestion(job, name, taken));
+}
+
+/* `word` is the argument that getopt_long() stopped at. That function takes any start of a name,
+ * which is refused here, since a script that used one would break when an option is added. */
+static nw_option checked_option(const invocation *call, int code, const char *word) {
+    nw_job *job = call->asked.job;
+    nw_option id = option_with_code(code == LACKS_VALUE || code == NOT_UNDERSTOOD ? optopt : code);
     const char *name = nw_format(job, "%.*s", (int)strcspn(word, "="), word);
-    NW_MISUSE(asked->job, "there is no option '%s'", nw_printable(job, name));
+    if (id == NW_OPTION_COUNT || (word[1] == '-' && strcmp(name, nw_option_spelling(job, id)) != 0))
+        reject_unknown(call, name);
+    if (code == LACKS_VALUE)
+        NW_MISUSE(job, "%s needs a value: %s", nw_option_spelling(job, id), nw_options[id].value);
+    if (code == NOT_UNDERSTOOD)
+        NW_MISUSE(job, "%s takes no value", nw_option_spelling(job, id));
+    return id;
 }
 
 static const command_info *command_named(nw_request *asked, const char *name) {
-    for (int i = 0; commands[i].name; i++)
+    nw_names names = {0};
+    for (int i = 0; commands[i].name; i++) {
         if (strcmp(commands[i].name, name) == 0)
             return &commands[i];
-    NW_MISUSE(asked->job, "there is no command '%s'", nw_printable(asked->job, name));
+        NW_PUSH(asked->job, names, commands[i].name);
+    }
+    NW_MISUSE(asked->job, "there is no command '%s'%s", nw_printable(asked->job, name),
+              nw_suggestion(asked->job, name, names));
 }
 
 static void take_operand(invocation *call, const char *word) {
@@ -70,11 +88,10 @@ static void read_arguments(invocation *call) {
         int code = getopt_long(call->argc, call->argv, letters.chars, named, NULL);
         if (code == -1)
             break;
-        if (code == LACKS_VALUE || code == NOT_UNDERSTOOD)
-            reject_option(asked, code, call->argv[position]);
         if (code != OPERAND) {
-            nw_give_option(asked, option_with_code(code), optarg);
-            in_expect = option_with_code(code) == NW_OPTION_EXPECT && asked->model;
+            nw_option id = checked_option(call, code, call->argv[position]);
+            nw_give_option(asked, id, optarg);
+            in_expect = id == NW_OPTION_EXPECT && asked->model;
         } else if (in_expect) {
             nw_give_option(asked, NW_OPTION_EXPECT, optarg);
         } else {

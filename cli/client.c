@@ -1,6 +1,8 @@
 #include "client.h"
 
 #include "commands.h"
+#include "library/setup.h"
+#include "progress.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -16,11 +18,12 @@ void check(nw_job *job, nnweld_status status) {
 
 static void free_setup(void *setup) { nnweld_setup_free(setup); }
 
-const nnweld_setup *setup_for(nw_job *job) {
+nnweld_setup *setup_for(nw_job *job) {
     nnweld_setup *setup;
     check(job, nnweld_setup_new(&setup));
     nw_defer(job, free_setup, setup);
     nnweld_setup_listen(setup, job->on_notice, job->listener);
+    setup->on_progress = job->on_progress;
     return setup;
 }
 
@@ -38,6 +41,7 @@ const char *const *options_for(const nw_request *asked, int taker) {
 }
 
 int print_report(void *cause, const char *text, size_t size) {
+    progress_hide();
     bool done = fwrite(text, 1, size, stdout) == size && fflush(stdout) == 0;
     return *(int *)cause = done ? 0 : errno;
 }

@@ -8,8 +8,8 @@
 /* Fails with the library's message, unless the status is good. */
 void check(nw_job *job, nnweld_status status);
 
-/* It passes notices on to the job, and goes with it. */
-const nnweld_setup *setup_for(nw_job *job);
+/* It passes notices and stages on to the job, and goes with it. */
+nnweld_setup *setup_for(nw_job *job);
 
 /* Those of the request's options that a taker takes, as the library wants them. */
 const char *const *options_for(const nw_request *asked, int taker);

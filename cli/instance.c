@@ -2,18 +2,23 @@
 
 #include "client.h"
 #include "driver/trace.h"
+#include "image/image.h"
+#include "library/setup.h"
 
 static void free_context(void *context) { nnweld_context_free(context); }
 
 instance instance_new(nw_request *asked, input_filler *fill) {
     nw_job *job = asked->job;
     nnweld_model *model;
-    check(job, nnweld_load(setup_for(job), asked->model, options_for(asked, NW_FOR_LOAD), &model));
+    nnweld_setup *setup = setup_for(job);
+    setup->adapter = image_adapter_new(asked);
+    check(job, nnweld_load(setup, asked->model, options_for(asked, NW_FOR_LOAD), &model));
     nnweld_context *context;
     nnweld_status status = nnweld_context_new(model, &context);
     nnweld_model_free(model);
     check(job, status);
     nw_defer(job, free_context, context);
+    check_image_options_used(setup->adapter, asked);
 
     job->file = nw_printable(job, asked->model);
     instance made = {job, context, nw_program_behind(context), nw_context_behind(context)};
@@ -33,6 +38,7 @@ void instance_run(const instance *model) { check(model->job, nnweld_run(model->h
 void instance_run_traced(const instance *model, nw_request *asked) {
     const char *path = nw_value_of(asked, NW_OPTION_TRACE);
     const nw_trace *trace = path ? nw_trace_start(model->job, model->context) : NULL;
+    nw_announce(model->job, "running the model");
     instance_run(model);
     if (!trace)
         return;

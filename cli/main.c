@@ -1,8 +1,9 @@
-/* The nnweld command. This file alone prints messages, and chooses the exit status. */
+/* The nnweld command. This file prints its messages, and chooses the exit status. */
 #include "arguments.h"
 #include "base/os.h"
 #include "client.h"
 #include "help.h"
+#include "progress.h"
 
 #include <stdio.h>
 
@@ -10,7 +11,9 @@ enum { STATUS_DONE, STATUS_FAILED, STATUS_MISUSED };
 
 static void print_message(void *listener, const char *message) {
     (void)listener;
+    const char *stage = progress_hide();
     fprintf(stderr, "nnweld: %s\n", message);
+    progress_show(stage);
 }
 
 static void perform(nw_job *job, void *argument) {
@@ -29,9 +32,10 @@ static void perform(nw_job *job, void *argument) {
 
 int main(int argc, char **argv) {
     nw_os_survive_failed_writes();
-    nw_job job = {.on_notice = print_message};
+    nw_job job = {.on_notice = print_message, .on_progress = progress_show};
     invocation call = {.argc = argc, .argv = argv};
     bool done = nw_job_try(&job, perform, &call);
+    progress_hide();
     nw_job_release(&job);
     if (done)
         return STATUS_DONE;

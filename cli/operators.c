@@ -1,4 +1,5 @@
 /* nnweld operators: what each importer reads. */
+#include "base/suggest.h"
 #include "commands.h"
 #include "emit/report/columns.h"
 #include "import/catalog.h"
@@ -26,6 +27,7 @@ void operators_command(nw_request *asked) {
         nw_columns_print(&asked->out, &table);
     }
     if (asked->out.size == 0)
-        NW_MISUSE(asked->job, "there is no format %s; name one of %s", nw_quote(job, asked->model),
+        NW_MISUSE(asked->job, "there is no format %s%s; name one of %s",
+                  nw_quote(job, asked->model), nw_suggestion(job, asked->model, formats),
                   nw_quote_all(job, formats));
 }

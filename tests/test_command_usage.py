@@ -11,6 +11,7 @@ from support import PROGRAM, ROOT, nnweld, save_inputs
 from support.samples import small_network
 
 COMMANDS = ["compile", "run", "bench", "inspect", "verify"]
+IMAGE_OPTIONS = ["--mean", "--std", "--pixels", "--bgr", "--layout", "--resize"]
 
 
 @pytest.fixture
@@ -49,12 +50,13 @@ def test_help_of_a_command_lists_its_own_options() -> None:
     assert common >= {"--shape", "--dim", "--const", "--output", "--target", "-O0"}
     assert {command: listed - common for command, listed in options.items()} == {
         "compile": {"-o", "--name", "--weights", "--main", "--depfile"},
-        "run": {"-o", "--format", "--trace"},
-        "bench": {"--seconds", "--profile", "--json", "--trace"},
+        "run": {"-o", "--format", "--trace", "--labels", *IMAGE_OPTIONS},
+        "bench": {"--seconds", "--profile", "--json", "--trace", *IMAGE_OPTIONS},
         "inspect": {"--seconds", "--profile", "--json", "--html", "--dot"},
         "verify": {
             *("-o", "--name", "--weights", "--main", "--json"),
             *("--expect", "--runner", "--seed", "--tolerance"),
+            *IMAGE_OPTIONS,
         },
     }
 

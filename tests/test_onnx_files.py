@@ -132,7 +132,8 @@ def test_a_model_and_its_data_may_be_links_into_one_folder(tmp_path: Path) -> No
     [
         (None, "No such file or directory; check the path"),
         (b"", "the file is empty; download"),
-        (b"<!DOCTYPE html>\n<html>Not found</html>", "not a model that nnweld reads; check"),
+        (b"<!DOCTYPE html>\n<html>Not found</html>", "an HTML page"),
+        (b"Not found", "not a model that nnweld reads; check"),
         (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
         (b"PK\x03\x04archive/data.pkl", "export the model to ONNX"),
         (numpy_helper.from_array(VALUES).SerializeToString(), "not a model that nnweld reads"),

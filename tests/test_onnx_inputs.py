@@ -92,13 +92,11 @@ def test_options_that_do_not_fit(options: str, message: str) -> None:
         ("good.npy c=good.npy", "'c', which is not an input; the model's inputs are: 'a', 'b'"),
         ("a=good.npy a=good.npy", "input 'a' is given twice"),
         ("good.npy wide.npy", "'wide.npy' holds float32[2x4]; give a tensor of the shape ?x3"),
-        ("double.npy good.npy", "'double.npy' holds float64[2x3]; convert it to float32"),
     ],
 )
 def test_files_that_do_not_fit(tmp_path: Path, arguments: str, message: str) -> None:
     np.save(tmp_path / "good.npy", np.zeros((2, 3), np.float32))
     np.save(tmp_path / "wide.npy", np.zeros((2, 4), np.float32))
-    np.save(tmp_path / "double.npy", np.zeros((2, 3)))
     model = declaring(a=[None, 3], b=[None, 3]).save(tmp_path / "m.onnx")
     [line] = nnweld("run", model, *arguments.split(), status=1, cwd=tmp_path).stderr.splitlines()
     assert message in line

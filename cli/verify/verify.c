@@ -1,5 +1,6 @@
 #include "../client.h"
 #include "../commands.h"
+#include "../image/image.h"
 #include "driver/reading.h"
 #include "driver/tasks.h"
 #include "layers.h"
@@ -49,6 +50,7 @@ static void build_model(verification *self) {
     nw_request *asked = self->asked;
     self->emit = nw_read_emit_options(asked);
     self->emit.with_main = true;
+    asked->adapter = image_adapter_new(asked);
     self->build = nw_read_code_options(asked);
     choose_tools(self);
     onlooker watching = {self, self->build.passes};
@@ -56,6 +58,7 @@ static void build_model(verification *self) {
     self->build.passes.state = &watching;
     self->model = nw_build(self->job, &self->build);
     self->build.passes = watching.others;
+    check_image_options_used(asked->adapter, asked);
 
     const nw_program *program = self->model.program;
     bool repeats = program->states.count > 0 && !program->target->library &&

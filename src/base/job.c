@@ -93,6 +93,11 @@ void nw_notice(nw_job *job, const char *format, ...) {
         job->on_notice(job->listener, message);
 }
 
+void nw_announce(const nw_job *job, const char *stage) {
+    if (job->on_progress)
+        job->on_progress(stage);
+}
+
 static size_t padding_to(const char *address, size_t alignment) {
     return -(uintptr_t)address % alignment;
 }

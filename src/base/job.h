@@ -25,7 +25,8 @@ typedef struct {
 
     void (*on_notice)(void *listener, const char *message); /* May be NULL. */
     void *listener;
-    nw_shelf *shelf; /* See shelf.h. May be NULL. */
+    void (*on_progress)(const char *stage); /* May be NULL. */
+    nw_shelf *shelf;                        /* See shelf.h. May be NULL. */
 
     char error[NW_ERROR_BYTES];
     bool misused; /* Whether the error is bad usage, and not work that failed. */
@@ -48,6 +49,9 @@ void nw_defer(nw_job *job, void (*call)(void *argument), void *argument);
 /* Write the cause and then, after a semicolon, the remedy. No capital and no full stop. */
 _Noreturn void nw_fail(nw_job *job, const char *format, ...) NW_PRINTF(2);
 void nw_notice(nw_job *job, const char *format, ...) NW_PRINTF(2);
+
+/* Says what the work does from now on, in a few words that are a literal. */
+void nw_announce(const nw_job *job, const char *stage);
 
 #define NW_MISUSE(job, ...) ((job)->misused = true, nw_fail(job, __VA_ARGS__))
 

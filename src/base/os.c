@@ -139,6 +139,15 @@ void *nw_os_enter_c_locale(void) {
 
 void nw_os_leave_c_locale(void *entered) { freelocale(uselocale(entered)); }
 
+bool nw_os_has_terminal(void) {
+    pid_t foreground = tcgetpgrp(STDERR_FILENO);
+    return isatty(STDERR_FILENO) && (foreground <= 0 || foreground == getpgrp());
+}
+
+void nw_os_sleep(int milliseconds) {
+    nanosleep(&(struct timespec){milliseconds / 1000, milliseconds % 1000 * 1000000L}, NULL);
+}
+
 double nw_os_seconds(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);

@@ -61,6 +61,11 @@ nw_os_function *nw_os_find_function(void *library, const char *name);
 void *nw_os_enter_c_locale(void);
 void nw_os_leave_c_locale(void *entered);
 
+/* Whether standard error is a terminal that no other job has in the foreground. */
+bool nw_os_has_terminal(void);
+
+void nw_os_sleep(int milliseconds);
+
 /* Seconds on a clock that never steps back. */
 double nw_os_seconds(void);
 

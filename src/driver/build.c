@@ -8,7 +8,9 @@
 #include "plan/schedule.h"
 
 static nw_program *planned(nw_graph *graph, nw_lower_options options, size_t most_bytes) {
+    nw_announce(graph->job, "packing the weights");
     nw_program *program = nw_lower(graph, &options);
+    nw_announce(graph->job, "planning the memory");
     if (options.saves_memory)
         return nw_fit(graph->job, program, most_bytes);
     if (!options.target->library) /* It has threads of its own, and runs whole layers. */
@@ -62,9 +64,11 @@ nw_model nw_build(nw_job *job, nw_build_options *options) {
         prefer_library(job, options);
     if (options->device) /* A wrong one is refused even if no step would reach it. */
         nw_backend_opencl.device->require(job, options->device);
+    nw_announce(job, "reading the model");
     nw_graph *graph = nw_import(job, &options->import);
     if (options->passes.after_pass)
         options->passes.after_pass("import", graph, options->passes.state);
+    nw_announce(job, "optimizing the graph");
     nw_optimize(graph, &options->passes);
     const nw_backend **wishes = options->places_automatically
                                     ? nw_place_automatically(graph, options)

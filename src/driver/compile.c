@@ -42,6 +42,7 @@ nw_build_options nw_read_code_options(nw_request *asked) {
 
 void nw_emit_code(nw_job *job, const nw_program *program, const nw_emit_options *options,
                   nw_files *files) {
+    nw_announce(job, "writing the code");
     (program->target->library ? nw_emit_acl : nw_emit_c)(job, program, options, files);
 }
 

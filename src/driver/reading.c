@@ -2,8 +2,10 @@
 
 #include "backend/backends.h"
 #include "base/shelf.h"
+#include "base/suggest.h"
 #include "emit/report/report.h"
 #include "graph/print.h"
+#include "import/feed.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -69,17 +71,19 @@ static nw_feedback read_feedback(nw_request *asked, const char *word) {
 }
 
 /* Both a name and a path may hold '='. The path is the longest ending that exists. */
-static nw_feed read_named_feed(nw_job *job, const char *word) {
+static nw_feed read_named_feed(nw_job *job, const char *word, nw_adapter *adapter) {
     for (const char *at = strchr(word, '='); at; at = strchr(at + 1, '='))
-        if (at != word && nw_find_file(job, at + 1))
-            return (nw_feed){text_before(job, word, at), at + 1, nw_import_tensor(job, at + 1)};
+        if (at != word && nw_find_file(job, at + 1)) {
+            nw_feed feed = nw_read_feed(job, at + 1, adapter);
+            feed.input = text_before(job, word, at);
+            return feed;
+        }
     nw_fail(job, "'%s' names no file that exists; check the path", nw_printable(job, word));
 }
 
-static nw_feed read_feed(nw_job *job, const char *word) {
-    if (strchr(word, '=') && !nw_find_file(job, word))
-        return read_named_feed(job, word);
-    return (nw_feed){NULL, word, nw_import_tensor(job, word)};
+static nw_feed read_feed(nw_job *job, const char *word, nw_adapter *adapter) {
+    bool is_named = strchr(word, '=') && !nw_find_file(job, word);
+    return (is_named ? read_named_feed : nw_read_feed)(job, word, adapter);
 }
 
 static nw_import_options read_import_options(nw_request *asked) {
@@ -98,10 +102,10 @@ static nw_import_options read_import_options(nw_request *asked) {
         if (!strchr(*word + 1, '='))
             nw_reject_value(asked, NW_OPTION_CONST, *word,
                             "a name and a file, as in rate=rate.npy");
-        NW_PUSH(job, import.constants, read_named_feed(job, *word));
+        NW_PUSH(job, import.constants, read_named_feed(job, *word, NULL));
     }
     NW_FOR_EACH (word, asked->values[NW_OPTION_INPUT])
-        NW_PUSH(job, import.feeds, read_feed(job, *word));
+        NW_PUSH(job, import.feeds, read_feed(job, *word, asked->adapter));
     return import;
 }
 
@@ -121,13 +125,22 @@ int nw_read_most_plans(nw_request *asked) {
     return count;
 }
 
+static nw_names backend_names(nw_job *job) {
+    nw_names names = nw_option_choices(job, NW_OPTION_BACKEND);
+    names.count--; /* The last is "auto". */
+    return names;
+}
+
 /* A node's name may hold an equals sign, and a back end's does not. */
 static nw_place_rule read_place_rule(nw_request *asked, const char *word) {
     const char *sign = strrchr(word, '=');
     const nw_backend *backend = sign && sign > word ? nw_backend_named(sign + 1) : NULL;
     if (!backend)
-        nw_reject_value(asked, NW_OPTION_PLACE, word,
-                        "an operator or a node and a back end, as in Conv=opencl");
+        NW_MISUSE(
+            asked->job,
+            "--place takes an operator or a node and a back end, as in Conv=opencl, not '%s'%s",
+            nw_printable(asked->job, word),
+            nw_suggestion(asked->job, sign ? sign + 1 : "", backend_names(asked->job)));
     return (nw_place_rule){nw_format(asked->job, "%.*s", (int)(sign - word), word), backend};
 }
 

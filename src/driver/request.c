@@ -1,5 +1,7 @@
 #include "driver/request.h"
 
+#include "base/suggest.h"
+
 #include <string.h>
 
 nw_request nw_request_new(nw_job *job) {
@@ -21,8 +23,9 @@ bool nw_value_is(const nw_request *asked, nw_option id, const char *choice) {
 }
 
 void nw_reject_value(nw_request *asked, nw_option id, const char *value, const char *wanted) {
-    NW_MISUSE(asked->job, "%s takes %s, not '%s'", nw_option_spelling(asked->job, id), wanted,
-              nw_printable(asked->job, value));
+    NW_MISUSE(asked->job, "%s takes %s, not '%s'%s", nw_option_spelling(asked->job, id), wanted,
+              nw_printable(asked->job, value),
+              nw_suggestion(asked->job, value, nw_option_choices(asked->job, id)));
 }
 
 void nw_write_text_file(nw_request *asked, const char *path, const nw_text *text) {
@@ -53,16 +56,21 @@ void nw_give_option(nw_request *asked, nw_option id, const char *value) {
 }
 
 static nw_option option_named(nw_job *job, const char *name, int taker) {
+    nw_names taken = {0};
     for (nw_option id = 0; id < NW_OPTION_COUNT; id++) {
+        /* Those that even a list takes are about the command itself. */
+        bool is_taken = nw_options[id].takers & taker && !(nw_options[id].takers & NW_FOR_LISTS);
+        if (is_taken)
+            NW_PUSH(job, taken, nw_option_name(job, id));
         if (strcmp(nw_option_name(job, id), name) != 0)
             continue;
-        /* Those that even a list takes are about the command itself. */
-        if (!(nw_options[id].takers & taker) || nw_options[id].takers & NW_FOR_LISTS)
+        if (!is_taken)
             NW_MISUSE(job, "'%s' is not an option of this function", name);
         return id;
     }
     NW_MISUSE(job, "there is no option '%s'%s", nw_printable(job, name),
-              *name == '-' ? "; leave out the dashes, as in 'threads=2'" : "");
+              *name == '-' ? "; leave out the dashes, as in 'threads=2'"
+                           : nw_suggestion(job, name, taken));
 }
 
 void nw_give_options(nw_request *asked, const char *const *words, int taker) {

@@ -5,12 +5,13 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "driver/options.h"
-#include "graph/custom.h"
+#include "import/import.h"
 
 typedef struct {
     nw_job *job;
     const char *model;
     const nw_custom_operator *operators;
+    nw_adapter *adapter;              /* May be NULL. */
     nw_names values[NW_OPTION_COUNT]; /* One each time that the option is given. */
 
     /* Neither reaches the user unless all the work succeeds. */

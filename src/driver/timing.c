@@ -104,7 +104,9 @@ nw_timing nw_time_runs(const nw_runner *model, double seconds, bool profile) {
     int step_count = model->program->steps.count;
     samples whole = {0};
     samples *steps = NW_NEW_ARRAY(model->job, samples, step_count);
+    nw_announce(model->job, "warming up");
     int64_t batch = warm_up(model, seconds);
+    nw_announce(model->job, "measuring");
     double end = nw_os_seconds() + seconds;
     do {
         sample_whole(model, batch, &whole);

@@ -51,6 +51,9 @@ static const char *parse_string(parser *p) {
 static void parse_type(parser *p) {
     const char *descr = accept(p, "[") ? "records" : parse_string(p);
     const char *code = descr + strspn(descr, "<>|=");
+    if (*code == 'O')
+        nw_fail(p->job, "the array holds pickled Python objects, such as a dict or ragged lists; "
+                        "save one array of numbers to a file");
     if (strlen(code) != 2 || !strchr("fiubV", code[0]) || !strchr("1248", code[1]))
         nw_fail(p->job, "the array holds '%s', not plain numbers; convert it with astype()",
                 nw_printable(p->job, descr));
@@ -153,8 +156,11 @@ nw_npy nw_npy_read(nw_job *job, nw_bytes file) {
         fail_cut(job);
     if (p.array.data.size > data_bytes(&p.array))
         nw_fail(job, "more bytes follow the array; save one array to a file");
-    if (p.big_endian || p.column_major)
+    if (p.big_endian || p.column_major) {
         p.array.data.data = reordered(&p);
+        nw_notice(job, "the array is converted from %s%s%s", p.column_major ? "Fortran order" : "",
+                  p.column_major && p.big_endian ? " and " : "", p.big_endian ? "big-endian" : "");
+    }
     return p.array;
 }
 

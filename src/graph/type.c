@@ -118,3 +118,20 @@ int64_t nw_tensor_integer(const nw_tensor *tensor, int index) {
         return nw_truncate(nw_tensor_real(tensor, index));
     return nw_load_integer(tensor->type.dtype, tensor->data, index);
 }
+
+const char *nw_element_text(nw_job *job, const nw_tensor *tensor, int index) {
+    switch (nw_dtypes[tensor->type.dtype].kind) {
+    case NW_SIGNED: return nw_format(job, "%" PRId64, nw_tensor_integer(tensor, index));
+    case NW_UNSIGNED: return nw_format(job, "%" PRIu64, (uint64_t)nw_tensor_integer(tensor, index));
+    case NW_LOGICAL: return nw_tensor_integer(tensor, index) ? "true" : "false";
+    default: return nw_format(job, "%g", nw_tensor_real(tensor, index));
+    }
+}
+
+const char *nw_position_text(nw_job *job, const nw_shape *shape, int index) {
+    nw_text text = nw_text_new(job);
+    for (int axis = 0; axis < shape->rank; axis++)
+        nw_text_print(&text, "%s%d", axis ? "," : "",
+                      index / nw_shape_span(shape, axis + 1, shape->rank) % shape->dims[axis]);
+    return text.chars;
+}

@@ -78,4 +78,8 @@ const char *nw_type_text(nw_job *job, const nw_type *type);
 double nw_tensor_real(const nw_tensor *tensor, int index);
 int64_t nw_tensor_integer(const nw_tensor *tensor, int index);
 
+/* An element for people to read, and its place, as in "0,3,1". */
+const char *nw_element_text(nw_job *job, const nw_tensor *tensor, int index);
+const char *nw_position_text(nw_job *job, const nw_shape *shape, int index);
+
 #endif

@@ -4,6 +4,7 @@
 #include "graph/rewrite.h"
 #include "import/caffe/caffe.h"
 #include "import/caffe2/caffe2.h"
+#include "import/lookalike.h"
 #include "import/onnx/onnx.h"
 #include "import/source.h"
 #include "import/specialize.h"
@@ -30,7 +31,7 @@ static const format formats[] = {
 };
 
 static _Noreturn void refuse_foreign(nw_job *job, nw_bytes file) {
-    nw_refuse_lookalike(job, file);
+    nw_refuse_lookalike(job, file, NW_WANTS_MODEL);
     nw_text known = nw_text_new(job);
     for (int i = 0; i < NW_COUNT_OF(formats); i++)
         nw_text_print(&known, "%s%s", i > 0 ? " or " : "", formats[i].name);
@@ -56,9 +57,15 @@ static void read_model(nw_graph *graph, void *context) {
     self->format->import(graph, self->file, self->options);
 }
 
+/* A SavedModel's folder stands for its file, so that the refusal says what it is. */
+static const char *model_file(nw_job *job, const char *path) {
+    const char *saved_model = nw_format(job, "%s/saved_model.pb", path);
+    return nw_has_companion(job, path, saved_model) ? saved_model : nw_nnpackage_model(job, path);
+}
+
 nw_graph *nw_import(nw_job *job, nw_import_options *options) {
     const char *outer_file = job->file;
-    nw_bytes file = nw_open_source(job, nw_nnpackage_model(job, options->path));
+    nw_bytes file = nw_open_source(job, model_file(job, options->path));
     const format *found = format_of(job, file);
     if (options->params_path && !found->has_params_file)
         nw_fail(job, "%s models name their own weights; leave out --params", found->name);

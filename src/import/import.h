@@ -2,6 +2,7 @@
 #ifndef NW_IMPORT_IMPORT_H
 #define NW_IMPORT_IMPORT_H
 
+#include "base/os.h"
 #include "graph/custom.h"
 
 typedef struct {
@@ -14,11 +15,17 @@ typedef struct {
     int size;
 } nw_fixed_dim;
 
+typedef struct nw_adapter nw_adapter; /* See feed.h. */
+
 /* A tensor that the user gave for an input. */
 typedef struct {
     const char *input; /* NULL: the next in the model's order. Importing fills it in. */
     const char *file;  /* For messages. */
     nw_tensor tensor;
+
+    nw_adapter *adapter; /* Makes the tensor from the content, while importing. May be NULL. */
+    nw_bytes content;
+    const void *decoded; /* What the adapter keeps between its calls. */
 } nw_feed;
 
 /* An output that is the value of an input in the next run. */

@@ -1,9 +1,9 @@
 #include "import/ports.h"
 
+#include "base/suggest.h"
+#include "import/feed.h"
 #include "import/names.h"
-#include "import/quantized.h"
 
-#include <math.h>
 #include <string.h>
 
 typedef struct {
@@ -56,7 +56,7 @@ static const char *pattern_text(nw_job *job, const nw_shape *shape, const char *
     return text.chars;
 }
 
-static const char *declared_text(nw_job *job, const nw_declared *declared) {
+const char *nw_declared_text(nw_job *job, const nw_declared *declared) {
     return nw_format(job, "%s[%s]", nw_dtypes[declared->dtype].name,
                      pattern_text(job, &declared->shape, "?"));
 }
@@ -64,8 +64,9 @@ static const char *declared_text(nw_job *job, const nw_declared *declared) {
 static input *input_named(settlement *s, const char *name, const char *asker) {
     int index = nw_names_find(s->names, name);
     if (index < 0)
-        nw_fail(s->job, "%s names %s, which is not an input; the model's inputs are: %s", asker,
-                nw_quote(s->job, name), nw_quote_all(s->job, s->names));
+        nw_fail(s->job, "%s names %s, which is not an input%s; the model's inputs are: %s", asker,
+                nw_quote(s->job, name), nw_suggestion(s->job, name, s->names),
+                nw_quote_all(s->job, s->names));
     return &s->inputs.items[index];
 }
 
@@ -95,10 +96,11 @@ static void apply_dims(settlement *s, const nw_import_options *options) {
     NW_FOR_EACH (dim, options->dims) {
         const char *quoted = nw_quote(s->job, dim->name);
         if (nw_names_find(known, dim->name) < 0)
-            nw_fail(s->job,
-                    "--dim names %s, which no input has; use --shape, or one of the model's named "
-                    "dimensions: %s",
-                    quoted, nw_quote_all(s->job, known));
+            nw_fail(
+                s->job,
+                "--dim names %s, which no input has%s; use --shape, or one of the model's named "
+                "dimensions: %s",
+                quoted, nw_suggestion(s->job, dim->name, known), nw_quote_all(s->job, known));
         if (nw_names_find(given, dim->name) >= 0)
             nw_fail(s->job, "--dim names %s twice; give it once", quoted);
         NW_PUSH(s->job, given, dim->name);
@@ -111,30 +113,10 @@ static void apply_shapes(settlement *s, const nw_import_options *options) {
         nw_declared *declared = &input_named(s, fixed->input, "--shape")->declared;
         if (!admits(&declared->shape, &fixed->shape))
             nw_fail(s->job, "input %s is %s, but --shape gives %s; change only open dimensions",
-                    nw_quote(s->job, declared->name), declared_text(s->job, declared),
+                    nw_quote(s->job, declared->name), nw_declared_text(s->job, declared),
                     nw_shape_text(s->job, &fixed->shape));
         declared->shape = fixed->shape;
     }
-}
-
-static void quantize_feed(nw_job *job, const nw_declared *declared, nw_feed *feed) {
-    nw_graph *scratch = nw_graph_new(job);
-    nw_quantized_type to = {declared->dtype, .quantization = declared->quantization};
-    nw_value *reals = nw_constant(scratch, feed->tensor.type, feed->tensor.data);
-    nw_tensor integers =
-        nw_constant_tensor(nw_quantize(scratch, nw_cast(scratch, reals, NW_F32), to));
-    double scale = to.quantization.scale;
-    int count = nw_shape_count(&integers.type.shape), beyond = 0;
-    for (int i = 0; i < count; i++) {
-        double kept = (nw_tensor_real(&integers, i) - to.quantization.zero_point) * scale;
-        beyond += !(fabs(kept - nw_tensor_real(&feed->tensor, i)) <= scale);
-    }
-    nw_notice(
-        job, "%s holds %s, and is quantized for input %s: %s, scale %.9g, zero point %d%s",
-        nw_quote(job, feed->file), nw_dtypes[feed->tensor.type.dtype].name,
-        nw_quote(job, declared->name), nw_dtypes[to.dtype].name, scale, to.quantization.zero_point,
-        beyond > 0 ? nw_format(job, "; %d of its %d numbers are out of range", beyond, count) : "");
-    feed->tensor = integers;
 }
 
 static void apply_states(settlement *s, const nw_import_options *options) {
@@ -147,7 +129,22 @@ static void apply_states(settlement *s, const nw_import_options *options) {
     }
 }
 
-static void apply_tensor(nw_job *job, input *in, nw_feed *feed) {
+/* False unless that is all that the tensor lacks. */
+static bool add_batch_axis(nw_job *job, const nw_declared *declared, nw_feed *feed) {
+    nw_shape *shape = &feed->tensor.type.shape;
+    if (declared->shape.rank != shape->rank + 1)
+        return false;
+    nw_shape batch = nw_shape_raise(shape, declared->shape.rank);
+    if (!admits(&declared->shape, &batch))
+        return false;
+    nw_notice(job, "%s has no batch axis, and is taken as %s for input %s",
+              nw_quote(job, feed->file), nw_shape_text(job, &batch), nw_quote(job, declared->name));
+    *shape = batch;
+    return true;
+}
+
+/* A constant's value is needed at once, so it cannot wait for the input's quantization. */
+static void apply_tensor(nw_job *job, input *in, nw_feed *feed, bool at_once) {
     nw_declared *declared = &in->declared;
     const nw_type *type = &feed->tensor.type;
     const char *name = nw_quote(job, declared->name), *file = nw_quote(job, feed->file);
@@ -156,15 +153,14 @@ static void apply_tensor(nw_job *job, input *in, nw_feed *feed) {
     if (in->constant || in->feed)
         nw_fail(job, "input %s is given twice, as %s and as %s; give it once", name,
                 nw_quote(job, (in->constant ? in->constant : in->feed)->file), file);
-    bool fits = admits(&declared->shape, &type->shape);
-    bool is_real = nw_dtypes[type->dtype].kind == NW_REAL;
-    if (fits && is_real && declared->quantization.scale != 0)
-        quantize_feed(job, declared, feed);
-    if (!fits || (type->dtype != declared->dtype && !(is_real && declared->may_be_quantized)))
-        nw_fail(job, "input %s is %s, but %s holds %s; %s %s", name, declared_text(job, declared),
-                file, nw_type_text(job, type),
-                fits ? "convert it to" : "give a tensor of the shape",
-                fits ? nw_dtypes[declared->dtype].name : pattern_text(job, &declared->shape, "?"));
+    declared->may_be_quantized &= !(at_once && feed->adapter); /* No second call follows. */
+    nw_adapt_feed(job, declared, feed);
+    if (!admits(&declared->shape, &type->shape) && !add_batch_axis(job, declared, feed))
+        nw_fail(job, "input %s is %s, but %s holds %s; give a tensor of the shape %s", name,
+                nw_declared_text(job, declared), file, nw_type_text(job, type),
+                pattern_text(job, &declared->shape, "?"));
+    if (at_once || !declared->may_be_quantized)
+        nw_convert_feed(job, declared, feed);
     declared->shape = type->shape;
     feed->input = declared->name;
 }
@@ -182,7 +178,7 @@ static void apply_feeds(settlement *s, nw_import_options *options) {
     NW_FOR_EACH (feed, options->feeds)
         if (feed->input) {
             input *in = input_named(s, feed->input, "an argument");
-            apply_tensor(s->job, in, feed);
+            apply_tensor(s->job, in, feed, false);
             in->feed = feed;
         }
     int next = 0;
@@ -192,7 +188,7 @@ static void apply_feeds(settlement *s, nw_import_options *options) {
         while (next < options->feeds.count && options->feeds.items[next].input)
             next++;
         if (next < options->feeds.count)
-            apply_tensor(s->job, in, &options->feeds.items[next]);
+            apply_tensor(s->job, in, &options->feeds.items[next], false);
         else
             NW_PUSH(s->job, missing, in->declared.name);
     }
@@ -229,7 +225,7 @@ static void refuse_open_inputs(const settlement *s) {
         if (!is_open(&declared->shape))
             continue;
         nw_text_print(&which, "%sinput %s, %s", which.size > 0 ? " and " : "",
-                      nw_quote(job, declared->name), declared_text(job, declared));
+                      nw_quote(job, declared->name), nw_declared_text(job, declared));
         nw_text_print(&remedy, " --shape %s=%s", nw_printable(job, declared->name),
                       pattern_text(job, &declared->shape, "N"));
         add_open_dim_names(job, &dim_names, declared);
@@ -265,8 +261,7 @@ nw_value **nw_add_declared_inputs(nw_graph *graph, nw_declared_list inputs,
     apply_states(&s, options);
     NW_FOR_EACH (constant, options->constants) {
         input *in = input_named(&s, constant->input, "--const");
-        in->declared.may_be_quantized = false; /* Its value is needed at once. */
-        apply_tensor(job, in, constant);
+        apply_tensor(job, in, constant, true);
         in->constant = constant;
     }
     apply_feeds(&s, options);
@@ -298,21 +293,21 @@ void nw_quantize_late_feeds(const nw_graph *graph, nw_import_options *options) {
             input in = {.declared = {port->name, type->dtype, type->shape,
                                      .quantization = port->quantization}};
             if (strcmp(port->name, feed->input) == 0)
-                apply_tensor(graph->job, &in, feed);
+                apply_tensor(graph->job, &in, feed, true);
         }
 }
 
 void nw_check_declared_output(nw_job *job, const nw_declared *declared, const nw_type *type) {
     if (declared->dtype != type->dtype || !admits(&declared->shape, &type->shape))
         nw_notice(job, "warning: output %s is declared as %s, but the model computes %s",
-                  nw_quote(job, declared->name), declared_text(job, declared),
+                  nw_quote(job, declared->name), nw_declared_text(job, declared),
                   nw_type_text(job, type));
 }
 
 static void check_tensor(nw_job *job, nw_names tensors, const char *name, const char *asker) {
     if (nw_names_find(tensors, name) < 0)
-        nw_fail(job, "%s names %s, which is not a tensor; the model's tensors are: %s", asker,
-                nw_quote(job, name), nw_quote_all(job, tensors));
+        nw_fail(job, "%s names %s, which is not a tensor%s; the model's tensors are: %s", asker,
+                nw_quote(job, name), nw_suggestion(job, name, tensors), nw_quote_all(job, tensors));
 }
 
 nw_names nw_chosen_outputs(nw_job *job, const nw_import_options *options, nw_names own,

@@ -21,12 +21,15 @@ typedef NW_LIST(nw_declared) nw_declared_list;
 /* Adds a last axis as a file spells it. A size below one is open. The name may be NULL. */
 void nw_declare_axis(nw_job *job, nw_declared *declared, int64_t size, const char *name);
 
+/* "float32[?x3]" */
+const char *nw_declared_text(nw_job *job, const nw_declared *declared);
+
 /* Settles every shape, and returns a value for each input: one of the graph, or a constant. */
 nw_value **nw_add_declared_inputs(nw_graph *graph, nw_declared_list inputs,
                                   nw_import_options *options);
 
-/* Once the inputs that may be quantized have their quantization: quantizes or refuses the floats
- * that were given for them. */
+/* Once the inputs that may be quantized have their quantization: converts what was
+ * given for them. */
 void nw_quantize_late_feeds(const nw_graph *graph, nw_import_options *options);
 
 /* Gives a notice if the output is not what the file declares. */

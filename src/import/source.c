@@ -13,26 +13,6 @@ nw_bytes nw_open_source(nw_job *job, const char *path) {
     return file;
 }
 
-/* What people mistake for a model that we read, by its first bytes. */
-static const struct {
-    const char *start, *message;
-} lookalikes[] = {
-    {"version https://git-lfs", "a Git LFS pointer; fetch the model with 'git lfs pull'"},
-    {"PK\3\4", "a zip archive, as PyTorch and Keras save; unpack it, or export the model to ONNX"},
-    {"\x89HDF", "an HDF5 file, as Keras saves; export the model to ONNX"},
-    {"\x1f\x8b", "compressed with gzip; unpack it first"},
-    {"\x93NUMPY", "a NumPy array; name the model first, and its inputs after it"},
-    {"\xff\xfe", "text in UTF-16; save it as UTF-8"},
-};
-
-void nw_refuse_lookalike(nw_job *job, nw_bytes file) {
-    for (int i = 0; i < NW_COUNT_OF(lookalikes); i++) {
-        size_t size = strlen(lookalikes[i].start);
-        if (file.size >= size && memcmp(file.data, lookalikes[i].start, size) == 0)
-            nw_fail(job, "this is not a model that nnweld reads, but %s", lookalikes[i].message);
-    }
-}
-
 bool nw_is_inside(nw_job *job, const char *real_path, const char *folder) {
     const char *start = nw_find_file(job, folder);
     size_t size = start ? strlen(start) : 0;

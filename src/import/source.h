@@ -8,9 +8,6 @@
 /* Maps a file that must not be empty, and makes it the one that messages name. */
 nw_bytes nw_open_source(nw_job *job, const char *path);
 
-/* Fails if the file is of a kind that people mistake for a model, and says which. */
-void nw_refuse_lookalike(nw_job *job, nw_bytes file);
-
 /* Whether a path with no links or dots in it lies somewhere under a folder. */
 bool nw_is_inside(nw_job *job, const char *real_path, const char *folder);
 

@@ -2,6 +2,7 @@
 
 #include "format/npy.h"
 #include "import/import.h"
+#include "import/lookalike.h"
 #include "import/onnx/tensor.h"
 #include "import/source.h"
 
@@ -22,6 +23,11 @@ static nw_tensor read_npy(nw_job *job, nw_bytes file) {
     return nw_tensor_from_bytes(job, type, array.data);
 }
 
+static _Noreturn void refuse_foreign(nw_job *job, nw_bytes file) {
+    nw_refuse_lookalike(job, file, NW_WANTS_TENSOR);
+    nw_fail(job, "this is neither a .npy file nor an ONNX tensor; write it with numpy.save()");
+}
+
 nw_tensor nw_import_tensor(nw_job *job, const char *path) {
     const char *outer_file = job->file;
     nw_bytes file = nw_open_source(job, path);
@@ -32,7 +38,7 @@ nw_tensor nw_import_tensor(nw_job *job, const char *path) {
     else if (nw_onnx_is_tensor(message))
         tensor = nw_onnx_read_tensor(message, &(nw_onnx_storage){.owner = path});
     else
-        nw_fail(job, "this is neither a .npy file nor an ONNX tensor; write it with numpy.save()");
+        refuse_foreign(job, file);
     job->file = outer_file;
     return tensor;
 }

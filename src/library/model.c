@@ -102,6 +102,7 @@ static void load_program(nw_job *job, void *argument) {
     const planning *work = argument;
     nnweld_model *model = work->model;
     nw_model_plan *plan = work->plan;
+    nw_announce(&work->job, "loading the program");
     job->file = nw_printable(job, model->loaded.model);
     plan->model = model;
     plan->shapes = nw_format(job, "%s", work->shapes);

@@ -88,6 +88,8 @@ nnweld_setup *nw_setup_copy(nw_job *job, const nnweld_setup *given) {
     if (!given)
         return setup;
     nnweld_setup_listen(setup, given->listener, given->user);
+    setup->on_progress = given->on_progress;
+    setup->adapter = given->adapter;
     nw_shelve_all(job, &setup->shelf, &given->shelf);
     nw_custom_operator **end = &setup->operators;
     for (const nw_custom_operator *each = given->operators; each; each = each->next) {
@@ -102,9 +104,11 @@ nnweld_setup *nw_setup_copy(nw_job *job, const nnweld_setup *given) {
 nw_request nw_request_with(nw_job *job, nnweld_setup *setup, const char *path) {
     job->on_notice = setup->listener;
     job->listener = setup->user;
+    job->on_progress = setup->on_progress;
     job->shelf = &setup->shelf;
     nw_request asked = nw_request_new(job);
     asked.model = path;
     asked.operators = setup->operators;
+    asked.adapter = setup->adapter;
     return asked;
 }

@@ -11,6 +11,10 @@ struct nnweld_setup {
     void *user;
     nw_shelf shelf;
     nw_custom_operator *operators; /* The newest first. */
+
+    /* Only the command sets these. */
+    void (*on_progress)(const char *stage);
+    nw_adapter *adapter;
 };
 
 /* A copy that lasts until the job is released. `given` may be NULL. */

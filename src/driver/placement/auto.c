@@ -33,6 +33,7 @@ static void find_profile(nw_job *job, void *argument) {
     asked->profile = nw_profile_new(asked->graph);
     if (nw_profile_parse(text.chars, asked->graph, &asked->profile))
         return;
+    nw_announce(job, "timing each back end");
     asked->profile = nw_measure(asked->graph, options);
     text = nw_text_new(job);
     nw_profile_print(&text, asked->graph, &asked->profile);

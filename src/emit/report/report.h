@@ -26,7 +26,12 @@ void nw_report_cost(nw_text *text, const nw_program *program);
 void nw_report_dot(nw_text *text, const nw_graph *graph);
 
 /* A few lines on a tensor's values: their range, the first, and the largest. */
-void nw_report_tensor(nw_text *text, const char *name, const nw_tensor *tensor);
+void nw_report_tensor(nw_text *text, const char *name, const nw_tensor *stored,
+                      nw_quantization quantization);
+
+/* The five best of each run of scores, with their places and their labels, which are printable. */
+void nw_report_classes(nw_text *text, const char *name, const nw_tensor *stored,
+                       nw_quantization quantization, nw_names labels);
 
 void nw_report_timing_text(nw_text *text, const nw_program *program, const nw_timing *timing);
 void nw_report_timing_json(nw_text *text, const nw_program *program, const nw_timing *timing);

@@ -1,6 +1,7 @@
 #include "import/caffe/weights.h"
 
 #include "format/protobuf.h"
+#include "import/lookalike.h"
 #include "import/names.h"
 #include "import/source.h"
 
@@ -86,10 +87,11 @@ void nw_caffe_open_store(nw_caffe_store *store) {
     const char *path = store->options->params_path;
     path = path ? path : path_beside(job, store->options->path);
     nw_pb_message net = {job, nw_open_source(job, path), 0};
-    nw_refuse_lookalike(job, net.rest);
-    if (!nw_caffe_recognizes_weights(job, net.rest))
+    if (!nw_caffe_recognizes_weights(job, net.rest)) {
+        nw_refuse_lookalike(job, net.rest, NW_WANTS_MODEL);
         nw_fail(job, "this is not a caffemodel, or it is cut short, or from before 2014; name the "
                      "trained weights with --params");
+    }
     for (nw_pb_field field; nw_pb_next(&net, &field);)
         if (field.number == NET_LAYERS || field.number == NET_V1_LAYERS)
             index_layer(store, nw_pb_nested(&field), field.number == NET_V1_LAYERS);

@@ -4,6 +4,7 @@
 
 #include "import/caffe2/net.h"
 #include "import/caffe2/operator.h"
+#include "import/lookalike.h"
 #include "import/missing.h"
 #include "import/names.h"
 #include "import/source.h"
@@ -116,6 +117,8 @@ static void read_init_net(importer *im) {
                     nw_quote(job, path));
     }
     nw_bytes file = nw_open_source(job, path);
+    if (!nw_caffe2_recognizes(job, file))
+        nw_refuse_lookalike(job, file, NW_WANTS_MODEL);
     im->init = nw_caffe2_decode(job, path, file);
     if (im->init.nodes.count > 0 && !nw_caffe2_recognizes(job, file))
         nw_fail(job, "this is not a Caffe2 net; name the model's init_net with --params");

@@ -1,5 +1,6 @@
 #include "import/onnx/model.h"
 
+#include "import/lookalike.h"
 #include "import/names.h"
 #include "import/onnx/onnx.h"
 #include "import/onnx/tensor.h"
@@ -38,7 +39,8 @@ bool nw_onnx_recognizes(nw_job *job, nw_bytes file) {
         if (has_version && field.number == MODEL_GRAPH)
             return true;
     }
-    return has_version && status != NW_PB_MALFORMED;
+    /* It may be cut short before its graph. But a SavedModel starts in the same way. */
+    return has_version && status != NW_PB_MALFORMED && !nw_is_lookalike(file);
 }
 
 /* The last field of this number. An absent one reads as empty. */

@@ -1,5 +1,6 @@
 #include "import/onnx/tensor.h"
 
+#include "import/lookalike.h"
 #include "import/names.h"
 #include "import/source.h"
 
@@ -130,6 +131,7 @@ static nw_bytes map_location(nw_job *job, nw_onnx_storage *storage, const char *
                     "its data beside it",
                     nw_quote(job, location));
         nw_bytes file = nw_read_file(job, path);
+        nw_refuse_lfs_pointer(job, file, location);
         *slot = nw_duplicate(job, &file, sizeof file);
     }
     return *(const nw_bytes *)*slot;
