@@ -4,8 +4,7 @@
 
 const char summary[] = "Compile neural networks to C, or run them";
 const char about_inputs[] =
-    "An INPUT is a .npy file, an ONNX .pb tensor, or a PNG or JPEG image,\n"
-    "in the model's order or as NAME=FILE.";
+    "An INPUT is a .npy, ONNX .pb, PNG or JPEG file, in the model's order or as NAME=FILE.";
 
 const char *synopsis(nw_job *job, const command_info *command) {
     if (!command->subject)

@@ -88,12 +88,12 @@ def test_equals_signs_in_names_and_paths(inputs: list[str], tmp_path: Path) -> N
         (["a=input_0.npy", "a=input_1.npy"], ["'a'", "twice"]),
         (["input_0.npy", "input_1.npy", "input_1.npy"], ["too many"]),
         (["input_0.npy", "wide.npy"], ["wide.npy", "2x4", "2x3"]),
-        (["input_0.npy", "whole.npy"], ["whole.npy", "int32", "float32"]),
+        (["input_0.npy", "whole.npy"], ["whole.npy", "16777217", "float32"]),
     ],
 )
 def test_wrong_inputs(inputs: list[str], words: list[str], tmp_path: Path) -> None:
     np.save(tmp_path / "wide.npy", np.zeros([2, 4], np.float32))
-    np.save(tmp_path / "whole.npy", np.zeros([2, 3], np.int32))
+    np.save(tmp_path / "whole.npy", np.full([2, 3], 2**24 + 1, np.int32))
     message = run_in(tmp_path, difference(), *inputs, "-o", "out", status=1)
     assert [word for word in words if word not in message] == []
     assert message.count("\n") == 1

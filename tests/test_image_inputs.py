@@ -1,5 +1,6 @@
 """How a photo is resized, laid out and normalized for an input."""
 
+import os
 from pathlib import Path
 
 import numpy as np
@@ -138,6 +139,16 @@ def test_quantized_inputs(photo: Path) -> None:
     expected = np.clip((PIXELS / 255 - 0.5) / 0.2, -124 / 64, 131 / 64)
     np.testing.assert_allclose(got[0], expected, atol=1 / 128)
     assert "of 144 numbers out of range" in notices
+
+
+@pytest.mark.skipif(
+    bool(os.environ.get("NNWELD_SKIP_GENERATED")), reason="it builds generated code"
+)
+def test_verify_takes_a_photo(photo: Path, tmp_path: Path) -> None:
+    model = passing([1, 3, "h", "w"]).save(tmp_path / "m.onnx")
+    result = nnweld("verify", model, photo, "--mean", "100", "-o", tmp_path / "out")
+    assert result.stderr.count("NCHW") == 1
+    assert (np.load(tmp_path / "out/generated/output_0.npy") == PLANES - 100.0).all()
 
 
 def test_a_photo_beside_an_array(photo: Path, tmp_path: Path) -> None:

@@ -67,5 +67,14 @@ def test_the_line_is_erased_before_an_error(model: Path) -> None:
     assert "measuring" not in "".join(screen(written))
 
 
+def test_a_compilers_messages_get_a_clean_line(
+    model: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.setenv("CC", "sh -c 'sleep 1; echo no; false'")
+    written = on_terminal("verify", model, status=1)
+    assert b"\rnnweld: building the code... " in written
+    assert "no" in screen(written)
+
+
 def test_a_pipe_gets_nothing(model: Path) -> None:
     assert nnweld("bench", model, "--seconds", "0.8").stderr == ""

@@ -98,6 +98,7 @@ static instance load_plain(const verification *self) {
 tensors run_reference(verification *self) {
     nw_job *job = self->job;
     nnweld_context *context = load_plain(self).handle;
+    nw_announce(job, "running the reference");
     if (self->is_seeded)
         run_seeded(self, context);
     else

@@ -2,6 +2,7 @@
 
 #include "system.h"
 
+#include "../progress.h"
 #include "base/os.h"
 #include "base/text.h"
 
@@ -37,11 +38,12 @@ void add_words(nw_job *job, nw_names *words, const char *text, const char *setti
         NW_PUSH(job, *words, split->we_wordv[i]);
 }
 
-static int start(pid_t *process, char *const *words) {
+static int start(pid_t *process, char *const *words, int output) {
     posix_spawn_file_actions_t streams;
     posix_spawn_file_actions_init(&streams);
     posix_spawn_file_actions_addopen(&streams, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_adddup2(&streams, STDERR_FILENO, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&streams, output, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&streams, output, STDERR_FILENO);
     sigset_t ignored; /* By this process, for its own writes. */
     sigemptyset(&ignored);
     sigaddset(&ignored, SIGPIPE);
@@ -56,11 +58,11 @@ static int start(pid_t *process, char *const *words) {
     return cause;
 }
 
-outcome execute(nw_job *job, nw_names words) {
+static outcome wait_for(nw_job *job, nw_names words, int output) {
     char **ended = NW_NEW_ARRAY(job, char *, words.count + 1);
     memcpy(ended, words.items, (size_t)words.count * sizeof(char *));
     pid_t process;
-    int cause = start(&process, ended);
+    int cause = start(&process, ended, output);
     if (cause != 0)
         return (outcome){cause, strerror(cause)};
     child = process;
@@ -76,6 +78,24 @@ outcome execute(nw_job *job, nw_names words) {
     if (WEXITSTATUS(status) != 0)
         return (outcome){0, nw_format(job, "exited with status %d", WEXITSTATUS(status))};
     return (outcome){0};
+}
+
+static void close_file(void *file) { fclose(file); }
+
+/* On a terminal a program's messages wait for its end, so that the progress line can make way. */
+outcome execute(nw_job *job, nw_names words) {
+    FILE *messages = nw_os_has_terminal() ? tmpfile() : NULL;
+    if (!messages)
+        return wait_for(job, words, STDERR_FILENO);
+    nw_defer(job, close_file, messages);
+    outcome ended = wait_for(job, words, fileno(messages));
+    const char *stage = progress_hide();
+    rewind(messages);
+    char text[BUFSIZ];
+    for (size_t size; (size = fread(text, 1, sizeof text, messages)) > 0;)
+        fwrite(text, 1, size, stderr);
+    progress_show(stage);
+    return ended;
 }
 
 static void pass_on(int number) {

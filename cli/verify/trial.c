@@ -183,7 +183,9 @@ static void try_in(void *state, const char *folder) {
     nw_job *job = self->of->job;
     self->folder = folder;
     write_files(self);
+    nw_announce(job, "building the code");
     build(self);
+    nw_announce(job, "running the code");
     run(self);
     for (int i = 0; i < self->program->outputs.count; i++)
         NW_PUSH(job, self->outputs,
