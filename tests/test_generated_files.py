@@ -29,6 +29,12 @@ def test_the_same_model_gives_the_same_bytes_with_no_path(tmp_path: Path) -> Non
     assert not any(tmp_path.name.encode() in content for content in results[0].values())
 
 
+def test_no_comment_for_a_tool_is_copied(tmp_path: Path) -> None:
+    for content in contents(generate(medley(), tmp_path, "--target", "portable")).values():
+        assert b"NOLINT" not in content
+        assert b"clang-format" not in content
+
+
 def test_compiling_again_removes_its_own_stale_files_and_no_others(tmp_path: Path) -> None:
     out = generate(affine(), tmp_path, "--target", "x86-64", "--main", name="net_v2")
     generate(affine(), tmp_path, "--target", "portable", name="net_weights_2")

@@ -130,6 +130,21 @@ static const nw_token *read_directive(nw_source *source, const nw_token *begin) 
     return end;
 }
 
+/* A line comment speaks to a tool, and is of no use to a reader of generated code. */
+static const char *without_line_comments(nw_job *job, const char *text) {
+    nw_text kept = nw_text_new(job);
+    for (const char *comment; (comment = strstr(text, "// ")) != NULL;) {
+        const char *end = comment;
+        while (end > text && end[-1] == ' ')
+            end--;
+        end -= end > text && end[-1] == '\n';
+        nw_text_append(&kept, text, (size_t)(end - text));
+        text = comment + strcspn(comment, "\n");
+    }
+    nw_text_print(&kept, "%s", text);
+    return kept.chars;
+}
+
 void nw_source_read(nw_source *source, const char *path) {
     enum { GUARD_TOKENS = 6 }; /* #ifndef NAME #define NAME */
     nw_job *job = source->job;
@@ -143,7 +158,8 @@ void nw_source_read(nw_source *source, const char *path) {
                       nw_isas[nw_isas[source->isa].lean_run ? source->isa : NW_ISA_PORTABLE].name);
     if (!add_name(job, &source->files, path))
         return;
-    const nw_token *token = nw_tokenize(job, nw_embedded_text(job, path));
+    const nw_token *token =
+        nw_tokenize(job, without_line_comments(job, nw_embedded_text(job, path)));
     if (nw_token_is(token, "#") && nw_token_is(token + 1, "ifndef"))
         token += GUARD_TOKENS;
     while (token->length > 0)

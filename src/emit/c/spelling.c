@@ -96,9 +96,6 @@ const char *nw_c_float(nw_job *job, float value) {
     do
         text = nw_format(job, "%.*g", digits++, (double)value);
     while (strtof(text, NULL) != value && digits <= FLT_DECIMAL_DIG);
-    char *point = strchr(text, ','); /* As some locales write it. */
-    if (point)
-        *point = '.';
     return nw_format(job, "%s%sf", text, strpbrk(text, ".e") ? "" : ".0");
 }
 

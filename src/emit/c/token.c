@@ -14,12 +14,6 @@ static const char *skip_comment(const char *at) {
     return close ? close + 2 : at;
 }
 
-/* A line comment speaks to the linter, and is of no use to a reader of generated code. */
-static const char *skip_line_comment(const char *at) {
-    const char *start = at + strspn(at, " ");
-    return strncmp(start, "//", 2) == 0 ? start + strcspn(start, "\n") : at;
-}
-
 static const char *skip_space(const char *at, bool *saw_newline) {
     for (;;) {
         if (at[0] == '\\' && at[1] == '\n')
@@ -28,8 +22,6 @@ static const char *skip_space(const char *at, bool *saw_newline) {
             *saw_newline |= *at++ == '\n';
         else if (skip_comment(at) != at)
             at = skip_comment(at);
-        else if (skip_line_comment(at) != at)
-            at = skip_line_comment(at);
         else
             return at;
     }
@@ -63,7 +55,7 @@ const nw_token *nw_tokenize(nw_job *job, const char *text) {
         NW_PUSH(job, tokens, token);
         if (token.length == 0)
             return tokens.items;
-        at = skip_line_comment(token.end);
+        at = token.end;
     }
 }
 

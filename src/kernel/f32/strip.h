@@ -33,7 +33,7 @@ static inline void nw_apply_strip(nw_operation op, float *out, ptrdiff_t pitch, 
         columns *= rows;
         rows = 1;
     }
-    /* clang-format off */
+    // clang-format off
     switch (op.function) {
     case NW_FN_NEGATE: NW_FOR_STRIP(bundle_negate(a)) break;
     case NW_FN_ABS: NW_FOR_STRIP(bundle_abs(a)) break;
@@ -61,7 +61,7 @@ static inline void nw_apply_strip(nw_operation op, float *out, ptrdiff_t pitch, 
     case NW_FN_MULTIPLY_ADD: NW_FOR_STRIP(bundle_fma(a, b, c)) break;
     default: NW_FOR_STRIP(a) break;
     }
-    /* clang-format on */
+    // clang-format on
 }
 
 /* The part of an activation that nw_bounds_of() leaves, on output that is still in the cache. */
