@@ -152,6 +152,16 @@ def test_what_is_wrong_on_opencl_goes_to_the_host() -> None:
     assert not {"PoolingLayer", "PadLayer"} & set(kernels_of(m))
 
 
+def test_multiply_adds_go_to_the_layers_that_multiply() -> None:
+    m = Model()
+    x = fed(m, 1, 4, 5, 5)
+    m.output(m.Relu(m.Add(conv(m, x, 4, 2, 1, 1, group=2), x)))
+    steps = inspect(m, "--target", "acl-neon")["steps"]
+    assert [(step["kernel"], step["macs"]) for step in steps if step["macs"]] == [
+        ("ConvolutionLayer", 100)
+    ] * 2
+
+
 def test_a_node_can_be_placed_on_the_host() -> None:
     steps = inspect(counter(), "--target", "acl-cl", "--place", "Mul=cpu")["steps"]
     assert [step["backend"] for step in steps if "Mul_0" in step["nodes"]] == ["cpu"]

@@ -49,15 +49,29 @@ static void lower_concat(const walk *w, const nw_node *node) {
     }
 }
 
+/* A node's first step of two operands does its multiplying, with any later ones of that kind. Steps
+ * around them pack, pad or finish. */
+static void charge_macs(nw_step *steps, int count, int64_t macs) {
+    while (count > 1 && !steps->inputs[1].buffer)
+        steps++, count--;
+    int sharers = 0;
+    for (int i = 0; i < count; i++)
+        sharers += strcmp(nw_step_name(&steps[i]), nw_step_name(steps)) == 0;
+    for (int i = 0; i < count; i++)
+        if (strcmp(nw_step_name(&steps[i]), nw_step_name(steps)) == 0)
+            steps[i].macs = macs / sharers + (i == 0 ? macs % sharers : 0);
+}
+
 static void lower_computation(const walk *w, const nw_node *node) {
     nw_operands operands = {.output = view_of(w, node->output)};
     for (int i = 0; i < node->input_count; i++)
         operands.inputs[i] = view_of(w, node->inputs[i]);
-    w->lowering->backend->method_for(node)->lower(w->lowering, node, &operands);
     nw_program *program = w->lowering->program;
+    int first = program->steps.count;
+    w->lowering->backend->method_for(node)->lower(w->lowering, node, &operands);
     if (node->op->macs)
-        program->steps.items[program->steps.count - 1].macs =
-            node->op->macs(node) * w->lowering->turns;
+        charge_macs(program->steps.items + first, program->steps.count - first,
+                    node->op->macs(node) * w->lowering->turns);
 }
 
 static bool is_all_zero(const char *bytes, const nw_type *type) {
