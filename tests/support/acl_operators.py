@@ -212,6 +212,7 @@ def thin_images(m: Model) -> Outputs:
             m.LRN(x, size=3),
             axis=1,
         )
+        yield conv(m, x, 3, 19, 1, 3, pads=[0, 1, 0, 1])
         yield m.ConvTranspose(x, m.weight(19, 3, 2, 2), strides=[2, 2])
         for mode in ("nearest", "linear"):
             yield m.Resize(x, None, [1.0, 1.0, 2.0, 2.0], mode=mode)

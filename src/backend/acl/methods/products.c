@@ -121,8 +121,8 @@ static nw_acl_layer layer_of(nw_lowering *lowering, const nw_node *node, const c
 }
 
 static void add_plain(nw_lowering *lowering, const nw_node *node, const nw_operands *operands,
-                      int first, nw_operation activation) {
-    nw_acl_window window = product_of(node).window;
+                      int first, const product *p) {
+    nw_acl_window window = p->window;
     nw_shape shape =
         NW_SHAPE(nw_acl_size(&operands->output.layout.shape, 0), window.y.taps, window.x.taps,
                  nw_acl_size(&operands->inputs[NW_DATA].layout.shape, 0));
@@ -139,7 +139,8 @@ static void add_plain(nw_lowering *lowering, const nw_node *node, const nw_opera
         NW_ACL_ARGUMENT(lowering, layer, "acl::WeightsInfo()");
         NW_ACL_ARGUMENT(lowering, layer, "acl::Size2D(%d, %d)", window.x.dilation,
                         window.y.dilation);
-        NW_ACL_ARGUMENT(lowering, layer, "%s", nw_acl_activation_info(lowering->job, activation));
+        NW_ACL_ARGUMENT(lowering, layer, "%s",
+                        nw_acl_activation_info(lowering->job, p->activation));
     }
     nw_acl_add(lowering, &layer);
 }
@@ -163,35 +164,13 @@ static int channels_at_once(const nw_lowering *lowering, const nw_node *node) {
     return nw_max((int)(MOST_COPIED_BYTES / least_bytes), 1) * NW_ACL_SAFE_CHANNELS;
 }
 
-/* OpenCL's 3x3 depthwise kernels read the middle row of a window without a check. */
-static bool has_middle_row_outside(const nw_node *node) {
-    nw_acl_window window = product_of(node).window;
-    return window.x.taps == 3 && window.y.taps == 3 &&
-           nw_max(window.y.pad_begin, window.y.pad_end) > window.y.dilation;
-}
-
-/* Moves the padding of the height out of the window, into a layer of its own. */
-static nw_view with_padded_rows(nw_lowering *lowering, const nw_view *data, product *p) {
-    nw_pad_attrs pad = {NW_PAD_CONSTANT, {0, p->window.y.pad_begin}, {0, p->window.y.pad_end}};
-    nw_shape shape = data->layout.shape;
-    shape.dims[1] += pad.begin[1] + pad.end[1];
-    nw_view padded = nw_acl_temporary(lowering, data->dtype, shape);
-    nw_acl_add_pad(lowering, data, &padded, &pad, (float)p->data_scale.zero_point);
-    p->window.y.pad_begin = p->window.y.pad_end = 0;
-    return padded;
-}
-
 static void add_depthwise(nw_lowering *lowering, const nw_node *node, const nw_operands *operands,
-                          nw_operation activation) {
-    product p = product_of(node);
+                          const product *p) {
     int filters = nw_channels(node->output), at_once = channels_at_once(lowering, node);
     int axis = node->output->type.shape.rank - 1;
-    nw_operands whole = *operands;
-    if (lowering->program->target->library == NW_ACL_CL && has_middle_row_outside(node))
-        whole.inputs[NW_DATA] = with_padded_rows(lowering, &operands->inputs[NW_DATA], &p);
     for (int first = 0; first < filters; first += at_once) {
         int count = nw_min(at_once, filters - first);
-        nw_operands own = whole;
+        nw_operands own = *operands;
         nw_layout *from = &own.inputs[NW_DATA].layout, *to = &own.output.layout;
         if (count < filters) {
             *from = nw_layout_slice(from, axis, first, count, 1);
@@ -199,14 +178,15 @@ static void add_depthwise(nw_lowering *lowering, const nw_node *node, const nw_o
         }
         nw_acl_layer layer = layer_of(lowering, node, "DepthwiseConvolutionLayer", &own, first);
         nw_view weights = rows_of(lowering, &operands->inputs[NW_WEIGHTS], first,
-                                  NW_SHAPE(count, p.window.y.taps * p.window.x.taps));
+                                  NW_SHAPE(count, p->window.y.taps * p->window.x.taps));
         layer.operands.inputs[NW_WEIGHTS] = transposed(
-            lowering, &weights, count, NW_SHAPE(p.window.y.taps, p.window.x.taps, count));
-        NW_ACL_ARGUMENT(lowering, layer, "%s", nw_acl_strides(lowering->job, &p.window));
-        NW_ACL_ARGUMENT(lowering, layer, "%d", filters / p.groups);
-        NW_ACL_ARGUMENT(lowering, layer, "%s", nw_acl_activation_info(lowering->job, activation));
-        NW_ACL_ARGUMENT(lowering, layer, "acl::Size2D(%d, %d)", p.window.x.dilation,
-                        p.window.y.dilation);
+            lowering, &weights, count, NW_SHAPE(p->window.y.taps, p->window.x.taps, count));
+        NW_ACL_ARGUMENT(lowering, layer, "%s", nw_acl_strides(lowering->job, &p->window));
+        NW_ACL_ARGUMENT(lowering, layer, "%d", filters / p->groups);
+        NW_ACL_ARGUMENT(lowering, layer, "%s",
+                        nw_acl_activation_info(lowering->job, p->activation));
+        NW_ACL_ARGUMENT(lowering, layer, "acl::Size2D(%d, %d)", p->window.x.dilation,
+                        p->window.y.dilation);
         nw_acl_add(lowering, &layer);
     }
 }
@@ -219,8 +199,8 @@ static nw_view group_of(nw_lowering *lowering, const nw_view *whole, int groups)
 
 /* ACL has no groups in NHWC, so each is a layer of its own. */
 static void add_groups(nw_lowering *lowering, const nw_node *node, const nw_operands *operands,
-                       nw_operation activation) {
-    int groups = product_of(node).groups, axis = node->output->type.shape.rank - 1;
+                       const product *p) {
+    int groups = p->groups, axis = node->output->type.shape.rank - 1;
     int depth = nw_channels(node->inputs[NW_DATA]) / groups;
     nw_view *results = NW_NEW_ARRAY(lowering->job, nw_view, groups);
     for (int group = 0; group < groups; group++) {
@@ -229,7 +209,7 @@ static void add_groups(nw_lowering *lowering, const nw_node *node, const nw_oper
         own.output = results[group] = group_of(lowering, &operands->output, groups);
         nw_acl_add_slice(lowering, &operands->inputs[NW_DATA], &own.inputs[NW_DATA],
                          (nw_slice_attrs){axis, group * depth, depth, 1});
-        add_plain(lowering, node, &own, group * (nw_channels(node->output) / groups), activation);
+        add_plain(lowering, node, &own, group * (nw_channels(node->output) / groups), p);
     }
     nw_acl_add_concat(lowering, results, groups, axis, &operands->output);
 }
@@ -244,8 +224,33 @@ static bool is_fully_connected(const nw_node *node) {
     return is_any_matmul(node) && nw_acl_rank(&node->output->type.shape) <= 2 && is_uniform(node);
 }
 
+/* OpenCL's 3x3 kernels are wrong with the padding of a single row, and its depthwise ones read the
+ * middle row of a window without a check. */
+static bool needs_padded_rows(const nw_node *node) {
+    nw_acl_window window = product_of(node).window;
+    int rows = nw_max(window.y.pad_begin, window.y.pad_end);
+    if (is_depthwise(node))
+        return window.x.taps == 3 && window.y.taps == 3 && rows > window.y.dilation;
+    return rows > 0 && !is_transposed(node) && nw_acl_rank(&node->inputs[NW_DATA]->type.shape) < 3;
+}
+
+/* Moves the padding of the height out of the window, into a layer of its own. */
+static nw_view with_padded_rows(nw_lowering *lowering, const nw_view *data, product *p) {
+    nw_pad_attrs pad = {NW_PAD_CONSTANT, {0, p->window.y.pad_begin}, {0, p->window.y.pad_end}};
+    nw_shape shape = data->layout.shape;
+    shape.dims[1] += pad.begin[1] + pad.end[1];
+    nw_view padded = nw_acl_temporary(lowering, data->dtype, shape);
+    nw_acl_add_pad(lowering, data, &padded, &pad, (float)p->data_scale.zero_point);
+    p->window.y.pad_begin = p->window.y.pad_end = 0;
+    return padded;
+}
+
 static void add_product(nw_lowering *lowering, const nw_node *node, nw_operands operands,
                         nw_operation activation) {
+    product p = product_of(node);
+    p.activation = activation;
+    if (lowering->program->target->library == NW_ACL_CL && needs_padded_rows(node))
+        operands.inputs[NW_DATA] = with_padded_rows(lowering, &operands.inputs[NW_DATA], &p);
     nw_view *weights = &operands.inputs[NW_WEIGHTS];
     if (is_fully_connected(node)) {
         nw_acl_layer layer = layer_of(lowering, node, "FullyConnectedLayer", &operands, 0);
@@ -255,13 +260,13 @@ static void add_product(nw_lowering *lowering, const nw_node *node, nw_operands 
     } else if (is_any_matmul(node)) {
         int depth = nw_channels(node->inputs[NW_DATA]);
         *weights = transposed(lowering, weights, depth, NW_SHAPE(nw_channels(node->output), depth));
-        add_plain(lowering, node, &operands, 0, activation);
+        add_plain(lowering, node, &operands, 0, &p);
     } else if (is_depthwise(node)) {
-        add_depthwise(lowering, node, &operands, activation);
-    } else if (product_of(node).groups > 1) {
-        add_groups(lowering, node, &operands, activation);
+        add_depthwise(lowering, node, &operands, &p);
+    } else if (p.groups > 1) {
+        add_groups(lowering, node, &operands, &p);
     } else {
-        add_plain(lowering, node, &operands, 0, activation);
+        add_plain(lowering, node, &operands, 0, &p);
     }
 }
 
@@ -323,9 +328,8 @@ static bool is_convolution(const nw_node *node) {
 }
 
 static bool accepts_channels(const nw_node *node, int operand, const nw_layout *layout) {
-    return !is_transposed(node) &&
-           (product_of(node).groups == 1 ||
-            (is_depthwise(node) && !has_middle_row_outside(node))) &&
+    return !is_transposed(node) && !needs_padded_rows(node) &&
+           (product_of(node).groups == 1 || is_depthwise(node)) &&
            nw_acl_accepts_channels(node, operand, layout);
 }
 
