@@ -10,8 +10,8 @@
  *   one thread at a time. Handles may be freed in any order, and freeing NULL does nothing.
  * - A callback runs on the thread of the call that causes it, and must return in the ordinary way.
  *
- * Later versions add functions, options, enumerators, and fields at the end of nnweld_tensor. They
- * change nothing that is here. */
+ * Later versions add functions, options, enumerators, and fields at the end of nnweld_tensor and
+ * nnweld_outline. They change nothing that is here. */
 #ifndef NNWELD_H
 #define NNWELD_H
 
@@ -115,6 +115,44 @@ nnweld_status nnweld_compile(const nnweld_setup *setup, const char *path,
 nnweld_status nnweld_inspect(const nnweld_setup *setup, const char *path,
                              const char *const *options, nnweld_writer *writer, void *user);
 
+/* An input or an output before shapes are settled. The rank, a size or the type is -1 where it is
+ * open or not known yet, and the scale is then 0. */
+typedef struct {
+    const char *name;
+    const int64_t *shape;
+    const char *const *axis_names; /* Each is NULL, or what the model calls an open size. */
+    int32_t rank;
+    int32_t dtype;
+    float scale;
+    int32_t zero_point;
+} nnweld_port;
+
+typedef struct {
+    const char *name;
+    const void *bytes;
+    size_t size;
+} nnweld_file;
+
+/* `files` are all that came from the disk, and one may be listed twice. With those added to a
+ * setup, `path` loads the same model from memory. */
+typedef struct {
+    const char *path;
+    const nnweld_port *inputs, *outputs;
+    const nnweld_file *files;
+    int32_t input_count, output_count, file_count;
+    int32_t is_settled; /* 0 if a plan needs a size that is open, or the value of an input. */
+} nnweld_outline;
+
+/* The outline and all that it points to last while this runs. */
+typedef void nnweld_outline_reader(void *user, const nnweld_outline *outline);
+
+/* Reads a model with the options of nnweld_load(), and makes no plan. So it needs no shapes. It
+ * fails for a bad file or a missing operator, and for any other fault of a node if the model is
+ * settled. Under the option "input", an input whose value the plan needs is left out. */
+nnweld_status nnweld_read_outline(const nnweld_setup *setup, const char *path,
+                                  const char *const *options, nnweld_outline_reader *reader,
+                                  void *user);
+
 /* A context holds the tensors, the state and the threads for one run at a time. */
 
 typedef struct nnweld_context nnweld_context;
@@ -147,7 +185,10 @@ nnweld_status nnweld_bind_output(nnweld_context *context, int index, void *data,
  * unbound input before every run, and read the outputs before that. */
 nnweld_status nnweld_run(nnweld_context *context);
 
-/* Gives the state that lasts from run to run its first value again. */
+/* Whether anything lasts from run to run: 1 or 0. */
+int nnweld_has_state(const nnweld_context *context);
+
+/* Gives that state its first value again. */
 void nnweld_reset(nnweld_context *context);
 
 /* Custom operators */

@@ -74,12 +74,19 @@ bool nw_has_companion(nw_job *job, const char *model, const char *path) {
                                        : nw_find_file(job, path) != NULL;
 }
 
-nw_bytes nw_read_file(nw_job *job, const char *path) {
-    if (job->shelf && job->shelf->log && !nw_is_in_memory(job, path))
-        NW_PUSH(job, *job->shelf->log, path);
+static nw_bytes map(nw_job *job, const char *path, const char *name) {
+    nw_logged_file file = {path, name, nw_os_map_file(job, path)};
+    if (job->shelf && job->shelf->log)
+        NW_PUSH(job, *job->shelf->log, file);
+    return file.bytes;
+}
+
+nw_bytes nw_read_file(nw_job *job, const char *path) { return nw_read_file_as(job, path, path); }
+
+nw_bytes nw_read_file_as(nw_job *job, const char *path, const char *name) {
     nw_shelved *file = entry_for(job, path);
     if (!file)
-        return nw_os_map_file(job, path);
+        return map(job, path, name);
     if (file->memory.data)
         return file->memory;
     bool is_first = file->descriptor < 0;

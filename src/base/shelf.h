@@ -8,11 +8,19 @@
 
 typedef struct nw_shelved nw_shelved;
 
+typedef struct {
+    const char *path;
+    const char *name; /* The one that it would need in memory. */
+    nw_bytes bytes;
+} nw_logged_file;
+
+typedef NW_LIST(nw_logged_file) nw_file_log;
+
 /* All zero is an empty one. It serves one job at a time. */
 struct nw_shelf {
     nw_shelved *files;
     bool holds_files; /* Open, so that they can be read again. */
-    nw_names *log;    /* Gets the path of each file that is read from the disk. May be NULL. */
+    nw_file_log *log; /* Gets each file that is read from the disk and not held. May be NULL. */
 };
 
 /* Neither copies the bytes. A later file hides an earlier one of its name. */
@@ -31,5 +39,8 @@ bool nw_has_companion(nw_job *job, const char *model, const char *path);
 
 /* The content, read-only, until the job is released. Fails with the path and the cause. */
 nw_bytes nw_read_file(nw_job *job, const char *path);
+
+/* The same for a file that would have another name in memory. */
+nw_bytes nw_read_file_as(nw_job *job, const char *path, const char *name);
 
 #endif

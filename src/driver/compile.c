@@ -47,7 +47,7 @@ void nw_emit_code(nw_job *job, const nw_program *program, const nw_emit_options 
 }
 
 void nw_compile(nw_request *asked) {
-    nw_names *read = NW_NEW(asked->job, nw_names);
+    nw_file_log *read = NW_NEW(asked->job, nw_file_log);
     if (nw_has_option(asked, NW_OPTION_DEPFILE))
         asked->job->shelf->log = read;
     nw_emit_options emit = nw_read_emit_options(asked);

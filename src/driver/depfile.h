@@ -2,8 +2,9 @@
 #ifndef NW_DRIVER_DEPFILE_H
 #define NW_DRIVER_DEPFILE_H
 
+#include "base/shelf.h"
 #include "driver/request.h"
 
-void nw_write_depfile(nw_request *asked, const char *product, nw_names sources);
+void nw_write_depfile(nw_request *asked, const char *product, nw_file_log sources);
 
 #endif

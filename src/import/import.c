@@ -6,6 +6,7 @@
 #include "import/caffe2/caffe2.h"
 #include "import/lookalike.h"
 #include "import/onnx/onnx.h"
+#include "import/ports.h"
 #include "import/source.h"
 #include "import/specialize.h"
 #include "import/state.h"
@@ -65,7 +66,10 @@ static const char *model_file(nw_job *job, const char *path) {
 
 nw_graph *nw_import(nw_job *job, nw_import_options *options) {
     const char *outer_file = job->file;
-    nw_bytes file = nw_open_source(job, model_file(job, options->path));
+    const char *path = model_file(job, options->path);
+    if (options->outline)
+        options->outline->path = path;
+    nw_bytes file = nw_open_source(job, path);
     const format *found = format_of(job, file);
     if (options->params_path && !found->has_params_file)
         nw_fail(job, "%s models name their own weights; leave out --params", found->name);

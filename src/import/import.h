@@ -33,6 +33,8 @@ typedef struct {
     const char *output, *input;
 } nw_feedback;
 
+typedef struct nw_outline nw_outline;
+
 typedef struct {
     const char *path;
     const char *params_path;        /* --params, or NULL. */
@@ -43,6 +45,7 @@ typedef struct {
     nw_names outputs;               /* --output */
     NW_LIST(nw_feedback) states;    /* --state */
     const nw_custom_operator *operators;
+    nw_outline *outline; /* Filled in as importing goes, if it is set. See ports.h. */
 } nw_import_options;
 
 /* The format is told from the content. An option that matches nothing in the model is an error.

@@ -244,6 +244,16 @@ static void refuse_open_inputs(const settlement *s) {
             which.chars, remedy.chars);
 }
 
+static void outline_inputs(const settlement *s, nw_outline *outline) {
+    outline->inputs.count = 0;
+    NW_FOR_EACH (in, s->inputs) {
+        outline->is_open |= is_open(&in->declared.shape);
+        if (!in->constant && !in->is_state)
+            NW_PUSH(s->job, outline->inputs, in->declared);
+    }
+    s->job->on_notice = NULL; /* What follows is a trial, and a plan will say what is true of it. */
+}
+
 nw_value **nw_add_declared_inputs(nw_graph *graph, nw_declared_list inputs,
                                   nw_import_options *options) {
     nw_job *job = graph->job;
@@ -266,6 +276,8 @@ nw_value **nw_add_declared_inputs(nw_graph *graph, nw_declared_list inputs,
     }
     apply_feeds(&s, options);
     spread_named_sizes(&s);
+    if (options->outline)
+        outline_inputs(&s, options->outline);
     nw_names defaulted = default_leading_sizes(&s);
     spread_named_sizes(&s);
     refuse_open_inputs(&s);
@@ -310,6 +322,12 @@ static void check_tensor(nw_job *job, nw_names tensors, const char *name, const 
                 nw_quote(job, name), nw_suggestion(job, name, tensors), nw_quote_all(job, tensors));
 }
 
+static void outline_outputs(nw_job *job, nw_outline *outline, nw_names names) {
+    outline->outputs.count = 0;
+    NW_FOR_EACH (name, names)
+        NW_PUSH(job, outline->outputs, (nw_declared){*name, NW_UNDECLARED, .shape.rank = NW_OPEN});
+}
+
 nw_names nw_chosen_outputs(nw_job *job, const nw_import_options *options, nw_names own,
                            nw_names tensors) {
     nw_names chosen = {0}, fed_back = {0};
@@ -327,7 +345,17 @@ nw_names nw_chosen_outputs(nw_job *job, const nw_import_options *options, nw_nam
     if (chosen.count == 0)
         nw_fail(job, "the model has no outputs%s; name one with --output",
                 own.count > 0 ? " but its state" : "");
+    if (options->outline)
+        outline_outputs(job, options->outline, chosen);
     NW_FOR_EACH (name, fed_back)
         NW_PUSH(job, chosen, *name);
     return chosen;
+}
+
+void nw_outline_output(nw_outline *outline, const nw_declared *declared) {
+    NW_FOR_EACH (output, outline->outputs)
+        if (output->dtype == NW_UNDECLARED && strcmp(output->name, declared->name) == 0) {
+            *output = *declared;
+            return; /* Names may repeat. */
+        }
 }

@@ -7,6 +7,8 @@
 
 enum { NW_OPEN = -1 };
 
+#define NW_UNDECLARED ((nw_dtype)NW_DTYPE_COUNT)
+
 typedef struct {
     const char *name;
     nw_dtype dtype;
@@ -17,6 +19,13 @@ typedef struct {
 } nw_declared;
 
 typedef NW_LIST(nw_declared) nw_declared_list;
+
+/* What is known of a model before its nodes are built, and so even if that fails. */
+struct nw_outline {
+    const char *path;
+    nw_declared_list inputs, outputs; /* An output's type may be NW_UNDECLARED. */
+    bool is_open;                     /* Whether building needs a size or a value that it lacks. */
+};
 
 /* Adds a last axis as a file spells it. A size below one is open. The name may be NULL. */
 void nw_declare_axis(nw_job *job, nw_declared *declared, int64_t size, const char *name);
@@ -39,5 +48,8 @@ void nw_check_declared_output(nw_job *job, const nw_declared *declared, const nw
  * that the model has. */
 nw_names nw_chosen_outputs(nw_job *job, const nw_import_options *options, nw_names own,
                            nw_names tensors);
+
+/* Once they are chosen: adds what the file declares of an output to the outline, if it is there. */
+void nw_outline_output(nw_outline *outline, const nw_declared *declared);
 
 #endif

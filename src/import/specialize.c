@@ -1,6 +1,7 @@
 #include "import/specialize.h"
 
 #include "import/names.h"
+#include "import/ports.h"
 
 static nw_names inputs_behind(const nw_graph *graph, nw_value *const *values, int count) {
     bool *behind = NW_NEW_ARRAY(graph->job, bool, graph->value_count);
@@ -83,8 +84,11 @@ nw_graph *nw_specialize(nw_job *job, nw_import_options *options, nw_builder *bui
         nw_graph *graph = nw_graph_new(job);
         if (nw_try_to_build(graph, build, context))
             return graph;
-        if (!fix_feeds(job, options, graph->wanted_constants))
+        if (!fix_feeds(job, options, graph->wanted_constants)) {
+            if (options->outline)
+                options->outline->is_open |= graph->wanted_constants.count > 0;
             nw_fail_again(job);
+        }
         nw_notice(job, "the program hangs on the value of %s, so it is built for the one given",
                   nw_quote_all(job, graph->wanted_constants));
     }

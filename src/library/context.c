@@ -201,6 +201,10 @@ nnweld_status nnweld_run(nnweld_context *context) {
     return NNWELD_OK;
 }
 
+int nnweld_has_state(const nnweld_context *context) {
+    return context->now->program->states.count > 0;
+}
+
 void nnweld_reset(nnweld_context *context) { nw_context_reset(context->now->runtime); }
 
 nw_context *nw_context_behind(const nnweld_context *context) { return context->now->runtime; }

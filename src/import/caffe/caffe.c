@@ -88,7 +88,7 @@ void nw_caffe_import(nw_graph *graph, nw_bytes file, nw_import_options *options)
     refuse_unsupported(&net, needed);
 
     nw_caffe_store store = {.net = &net, .options = options};
-    if (options->params_path)
+    if (options->params_path || (options->outline && nw_caffe_has_store(job, options)))
         nw_caffe_open_store(&store);
     add_inputs(graph, &net, options);
     for (int i = 0; i < net.layers.count; i++) {

@@ -72,11 +72,12 @@ static void index_shared(nw_caffe_store *store, const nw_caffe_layer *layer) {
 static const char *path_beside(nw_job *job, const char *model) {
     const char *dot = strrchr(nw_os_name_of(model), '.');
     int stem = dot ? (int)(dot - model) : (int)strlen(model);
-    const char *path = nw_format(job, "%.*s.caffemodel", stem, model);
-    if (!nw_has_companion(job, model, path))
-        nw_fail(job, "it has weights, but there is no %s; name the caffemodel with --params",
-                nw_quote(job, path));
-    return path;
+    return nw_format(job, "%.*s.caffemodel", stem, model);
+}
+
+bool nw_caffe_has_store(nw_job *job, const nw_import_options *options) {
+    return options->params_path ||
+           nw_has_companion(job, options->path, path_beside(job, options->path));
 }
 
 void nw_caffe_open_store(nw_caffe_store *store) {
@@ -86,6 +87,9 @@ void nw_caffe_open_store(nw_caffe_store *store) {
     const char *outer_file = job->file, *outer_node = job->node;
     const char *path = store->options->params_path;
     path = path ? path : path_beside(job, store->options->path);
+    if (!nw_caffe_has_store(job, store->options))
+        nw_fail(job, "it has weights, but there is no %s; name the caffemodel with --params",
+                nw_quote(job, path));
     nw_pb_message net = {job, nw_open_source(job, path), 0};
     if (!nw_caffe_recognizes_weights(job, net.rest)) {
         nw_refuse_lookalike(job, net.rest, NW_WANTS_MODEL);

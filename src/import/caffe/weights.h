@@ -25,4 +25,7 @@ nw_tensor nw_caffe_stored(nw_caffe_store *store, const nw_caffe_layer *layer, in
 /* Fails if the file has more for the layer than it took. */
 void nw_caffe_check_all_taken(const nw_caffe_store *store, const nw_caffe_layer *layer, int taken);
 
+/* Whether a caffemodel is named, or lies beside the model. */
+bool nw_caffe_has_store(nw_job *job, const nw_import_options *options);
+
 #endif

@@ -73,10 +73,10 @@ static const char *find_domain(nw_pb_message message, int number) {
     return strcmp(domain, "ai.onnx") == 0 ? "" : domain;
 }
 
-/* Graphs nest as deeply as their messages may. `position` counts the nodes of the whole file. */
-static nw_onnx_graph decode_graph(nw_pb_message message, int *position);
+/* Graphs nest as deeply as their messages may. */
+static nw_onnx_graph decode_graph(nw_pb_message message, nw_onnx_model *model);
 
-static nw_onnx_attribute decode_attribute(nw_pb_message message, int *position) {
+static nw_onnx_attribute decode_attribute(nw_pb_message message, nw_onnx_model *model) {
     /* The oldest files leave an attribute's type to be told from the field that holds its value. */
     static const int types[] = {
         [ATTRIBUTE_F] = NW_ONNX_FLOAT,       [ATTRIBUTE_I] = NW_ONNX_INT,
@@ -112,11 +112,13 @@ static nw_onnx_attribute decode_attribute(nw_pb_message message, int *position) 
     if (attribute.type == NW_ONNX_FLOAT && attribute.floats.count == 0)
         NW_PUSH(message.job, attribute.floats, 0);
     if (attribute.type == NW_ONNX_GRAPH) {
-        nw_onnx_graph graph = decode_graph(find_message(message, ATTRIBUTE_G), position);
+        nw_onnx_graph graph = decode_graph(find_message(message, ATTRIBUTE_G), model);
         attribute.graph = nw_duplicate(message.job, &graph, sizeof graph);
     }
     attribute.content =
         find_field(message, attribute.type == NW_ONNX_TENSOR ? ATTRIBUTE_T : ATTRIBUTE_S);
+    if (attribute.type == NW_ONNX_TENSOR)
+        NW_PUSH(message.job, model->tensors, nw_pb_nested(&attribute.content));
     return attribute;
 }
 
@@ -150,25 +152,25 @@ static void add_captures(nw_job *job, const nw_onnx_graph *graph, nw_names *capt
     capture(job, &met, nw_onnx_output_names(job, graph), captures);
 }
 
-static nw_onnx_node decode_node(nw_pb_message message, int *position) {
+static nw_onnx_node decode_node(nw_pb_message message, nw_onnx_model *model) {
     nw_job *job = message.job;
     nw_onnx_node node = {.name = find_string(message, NODE_NAME),
                          .op_type = find_string(message, NODE_OP_TYPE),
                          .domain = find_domain(message, NODE_DOMAIN),
                          .overload = find_string(message, NODE_OVERLOAD)};
-    int own_position = (*position)++;
+    int position = model->node_count++;
     for (nw_pb_field field; nw_pb_next(&message, &field);) {
         if (field.number == NODE_INPUT)
             NW_PUSH(job, node.inputs, nw_pb_string(&field));
         else if (field.number == NODE_OUTPUT)
             NW_PUSH(job, node.outputs, nw_pb_string(&field));
         else if (field.number == NODE_ATTRIBUTE)
-            NW_PUSH(job, node.attributes, decode_attribute(nw_pb_nested(&field), position));
+            NW_PUSH(job, node.attributes, decode_attribute(nw_pb_nested(&field), model));
     }
     NW_FOR_EACH (output, node.outputs)
         if (!*node.name && **output)
             node.name = nw_format(job, "%s:%s", node.op_type, *output);
-    node.origin = nw_origin_new(job, node.name, node.op_type, own_position);
+    node.origin = nw_origin_new(job, node.name, node.op_type, position);
     NW_FOR_EACH (attribute, node.attributes)
         if (attribute->graph)
             add_captures(job, attribute->graph, &node.captures);
@@ -179,15 +181,16 @@ static nw_onnx_port decode_port(nw_pb_message message) {
     return (nw_onnx_port){find_string(message, PORT_NAME), find_message(message, PORT_TYPE)};
 }
 
-static nw_onnx_graph decode_graph(nw_pb_message message, int *position) {
+static nw_onnx_graph decode_graph(nw_pb_message message, nw_onnx_model *model) {
     nw_job *job = message.job;
     nw_onnx_graph graph = {0};
     for (nw_pb_field field; nw_pb_next(&message, &field);) {
         switch (field.number) {
-        case GRAPH_NODE:
-            NW_PUSH(job, graph.nodes, decode_node(nw_pb_nested(&field), position));
+        case GRAPH_NODE: NW_PUSH(job, graph.nodes, decode_node(nw_pb_nested(&field), model)); break;
+        case GRAPH_INITIALIZER:
+            NW_PUSH(job, graph.initializers, nw_pb_nested(&field));
+            NW_PUSH(job, model->tensors, nw_pb_nested(&field));
             break;
-        case GRAPH_INITIALIZER: NW_PUSH(job, graph.initializers, nw_pb_nested(&field)); break;
         case GRAPH_INPUT: NW_PUSH(job, graph.inputs, decode_port(nw_pb_nested(&field))); break;
         case GRAPH_OUTPUT: NW_PUSH(job, graph.outputs, decode_port(nw_pb_nested(&field))); break;
         case GRAPH_SPARSE:
@@ -222,7 +225,7 @@ int nw_onnx_version(nw_onnx_opsets opsets, const char *domain) {
     return version;
 }
 
-static nw_onnx_function decode_function(nw_pb_message message, int *position) {
+static nw_onnx_function decode_function(nw_pb_message message, nw_onnx_model *model) {
     nw_job *job = message.job;
     nw_onnx_function function = {.opsets = decode_opsets(message, FUNCTION_OPSET)};
     nw_onnx_graph *body = &function.body;
@@ -232,11 +235,11 @@ static nw_onnx_function decode_function(nw_pb_message message, int *position) {
         else if (field.number == FUNCTION_OUTPUT)
             NW_PUSH(job, body->outputs, (nw_onnx_port){.name = nw_pb_string(&field)});
         else if (field.number == FUNCTION_NODE)
-            NW_PUSH(job, body->nodes, decode_node(nw_pb_nested(&field), position));
+            NW_PUSH(job, body->nodes, decode_node(nw_pb_nested(&field), model));
         else if (field.number == FUNCTION_ATTRIBUTE)
             NW_PUSH(job, function.attributes, (nw_onnx_attribute){.name = nw_pb_string(&field)});
         else if (field.number == FUNCTION_DEFAULT)
-            NW_PUSH(job, function.attributes, decode_attribute(nw_pb_nested(&field), position));
+            NW_PUSH(job, function.attributes, decode_attribute(nw_pb_nested(&field), model));
     }
     nw_names captures = {0};
     NW_FOR_EACH (attribute, function.attributes)
@@ -253,15 +256,15 @@ static const char *function_key(nw_job *job, const char *domain, const char *nam
     return nw_format(job, "%zu %zu %s%s%s", strlen(domain), strlen(name), domain, name, overload);
 }
 
-static void add_function(nw_table *functions, nw_pb_message message, int *position) {
+static void add_function(nw_pb_message message, nw_onnx_model *model) {
     nw_job *job = message.job;
     const char *name = find_string(message, FUNCTION_NAME);
     const char *key = function_key(job, find_domain(message, FUNCTION_DOMAIN), name,
                                    find_string(message, FUNCTION_OVERLOAD));
-    void **slot = nw_table_slot(job, functions, key, strlen(key));
+    void **slot = nw_table_slot(job, &model->functions, key, strlen(key));
     if (*slot)
         nw_fail(job, "function %s is defined twice; export the model again", nw_quote(job, name));
-    nw_onnx_function function = decode_function(message, position);
+    nw_onnx_function function = decode_function(message, model);
     *slot = nw_duplicate(job, &function, sizeof function);
 }
 
@@ -281,11 +284,10 @@ nw_onnx_model nw_onnx_decode(nw_job *job, nw_bytes file) {
     nw_onnx_model model = {.opsets = decode_opsets(message, MODEL_OPSET)};
     if (!has_opsets)
         NW_PUSH(job, model.opsets, (nw_onnx_opset){"", 1});
-    int position = 0;
-    model.graph = decode_graph(find_message(message, MODEL_GRAPH), &position);
+    model.graph = decode_graph(find_message(message, MODEL_GRAPH), &model);
     for (nw_pb_field field; nw_pb_next(&message, &field);)
         if (field.number == MODEL_FUNCTION)
-            add_function(&model.functions, nw_pb_nested(&field), &position);
+            add_function(nw_pb_nested(&field), &model);
     return model;
 }
 

@@ -80,6 +80,10 @@ typedef struct {
     nw_onnx_graph graph;
     nw_onnx_opsets opsets;
     nw_table functions;
+
+    /* Of the whole file, with its inner graphs and its functions. */
+    int node_count;
+    NW_LIST(nw_pb_message) tensors;
 } nw_onnx_model;
 
 nw_onnx_model nw_onnx_decode(nw_job *job, nw_bytes file);

@@ -52,6 +52,17 @@ static void check_outputs(const nw_onnx_symbols *symbols) {
     }
 }
 
+/* Building may stop before it has met every output and file. */
+static void outline_model(nw_onnx_importer *importer, nw_outline *outline) {
+    NW_FOR_EACH (port, importer->model.graph.outputs) {
+        nw_declared declared;
+        if (nw_onnx_find_dtype(nw_onnx_decode_port(port, &declared), &declared.dtype))
+            nw_outline_output(outline, &declared);
+    }
+    NW_FOR_EACH (tensor, importer->model.tensors)
+        nw_onnx_open_external_data(*tensor, &importer->storage);
+}
+
 void nw_onnx_import(nw_graph *graph, nw_bytes file, nw_import_options *options) {
     nw_job *job = graph->job;
     nw_onnx_importer importer = {graph, nw_onnx_decode(job, file), .storage.owner = options->path,
@@ -61,6 +72,8 @@ void nw_onnx_import(nw_graph *graph, nw_bytes file, nw_import_options *options) 
     nw_names outputs =
         nw_chosen_outputs(job, options, nw_onnx_output_names(job, source), scope.symbols.names);
     nw_onnx_nodes nodes = nw_onnx_plan(&scope, outputs);
+    if (options->outline)
+        outline_model(&importer, options->outline);
 
     add_inputs(graph, &scope.symbols, options);
     nw_onnx_build_nodes(&scope, nodes);

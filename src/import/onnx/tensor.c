@@ -130,7 +130,7 @@ static nw_bytes map_location(nw_job *job, nw_onnx_storage *storage, const char *
                     "its external data %s lies outside the model's folder; save the model with "
                     "its data beside it",
                     nw_quote(job, location));
-        nw_bytes file = nw_read_file(job, path);
+        nw_bytes file = nw_read_file_as(job, path, location);
         nw_refuse_lfs_pointer(job, file, location);
         *slot = nw_duplicate(job, &file, sizeof file);
     }
@@ -210,6 +210,13 @@ static nw_tensor read_tensor(nw_pb_message message, nw_onnx_storage *storage,
         bytes = typed_bytes(message, &type);
     nw_tensor tensor = nw_tensor_from_bytes(job, type, bytes);
     return packing ? nw_unpack_narrow(job, packing, shape, tensor.data) : tensor;
+}
+
+void nw_onnx_open_external_data(nw_pb_message message, nw_onnx_storage *storage) {
+    nw_pb_message rest = message;
+    for (nw_pb_field field; nw_pb_next(&rest, &field);)
+        if (field.number == DATA_LOCATION && nw_pb_integer(&field) == LOCATION_EXTERNAL)
+            read_tensor(message, storage, &(const nw_narrow_type *){NULL});
 }
 
 nw_tensor nw_onnx_read_tensor(nw_pb_message message, nw_onnx_storage *storage) {

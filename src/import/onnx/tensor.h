@@ -24,6 +24,9 @@ nw_tensor nw_onnx_read_tensor(nw_pb_message message, nw_onnx_storage *storage);
 /* The same as a constant, which may also be of a narrow type. */
 nw_value *nw_onnx_read_constant(nw_graph *graph, nw_pb_message message, nw_onnx_storage *storage);
 
+/* Opens the file that a tensor lies in, if it has one, and fails unless the tensor is there. */
+void nw_onnx_open_external_data(nw_pb_message message, nw_onnx_storage *storage);
+
 /* Fails for a value of a narrow type. */
 void nw_onnx_check_output(nw_job *job, const nw_onnx_storage *storage, const nw_value *value);
 

@@ -74,6 +74,10 @@ void nw_tflite_import(nw_graph *graph, nw_bytes file, nw_import_options *options
     nw_tflite_tensors outputs = chosen_outputs(job, subgraph, options);
     nw_tflite_find_customs(&importer.model, options->operators);
     nw_tflite_check_operators(&importer, outputs);
+    for (int i = 0; options->outline && i < outputs.count; i++) {
+        nw_declared output = declared_port(job, outputs.items[i]);
+        nw_outline_output(options->outline, &output);
+    }
 
     nw_value **inputs = add_inputs(graph, subgraph->inputs, options);
     nw_tflite_add_variable_tensors(&importer);
