@@ -145,6 +145,8 @@ add_executable(nnweld ${command_sources})
 target_link_libraries(nnweld PRIVATE library ${codecs})
 include(cmake/install.cmake)
 
+include(cmake/python.cmake)
+
 if(NNWELD_TESTS)
   enable_testing()
   file(GLOB test_sources CONFIGURE_DEPENDS tests/unit/test_*.c)

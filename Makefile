@@ -143,7 +143,7 @@ lint: tools all
 	    -mfpu=neon-vfpv4 '-DNW_VECTOR_LAYER="kernel/simd/armv7.h"'
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
-	$(VENV)/bin/mypy bench examples
+	$(VENV)/bin/mypy bench examples python
 
 format: tools
 	clang-format -i $(C_FILES)

@@ -160,6 +160,28 @@ static void notices_and_reports_reach_their_callbacks(void **state) {
     nnweld_setup_free(setup);
 }
 
+static void check_outline(void *count, const nnweld_outline *outline) {
+    ++*(int *)count;
+    assert_string_equal(outline->path, "external.onnx");
+    assert_true(outline->input_count == 1 && outline->output_count == 1 && !outline->is_settled);
+    const nnweld_port *x = outline->inputs;
+    assert_true(x->dtype == NNWELD_FLOAT32 && x->rank == 2);
+    assert_true(x->shape[0] == -1 && x->shape[1] == 8 && !x->axis_names[1]);
+    assert_string_equal(x->axis_names[0], "batch");
+    assert_int_equal(outline->file_count, 2);
+    assert_string_equal(outline->files[1].name, "external.data");
+    assert_int_equal(outline->files[1].size, 64 * sizeof(float));
+}
+
+static void an_outline_has_open_sizes_and_every_file(void **state) {
+    (void)state;
+    int count = 0;
+    OK(nnweld_read_outline(NULL, "external.onnx", NULL, check_outline, &count));
+    expect(nnweld_read_outline(NULL, "amplify.onnx", NULL, check_outline, &count), NNWELD_FAILED,
+           "Amplify");
+    assert_int_equal(count, 1);
+}
+
 int test_calls(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bad_usage_is_told_from_failed_work),
@@ -171,6 +193,7 @@ int test_calls(void) {
         cmocka_unit_test(outputs_that_share_memory_can_each_be_bound),
         cmocka_unit_test(wrong_buffers_are_refused),
         cmocka_unit_test(notices_and_reports_reach_their_callbacks),
+        cmocka_unit_test(an_outline_has_open_sizes_and_every_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
