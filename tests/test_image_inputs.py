@@ -113,6 +113,7 @@ def test_normalization(options: str, expected: np.ndarray, notice: str, photo: P
         ("--mean 127.5 --std 0.0078", "add --pixels"),
         ("--mean 0.485 --std 58", "add --pixels"),
         ("--std 0", "above 0"),
+        ("--mean 0.485 0.456 0.406", "with commas"),
         *[(f"--mean {word}", "or three") for word in ["0,5", "1,2,3,4", "1,", "nan", "2;3;4"]],
     ],
 )

@@ -38,8 +38,7 @@ image_layout layout_for(nw_job *job, const nw_declared *input, layout_choice cho
     nw_shape shape = input->shape;
     if (shape.rank == NW_OPEN && choice == LAYOUT_AUTO)
         refuse(job, input,
-               nw_format(job,
-                         "since the model states no shape; add one, as in --shape %s=1x3x224x224",
+               nw_format(job, "as the model states no shape; add one, as in --shape %s=1x3x224x224",
                          nw_printable(job, input->name)));
     if (shape.rank == NW_OPEN)
         shape = NW_SHAPE(NW_OPEN, NW_OPEN, NW_OPEN, NW_OPEN);

@@ -40,12 +40,26 @@ static double infer_white(nw_job *job, const normalization *how) {
     return small ? 1 : WHITE;
 }
 
+/* Numbers with spaces between them arrive as inputs. */
+static void refuse_stray_numbers(const nw_request *asked) {
+    NW_FOR_EACH (word, asked->values[NW_OPTION_INPUT]) {
+        char *end;
+        (void)strtod(*word, &end);
+        if (end > *word && !*end && !nw_os_real_path(asked->job, *word))
+            NW_MISUSE(asked->job, "%s is no file; join the numbers of --mean and --std with commas",
+                      nw_quote(asked->job, *word));
+    }
+}
+
 normalization read_normalization(nw_request *asked) {
     normalization how = {read_numbers(asked, NW_OPTION_MEAN, 0),
                          read_numbers(asked, NW_OPTION_STD, 1), 0};
+    bool has_numbers = how.mean.count > 0 || how.std.count > 0;
+    if (has_numbers)
+        refuse_stray_numbers(asked);
     if (!nw_value_is(asked, NW_OPTION_PIXELS, "auto"))
         how.white = nw_value_is(asked, NW_OPTION_PIXELS, "0..1") ? 1 : WHITE;
-    else if (how.mean.count > 0 || how.std.count > 0)
+    else if (has_numbers)
         how.white = infer_white(asked->job, &how);
     return how;
 }

@@ -25,7 +25,8 @@ static nw_tensor read_npy(nw_job *job, nw_bytes file) {
 
 static _Noreturn void refuse_foreign(nw_job *job, nw_bytes file) {
     nw_refuse_lookalike(job, file, NW_WANTS_TENSOR);
-    nw_fail(job, "this is neither a .npy file nor an ONNX tensor; write it with numpy.save()");
+    nw_fail(job, "this is neither a .npy file nor an ONNX tensor; write it with numpy.save(), or "
+                 "name it first if it is the model");
 }
 
 nw_tensor nw_import_tensor(nw_job *job, const char *path) {

@@ -11,7 +11,8 @@ static void bad_usage_is_told_from_failed_work(void **state) {
     } wrong[] = {{"fast", "no option 'fast'"},      {"--threads=2", "leave out the dashes"},
                  {"threads", "needs a value"},      {"no-winograd=1", "takes no value"},
                  {"threads=0", "from 1 to 64"},     {"plans=0", "1 or more"},
-                 {"main", "not an option of this"}, {"", "no option ''"}};
+                 {"main", "not an option of this"}, {"", "no option ''"},
+                 {"thraeds=2", "mean 'threads'?"},  {"backend=reff", "mean 'ref'?"}};
     nnweld_model *model;
     for (size_t i = 0; i < sizeof wrong / sizeof *wrong; i++)
         expect(nnweld_load(NULL, "scale.onnx", OPTIONS(wrong[i].option), &model), NNWELD_MISUSED,
