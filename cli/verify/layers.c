@@ -164,8 +164,8 @@ static void follow_source(examination *self) {
     self->result.is_sound = !parted.node && first_unlike(self, parted.outputs, &parted.found) < 0;
     self->result.remark =
         self->result.is_sound
-            ? "Every layer agrees: the outputs differ only because the model rounds or ranks "
-              "values that differ within the tolerance."
+            ? "Every layer agrees: the outputs differ only because values are rounded or ranked "
+              "another way."
             : "No step is wrong on its own operands. Either a rewrite of the graph changes the "
               "result, which -O0 would show, or the model magnifies rounding errors.";
 }
