@@ -112,6 +112,7 @@ test-networks: tools all $(NETWORKS)
 test-exports: tools all $(BENCH_VENV)/installed
 	$(BENCH_VENV)/bin/python -m bench.make_exports $(EXPORTS)
 	NNWELD_EXPORTS=$(EXPORTS) $(PYTEST) tests/test_cases.py -k export-
+	NNWELD_TORCH_BIN=$(abspath $(BENCH_VENV))/bin $(PYTEST) tests/test_manual.py -k pytorch
 
 bench: tools all $(BENCH_VENV)/installed $(NETWORKS) $(OTHERS) $(BATCHED)
 	$(BENCH_VENV)/bin/python -m bench --build $(BUILD) --suite $(SUITES) $(BENCH_FLAGS)

@@ -9,6 +9,7 @@ Needs torch, onnx and scikit-learn.
 
 from pathlib import Path
 
+import numpy as np
 import torch
 from sklearn.datasets import load_digits
 from torch import nn
@@ -79,6 +80,7 @@ def main() -> None:
         dynamo=False,
     )
     write_samples(images, labels)
+    np.save(FOLDER / "seven.npy", images[labels == 7][:1].numpy())
 
 
 if __name__ == "__main__":
