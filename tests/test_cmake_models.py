@@ -1,5 +1,6 @@
 """nnweld_add_model(), in projects of their own that find an installed nnweld."""
 
+import platform
 import re
 import shutil
 from pathlib import Path
@@ -168,6 +169,26 @@ def test_keywords_reach_the_command(prefix: Path, tmp_path: Path) -> None:
     np.testing.assert_array_equal(np.load(tmp_path / "output_1.npy"), m.feeds[0] * 2 + 1)
 
 
+def test_the_most_files_have_a_unit_each(prefix: Path, tmp_path: Path) -> None:
+    model = ROOT / "examples" / "firmware" / "digits.tflite"
+    calls = [
+        f'nnweld_add_model(app "{model}" NAME {name} TARGET {target} THREADS 2 MAIN)'
+        for name, target in [("x86", "x86-64"), ("mali", "acl-cl")]
+    ]
+    write_project(tmp_path, "\n".join([FIND, "add_executable(app)", *calls]), "CXX")
+    out = tmp_path / "build"
+    configure(tmp_path, out, prefix)
+    for name, extension in [("x86", "c"), ("mali", "cpp")]:
+        execute("cmake", "--build", out, "--target", f"nnweld-app-{name}")
+        folder = out / "nnweld" / "app" / name
+        units = [unit.read_text() for unit in folder.glob(f"units/*.{extension}")]
+        included = [re.findall(r'#include "../(.*)"', unit) for unit in units]
+        assert sorted(filter(None, included)) == sorted(
+            [source.name] for source in folder.glob(f"*.{extension}")
+        )
+        assert all(included) == (name == "x86")
+
+
 def test_mistakes_are_named(prefix: Path, tmp_path: Path) -> None:
     scaling(3).save(tmp_path / "net.onnx")
     out = tmp_path / "build"
@@ -184,6 +205,18 @@ def test_mistakes_are_named(prefix: Path, tmp_path: Path) -> None:
     write_project(tmp_path, start + "nnweld_add_model(app net.onnx PARAMS absent.pb DIM n=1)")
     configure(tmp_path, out, prefix)
     assert f"--params={tmp_path}/absent.pb" in build(out, status=1)
+
+
+def test_a_package_for_another_processor_uses_the_hosts_command(
+    prefix: Path, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    foreign = shutil.copytree(prefix, tmp_path / "foreign")
+    [package] = foreign.rglob("nnweldConfig.cmake")
+    package.write_text(package.read_text().replace(f'"{platform.machine()}"', '"vax"'))
+    monkeypatch.setenv("PATH", f"{prefix}/bin", prepend=":")
+    write_project(tmp_path, FIND + 'message(STATUS "${nnweld_DIR} uses ${NNWELD_COMMAND}")')
+    printed = configure(tmp_path, tmp_path / "build", foreign)
+    assert f"{package.parent} uses {prefix}/bin/nnweld" in printed
 
 
 def toolchain(path: Path, system: str, processor: str, compiler: str, *lines: str) -> Path:
