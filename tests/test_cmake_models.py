@@ -252,6 +252,18 @@ def test_the_example_builds_for_aarch64(prefix: Path, tmp_path: Path) -> None:
     assert "Predicted: 7," in execute(require_tool("qemu-aarch64"), out / "digits", "7").stdout
 
 
+@only_on_x86
+def test_the_hosts_c_compiler_is_not_taken_for_a_cross_build(
+    prefix: Path, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.delenv("CC", raising=False)
+    write_project(tmp_path, FIND + "add_executable(app)\nnnweld_add_model(app net.onnx)", "CXX")
+    compiler = require_tool("aarch64-linux-gnu-g++")
+    flags = ["-DCMAKE_SYSTEM_NAME=Linux", f"-DCMAKE_CXX_COMPILER={compiler}"]
+    printed = configure(tmp_path, tmp_path / "build", prefix, *flags, status=1)
+    assert "set CMAKE_C_COMPILER for this cross build" in printed
+
+
 def test_a_build_for_bare_metal(prefix: Path, tmp_path: Path) -> None:
     flags = " ".join(map(str, board_flags("cortex-m4")))
     file = toolchain(
