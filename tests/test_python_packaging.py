@@ -20,6 +20,7 @@ from support import (
     require_tool,
     save_inputs,
 )
+from support.installed import build, write_project
 from support.samples import small_network
 
 pytestmark = pytest.mark.skipif(
@@ -85,12 +86,25 @@ def use(home: Path, folder: Path) -> None:
     assert list(home.glob(f"lib/*/site-packages/nnweld-{version.split()[1]}.dist-info"))
 
 
+def use_from_cmake(home: Path, folder: Path) -> None:
+    """As in an activated environment, the PATH alone leads to the package."""
+    calls = "add_executable(app)\nnnweld_add_model(app net.onnx MAIN TARGET portable)"
+    write_project(folder, f"find_package(nnweld 0.1 REQUIRED)\n{calls}")
+    cmake = ["env", f"PATH={home}/bin:{os.environ['PATH']}", require_tool("cmake")]
+    execute(*cmake, "-B", "build", "-DCMAKE_BUILD_TYPE=Plain", cwd=folder)
+    assert f"nnweld_DIR:PATH={home}/" in (folder / "build" / "CMakeCache.txt").read_text()
+    build(folder / "build")
+    execute("build/app", "-o", "built", "input_0.npy", cwd=folder)
+    assert_outputs(load_outputs(folder / "built"), oracle(small_network()))
+
+
 def test_the_wheel_of_the_sdist(checkout: Path, tmp_path: Path) -> None:
     execute(sys.executable, "-m", "build", "--no-isolation", "-o", tmp_path / "dist", checkout)
     shutil.rmtree(checkout)
     [wheel] = (tmp_path / "dist").glob("nnweld-*-py3-none-*.whl")
     names = {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name}
-    assert {name.split("/", 1)[1] for name in names if not name.endswith(".py")} == {
+    names = {name for name in names if not name.endswith(".py") and "/data/share/" not in name}
+    assert {name.split("/", 1)[1] for name in names} == {
         "libnnweld.so.1",
         "nnweld",
         "py.typed",
@@ -98,6 +112,8 @@ def test_the_wheel_of_the_sdist(checkout: Path, tmp_path: Path) -> None:
     }
     install(wheel, tmp_path / "home")
     use(tmp_path / "home", tmp_path / "work")
+    use_from_cmake(tmp_path / "home", tmp_path / "work")
+    assert (tmp_path / "home" / "share" / "man" / "man1" / "nnweld.1").exists()
 
 
 def test_a_git_url(checkout: Path, tmp_path: Path) -> None:
