@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 
@@ -21,6 +21,7 @@ class Proto(Protocol):
     def SerializeToString(self) -> bytes: ...
 
 
+T = TypeVar("T")
 Buffer = bytes | bytearray | memoryview
 ModelLike = PathLike | Buffer | Proto
 
@@ -35,6 +36,26 @@ class Source:
         path, words = _library.encode(self.path), _library.strings(self.words)
         with _library.setup_with(self.files) as setup:
             _library.check(function(setup, path, words, *rest))
+
+    def ask(
+        self, function: Callable[..., int], callback: Callable[..., object], take: Callable[..., T]
+    ) -> T:
+        """For a function that calls back once: gives what `take` makes of the arguments."""
+        results: list[T | BaseException] = []
+
+        def answer(_user: object, *arguments: object) -> int:
+            try:
+                results.append(take(*arguments))
+            except BaseException as error:  # It cannot pass through the library.
+                results.append(error)
+            return 0
+
+        self.call(function, callback(answer), None)
+        # An interrupt that came during the call is raised as the callback starts, and is lost.
+        result = results.pop() if results else KeyboardInterrupt()
+        if isinstance(result, BaseException):
+            raise result
+        return result
 
     def with_words(self, words: Iterable[str]) -> "Source":
         return Source(self.path, self.files, (*self.words, *words))
@@ -56,7 +77,8 @@ class Source:
         words = []
         for word in self.words:
             option, sign, value = word.rpartition("=")
-            words.append(option + sign + paths.get(value, value) if value != self.path else word)
+            is_file = word.startswith(("const=", "params=")) and value in paths
+            words.append(option + sign + paths[value] if is_file else word)
         return Source(paths.get(self.path, self.path), {}, tuple(words))
 
 
@@ -70,18 +92,11 @@ class Outline:
 
 
 def outline_of(source: Source) -> Outline:
-    results: list[Outline | BaseException] = []
-
-    def read(_user: object, pointer: Any) -> None:  # noqa: ANN401
-        try:
-            results.append(_copy_outline(source, pointer[0]))
-        except BaseException as error:  # It cannot pass through the library.
-            results.append(error)
-
-    source.call(_library.read_outline, _library.OutlineReader(read), None)
-    if isinstance(result := results.pop(), BaseException):
-        raise result
-    return result
+    return source.ask(
+        _library.read_outline,
+        _library.OutlineReader,
+        lambda pointer: _copy_outline(source, pointer[0]),
+    )
 
 
 def _copy_outline(source: Source, outline: _library.Outline) -> Outline:

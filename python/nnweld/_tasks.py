@@ -16,14 +16,8 @@ if TYPE_CHECKING:
 
 
 def _report(function: Callable[..., int], source: Source, **options: object) -> str:
-    texts = []
-
-    def keep(_user: object, text: bytes, _size: int) -> int:
-        texts.append(text)
-        return 0
-
-    source.with_words(words_of(options)).call(function, _library.Writer(keep), None)
-    return _library.decode(b"".join(texts))
+    source = source.with_words(words_of(options))
+    return source.ask(function, _library.Writer, lambda text, _size: _library.decode(text))
 
 
 def compile(  # noqa: A001

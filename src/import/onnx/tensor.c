@@ -113,7 +113,9 @@ static nw_bytes map_location(nw_job *job, nw_onnx_storage *storage, const char *
     if (nw_is_in_memory(job, location))
         return nw_read_file(job, location);
     if (nw_is_in_memory(job, storage->owner))
-        nw_fail(job, "its external data %s is missing; add that file to the setup",
+        nw_fail(job,
+                "its external data %s is missing; load the model by its path, or add that file to "
+                "the setup",
                 nw_quote(job, location));
     void **slot = nw_table_slot(job, &storage->mapped, location, strlen(location));
     if (!*slot) {
