@@ -101,6 +101,7 @@ def test_completion(tmp_path: Path, monkeypatch: pytest.MonkeyPatch, shell: str)
         for line, matches in {
             "compile m.onnx --target cortex-": "cortex-m4 cortex-m55",
             "compile m.onnx --weights ": "embed file",
+            "compile m.onnx --weights=f": "--weights=file",
             "compile m.onnx -O": "-O0",
             "compile m.onnx -o mo": "more",
             "compile m.onnx --params mod": "model.onnx",

@@ -13,6 +13,7 @@ from support.caffe import CaffeNet
 from support.caffe2 import Net
 from support.installed import install
 from support.manual import FENCED, PAGES, anchors_of, blocks_of, prose_of, script_of
+from support.opencl import require_device
 from support.tflite import TfliteModel
 
 # The bin folder of an environment with PyTorch. With it, no block gets a stand-in.
@@ -78,8 +79,11 @@ def furnish(folder: Path) -> None:
 def test_a_reader_can_follow_the_page(page: Path, prefix: Path, tmp_path: Path) -> None:
     furnish(tmp_path)
     blocks = blocks_of(page, stand_ins=not TORCH_BIN)
-    for tool in OPTIONAL_TOOLS.findall(script_of(blocks)):
+    script = script_of(blocks)
+    for tool in OPTIONAL_TOOLS.findall(script):
         require_tool(tool)
+    if "--backend opencl" in script:
+        require_device()
     if edits_sources := any(block.language == "diff" for block in blocks):
         shutil.copytree(ROOT / "src", tmp_path / "src")
     [library] = prefix.rglob("libnnweld.a")
@@ -94,7 +98,7 @@ def test_a_reader_can_follow_the_page(page: Path, prefix: Path, tmp_path: Path) 
         "PKG_CONFIG_PATH": library.parent / "pkgconfig",
     }
     settings = (f"{name}={value}" for name, value in environment.items())
-    execute("env", *settings, "bash", "-euxo", "pipefail", "-c", script_of(blocks), cwd=tmp_path)
+    execute("env", *settings, "bash", "-euxo", "pipefail", "-c", script, cwd=tmp_path)
     if edits_sources:
         named = set(re.findall(r"(?:\+\+\+ b/|file=)(src/\S+\.c)\n", page.read_text()))
         flags = ["-Wall", "-Wextra", "-Werror", "-Iinclude", "-Isrc", "-fsyntax-only"]

@@ -40,7 +40,8 @@ macro(_nnweld_read_keywords)
   if(DEFINED model_UNPARSED_ARGUMENTS OR DEFINED model_KEYWORDS_MISSING_VALUES)
     string(JOIN " " wrong ${model_UNPARSED_ARGUMENTS} ${model_KEYWORDS_MISSING_VALUES})
     string(JOIN " " known ${flags} ${singles} ${lists})
-    message(FATAL_ERROR "nnweld_add_model does not understand '${wrong}'. Its keywords are ${known}.")
+    message(FATAL_ERROR "nnweld_add_model does not understand '${wrong}'. "
+                        "Its keywords are ${known}.")
   endif()
   if(NOT DEFINED model_NAME)
     _nnweld_default_name(model_NAME "${model}")
@@ -48,7 +49,7 @@ macro(_nnweld_read_keywords)
   if(NOT DEFINED model_TARGET)
     _nnweld_default_target(model_TARGET)
   elseif(CMAKE_CROSSCOMPILING AND "${model_TARGET}" STREQUAL "native")
-    message(FATAL_ERROR "nnweld_add_model: TARGET native is the host; name another, or leave it out.")
+    message(FATAL_ERROR "nnweld_add_model: TARGET native is the host; name another, or none.")
   endif()
 
   set(options "")
@@ -125,8 +126,8 @@ function(nnweld_add_model target model)
 
   set(outputs "${folder}/${model_NAME}.h" ${units} ${weights})
   set(script "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/units.cmake")
-  # CMake's Makefiles add each depfile to the earlier ones that they keep here. A file that the model
-  # no longer has would then make every build compile it.
+  # CMake's Makefiles add each depfile to the earlier ones that they keep here. A file that the
+  # model no longer has would then make every build compile it.
   set(kept "CMakeFiles/${step}.dir/compiler_depend.internal"
            "CMakeFiles/${target}.dir/compiler_depend.internal")
   add_custom_command(
