@@ -91,6 +91,9 @@ def test_a_reader_can_follow_the_page(page: Path, prefix: Path, tmp_path: Path) 
         "HOME": tmp_path,
         "PATH": f"{prefix}/bin:{TORCH_BIN or Path(sys.executable).parent}:{os.environ['PATH']}",
         "PYTHONPATH": f"{ROOT}/tests:{PROGRAM.parent}/python",
+        # For speed: `verify` builds unoptimized, and PoCL keeps the kernels of the other tests.
+        "CFLAGS": "-O0",
+        "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"),
         # What a prefix such as /usr/local has by default.
         "CPATH": prefix / "include",
         "LIBRARY_PATH": library.parent,
