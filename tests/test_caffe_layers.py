@@ -268,6 +268,7 @@ LAYERS = [
     Layer("ArgMax", "axis: 1 top_k: 2", [TIED], formula=partial(best, axis=1, count=2)),
     Layer("ArgMax", "axis: -1 out_max_val: true", formula=lambda x: x.max(3, keepdims=True)),
     Layer("ArgMax", "top_k: 3 out_max_val: true", [TIED], formula=best_pairs),
+    Layer("ArgMax", "axis: 1", [(3, 9)], formula=lambda x: x.argmax(1)[:, None]),
     Layer("ArgMax", "", [(3, 9)], formula=lambda x: x.argmax(1)[:, None, None]),
     Layer("BatchReindex", "", [IMAGE, np.array([1, 1, 0])], formula=lambda x, i: x[i.astype(int)]),
     Layer("Filter", "", [(4, 3), (4, 2, 2), np.array([[0], [0.5], [0], [-1]])], tops=2,

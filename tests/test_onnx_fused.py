@@ -123,3 +123,10 @@ def test_products_with_packed_weights(bits: int) -> None:
         scales = m.weight(columns, blocks)
         m.output(m.MatMulNBits(x, weights, scales, zero, None, m.weight(columns), **sizes))
     check(m)
+
+
+def test_unidirectional_attention_needs_a_key_for_each_query() -> None:
+    m = Model()
+    queries, keys = m.input("queries", [1, 2, 4]), m.input("keys", [1, 5, 4])
+    m.output(m.MultiHeadAttention(queries, keys, keys, num_heads=2, unidirectional=1, domain=MS))
+    assert "2 queries for 5 new keys is not supported" in refusal(m)

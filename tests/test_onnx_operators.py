@@ -244,3 +244,23 @@ def test_shape_arithmetic_folds() -> None:
     batch = m.Unsqueeze(m.Gather(m.Shape(m.Relu(x)), 0), [0])
     ones = m.ConstantOfShape(m.Concat(batch, [1], axis=0), value=np.ones(1, np.float32))
     agree(m.output(m.Add(m.Reshape(x, m.Concat(batch, [-1], axis=0)), ones)))
+
+
+def test_the_span_of_a_range_rounds_as_its_type() -> None:
+    m = Model()
+    x = m.input("x", [1])
+    for bounds in [(0.1, 0.4, 0.1), (0.1, 1.1, 0.5), (0.2, 1.2, 0.25)]:
+        m.output(m.Add(m.Range(*bounds), x))
+    agree(m)
+
+
+def test_float64_is_normalized_in_float64() -> None:
+    m = Model(opset=23)
+    row = np.array([[-1.0, 0.0, 1.0]])
+    near, huge = m.input("near", row + 1e9), m.input("huge", row * 1e30)
+    m.output(*m.LayerNormalization(near, np.ones(3), epsilon=0.0, outputs=3))
+    m.output(m.RMSNormalization(huge, np.ones(3)))
+    m.output(m.Scaler(near, offset=[1e9], scale=[2.0], domain="ai.onnx.ml"))
+    inverse = np.sqrt(1.5)
+    mean, deviation, scaled = (np.array(x, np.float32) for x in ([[1e9]], [[inverse]], 2 * row))
+    agree(m, [row * inverse, mean, deviation, row * inverse, scaled])

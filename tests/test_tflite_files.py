@@ -286,3 +286,34 @@ def test_a_real_loop_whose_shape_changes_is_refused() -> None:
     """Its body transposes a 2x3 matrix and multiplies it by another."""
     message = refusal(shared_folder("models-without-outputs", "while_circle", "model.circle"))
     assert "(WHILE): value 2 is float32[2x3], and then float32[3x3]" in message
+
+
+def test_a_shape_must_be_the_declared_one_until_an_input_is_resized() -> None:
+    m = TfliteModel()
+    x = m.input([2, 3], shape_signature=[-1, 3])
+    m.output(m.ABS(m.TRANSPOSE(x, [1, 0], out=m.tensor(shape=[3, 1], name="turned"))))
+    assert inspect(m)["outputs"][0]["shape"] == [3, 1]
+    message = refusal(m, "--shape", "t0_0=2x3")
+    assert "'turned' (TRANSPOSE): it gives 3x2, but the file declares 3x1" in message
+    check(m, inputs=[m.random(4, 3)])
+
+
+def test_options_without_a_table_are_zero() -> None:
+    """So the schema's default for pot_scale_int16 does not hold."""
+    m = TfliteModel()
+    a, b = (m.input([64], np.int16, scale=scale) for scale in (2**-10, 2**-11))
+    m.output(m.ADD(a, b), m.ADD(a, b, pot_scale_int16=True))
+    check(m)
+
+
+def test_a_custom_operator_is_not_the_builtin_of_its_name() -> None:
+    m = TfliteModel()
+    m.output(m.custom("RMS_NORM", m.input([2]), m.weight(2), options={"epsilon": 2.0}))
+    assert "custom RMS_NORM, in" in refusal(m)
+
+
+def test_any_tensor_may_be_state() -> None:
+    m = TfliteModel()
+    total = m.ADD(m.input([2]), m.input([2], name="before"), out=m.tensor(name="after"))
+    m.output(m.NEG(total))
+    assert_outputs(run(m, "--state", "after=before", inputs=m.feeds[:1]), [-m.feeds[0]])

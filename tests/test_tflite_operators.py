@@ -362,3 +362,12 @@ def test_circle_operators() -> None:
         x.swapaxes(2, 3) @ x,
     ]
     assert_outputs(run(m), wanted)
+
+
+def test_an_offset_may_reach_the_start_of_an_axis() -> None:
+    """TensorFlow Lite gives the first the same shape, and leaves it unwritten."""
+    m = TfliteModel()
+    x = m.input([5])
+    m.output(m.STRIDED_SLICE(x, [3], [-4], [-1], offset=True))
+    m.output(m.STRIDED_SLICE(x, [1], [-3], [1], offset=True))
+    assert_outputs(run(m), [m.feeds[0][3::-1], m.feeds[0][:0]])

@@ -36,7 +36,7 @@ static bool is_open(const nw_shape *shape) {
     return open;
 }
 
-static bool admits(const nw_shape *declared, const nw_shape *shape) {
+bool nw_shape_admits(const nw_shape *declared, const nw_shape *shape) {
     bool fits = declared->rank == NW_OPEN || declared->rank == shape->rank;
     for (int axis = 0; fits && axis < declared->rank; axis++)
         fits = declared->dims[axis] == NW_OPEN || declared->dims[axis] == shape->dims[axis];
@@ -111,7 +111,7 @@ static void apply_dims(settlement *s, const nw_import_options *options) {
 static void apply_shapes(settlement *s, const nw_import_options *options) {
     NW_FOR_EACH (fixed, options->shapes) {
         nw_declared *declared = &input_named(s, fixed->input, "--shape")->declared;
-        if (!admits(&declared->shape, &fixed->shape))
+        if (!nw_shape_admits(&declared->shape, &fixed->shape))
             nw_fail(s->job, "input %s is %s, but --shape gives %s; change only open dimensions",
                     nw_quote(s->job, declared->name), nw_declared_text(s->job, declared),
                     nw_shape_text(s->job, &fixed->shape));
@@ -135,7 +135,7 @@ static bool add_batch_axis(nw_job *job, const nw_declared *declared, nw_feed *fe
     if (declared->shape.rank != shape->rank + 1)
         return false;
     nw_shape batch = nw_shape_raise(shape, declared->shape.rank);
-    if (!admits(&declared->shape, &batch))
+    if (!nw_shape_admits(&declared->shape, &batch))
         return false;
     nw_notice(job, "%s has no batch axis, and is taken as %s for input %s",
               nw_quote(job, feed->file), nw_shape_text(job, &batch), nw_quote(job, declared->name));
@@ -155,7 +155,7 @@ static void apply_tensor(nw_job *job, input *in, nw_feed *feed, bool at_once) {
                 nw_quote(job, (in->constant ? in->constant : in->feed)->file), file);
     declared->may_be_quantized &= !(at_once && feed->adapter); /* No second call follows. */
     nw_adapt_feed(job, declared, feed);
-    if (!admits(&declared->shape, &type->shape) && !add_batch_axis(job, declared, feed))
+    if (!nw_shape_admits(&declared->shape, &type->shape) && !add_batch_axis(job, declared, feed))
         nw_fail(job, "input %s is %s, but %s holds %s; give a tensor of the shape %s", name,
                 nw_declared_text(job, declared), file, nw_type_text(job, type),
                 pattern_text(job, &declared->shape, "?"));
@@ -310,7 +310,7 @@ void nw_quantize_late_feeds(const nw_graph *graph, nw_import_options *options) {
 }
 
 void nw_check_declared_output(nw_job *job, const nw_declared *declared, const nw_type *type) {
-    if (declared->dtype != type->dtype || !admits(&declared->shape, &type->shape))
+    if (declared->dtype != type->dtype || !nw_shape_admits(&declared->shape, &type->shape))
         nw_notice(job, "warning: output %s is declared as %s, but the model computes %s",
                   nw_quote(job, declared->name), nw_declared_text(job, declared),
                   nw_type_text(job, type));

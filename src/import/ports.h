@@ -33,6 +33,9 @@ void nw_declare_axis(nw_job *job, nw_declared *declared, int64_t size, const cha
 /* "float32[?x3]" */
 const char *nw_declared_text(nw_job *job, const nw_declared *declared);
 
+/* Whether the shape is the declared one, where that is not open. */
+bool nw_shape_admits(const nw_shape *declared, const nw_shape *shape);
+
 /* Settles every shape, and returns a value for each input: one of the graph, or a constant. */
 nw_value **nw_add_declared_inputs(nw_graph *graph, nw_declared_list inputs,
                                   nw_import_options *options);

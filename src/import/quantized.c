@@ -72,6 +72,9 @@ nw_value *nw_uncentered(nw_graph *graph, nw_value *x, nw_quantized_type to) {
 }
 
 nw_value *nw_every_byte(nw_graph *graph, nw_dtype dtype) {
+    if (nw_dtypes[dtype].size != 1)
+        nw_fail(graph->job, "it takes int8 or uint8, not %s; quantize the model again",
+                nw_dtypes[dtype].name);
     uint8_t *bytes = NW_NEW_ARRAY(graph->job, uint8_t, 256);
     for (int i = 0; i < 256; i++)
         bytes[i] = (uint8_t)i;

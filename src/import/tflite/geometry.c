@@ -123,7 +123,7 @@ nw_value *nw_tflite_apply_keep_dims(nw_tflite_call *call, nw_value *reduced, uns
     return keeps ? reduced : nw_squeeze(call->graph, reduced, axis_mask);
 }
 
-nw_tflite_resizing nw_tflite_resize(nw_tflite_call *call) {
+nw_tflite_resizing nw_tflite_resize(nw_tflite_call *call, bool is_bilinear) {
     const nw_shape *from = &nw_tflite_ranked(call, 0, 4)->type.shape;
     nw_shape to = nw_shape_of(call->job, nw_tflite_known_ints(call, 1));
     NW_VALID(call->job, to.rank == 2 && nw_shape_count(&to) > 0 && nw_shape_count(from) > 0,
@@ -131,7 +131,9 @@ nw_tflite_resizing nw_tflite_resize(nw_tflite_call *call) {
              nw_shape_text(call->job, &to));
     nw_tflite_ignore(call, "new_height"); /* Input 1 took the place of these two. */
     nw_tflite_ignore(call, "new_width");
-    return (nw_tflite_resizing){{to.dims[0], to.dims[1]},
-                                nw_tflite_flag(call, "align_corners", false),
-                                nw_tflite_flag(call, "half_pixel_centers", false)};
+    bool aligns_corners = nw_tflite_flag(call, "align_corners", false);
+    bool centres = nw_tflite_flag(call, "half_pixel_centers", false);
+    NW_VALID(call->job, !is_bilinear || !aligns_corners || !centres,
+             "it has both align_corners and half_pixel_centers");
+    return (nw_tflite_resizing){{to.dims[0], to.dims[1]}, aligns_corners, centres};
 }

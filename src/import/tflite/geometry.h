@@ -46,7 +46,7 @@ typedef struct {
     bool aligns_corners, centres;
 } nw_tflite_resizing;
 
-nw_tflite_resizing nw_tflite_resize(nw_tflite_call *call);
+nw_tflite_resizing nw_tflite_resize(nw_tflite_call *call, bool is_bilinear);
 
 /* Sets the padding for an axis of this size: SAME, or else VALID. */
 void nw_tflite_pad_window(nw_job *job, nw_window_axis *axis, int size, bool same);

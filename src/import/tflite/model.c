@@ -208,7 +208,8 @@ static nw_tflite_node decode_node(decoder *in, const nw_fb_table *table,
         .inputs = decode_tensors(table, NODE_INPUTS, subgraph, true),
         .outputs = decode_tensors(table, NODE_OUTPUTS, subgraph, false),
         .intermediates = decode_tensors(table, NODE_INTERMEDIATES, subgraph, true)};
-    if (code == NW_TFLITE_CUSTOM) {
+    node.is_custom = code == NW_TFLITE_CUSTOM;
+    if (node.is_custom) {
         node.op_type = nw_fb_string(&entry, CODE_CUSTOM);
         node.custom_options =
             bytes_of(table, NODE_CUSTOM_OPTIONS, NODE_CUSTOM_OFFSET, NODE_CUSTOM_SIZE);
@@ -218,6 +219,7 @@ static nw_tflite_node decode_node(decoder *in, const nw_fb_table *table,
     nw_fb_table options = nw_fb_child(table, NODE_OPTIONS);
     int options_code = (uint8_t)nw_fb_integer(table, NODE_OPTIONS_CODE, 1);
     bool known = builtin && builtin->options_code == options_code;
+    node.has_option_table = known && nw_fb_has(table, NODE_OPTIONS);
     node.options = decode_options(&options, known ? builtin->fields : "");
     return node;
 }

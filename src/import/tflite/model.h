@@ -42,6 +42,8 @@ typedef struct {
     int position;        /* Among the nodes of all subgraphs. */
     nw_tflite_tensors inputs, outputs, intermediates;
     nw_tflite_options options; /* The fields that are present. */
+    bool has_option_table;
+    bool is_custom; /* Rather than a builtin. */
     nw_bytes custom_options;
     const struct nw_custom_operator *custom; /* Where the user defines its operator. */
 } nw_tflite_node;

@@ -61,6 +61,8 @@ static const nw_tflite_operator *find_serving(const char *name, nw_tflite_nodes 
 const nw_tflite_operator *nw_tflite_find_operator(const nw_tflite_node *node) {
     if (node->custom)
         return &nw_tflite_custom;
+    if (node->is_custom && nw_tflite_builtin_named(node->op_type))
+        return NULL; /* It shares only the name. */
     return find_serving(node->op_type,
                         nw_tflite_is_quantized(node) ? NW_TFLITE_QUANTIZED : NW_TFLITE_PLAIN);
 }
@@ -76,7 +78,9 @@ void nw_tflite_list(nw_job *job, nw_catalog *catalog) {
                 continue;
             int served = (find_serving(name, NW_TFLITE_PLAIN) ? NW_TFLITE_PLAIN : 0) |
                          (find_serving(name, NW_TFLITE_QUANTIZED) ? NW_TFLITE_QUANTIZED : 0);
-            NW_PUSH(job, *catalog, (nw_catalog_entry){name, notes[nw_circle_adds(name)][served]});
+            const nw_tflite_builtin *builtin = nw_tflite_builtin_named(name);
+            NW_PUSH(job, *catalog,
+                    (nw_catalog_entry){name, notes[builtin && builtin->code < 0][served]});
         }
 }
 
@@ -157,7 +161,8 @@ float nw_tflite_float(nw_tflite_call *call, const char *name, float otherwise) {
 }
 
 bool nw_tflite_flag(nw_tflite_call *call, const char *name, bool otherwise) {
-    return number_of(call, name, otherwise) != 0;
+    /* Without a table, TensorFlow Lite starts from zeros and not from the defaults. */
+    return number_of(call, name, otherwise && call->node->has_option_table) != 0;
 }
 
 nw_integers nw_tflite_ints(nw_tflite_call *call, const char *name) {

@@ -10,7 +10,7 @@
 #define DILATIONS "i:dilation_w_factor i:dilation_h_factor "
 #define WINDOW "b:padding i:stride_w i:stride_h "
 
-/* The negative codes are Circle's. An operator that we lack needs only its name here. */
+/* An operator that we lack needs only its name here. */
 static const nw_tflite_builtin builtins[] = {
     {-9, "ATTENTION", 0, ""},
     {-8, "RUN_MODEL", 0, ""},
@@ -199,6 +199,13 @@ const nw_tflite_builtin *nw_tflite_find_builtin(int64_t code) {
     return NULL;
 }
 
+const nw_tflite_builtin *nw_tflite_builtin_named(const char *name) {
+    for (int i = 0; i < NW_COUNT_OF(builtins); i++)
+        if (strcmp(builtins[i].name, name) == 0)
+            return &builtins[i];
+    return NULL;
+}
+
 static const struct {
     int code;
     nw_dtype dtype;
@@ -215,13 +222,6 @@ static const struct {
     {16, NW_U16, NULL},          {NW_TFLITE_INT4, NW_I8, NULL},
     {18, NW_BF16, NULL},
 };
-
-bool nw_circle_adds(const char *name) {
-    for (int i = 0; i < NW_COUNT_OF(builtins); i++)
-        if (strcmp(builtins[i].name, name) == 0)
-            return builtins[i].code < 0;
-    return false;
-}
 
 const char *nw_tflite_find_dtype(nw_job *job, int64_t code, nw_dtype *dtype) {
     for (int i = 0; i < NW_COUNT_OF(types); i++)

@@ -7,7 +7,7 @@
 enum { NW_TFLITE_CUSTOM = 32, NW_TFLITE_RESOURCE = 13, NW_TFLITE_INT4 = 17 };
 
 typedef struct {
-    int code;
+    int code; /* The negative ones are Circle's. */
     const char *name;
 
     /* Its table of options: the member of the union, and the fields by slot. Each field is a letter
@@ -16,11 +16,9 @@ typedef struct {
     const char *fields;
 } nw_tflite_builtin;
 
-/* NULL for a code that is unknown. */
+/* Both give NULL if there is none. */
 const nw_tflite_builtin *nw_tflite_find_builtin(int64_t code);
-
-/* Whether it names a builtin that only Circle has. */
-bool nw_circle_adds(const char *name);
+const nw_tflite_builtin *nw_tflite_builtin_named(const char *name);
 
 /* From a TensorType. Returns NULL, or else the name of a type that we lack. */
 const char *nw_tflite_find_dtype(nw_job *job, int64_t code, nw_dtype *dtype);

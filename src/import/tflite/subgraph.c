@@ -2,7 +2,9 @@
 
 #include "import/missing.h"
 #include "import/names.h"
+#include "import/ports.h"
 #include "import/tflite/constant.h"
+#include "import/tflite/schema.h"
 
 #include <string.h>
 
@@ -69,6 +71,8 @@ void nw_tflite_check_operators(const nw_tflite_importer *importer, nw_tflite_ten
             if (!*needed++)
                 continue;
             const char *kind = nw_tflite_is_quantized(node) ? "quantized " : "";
+            if (node->is_custom && nw_tflite_builtin_named(node->op_type))
+                kind = "custom ";
             if (!nw_tflite_find_operator(node))
                 nw_note_missing(job, &missing, nw_format(job, "%s%s", kind, node->op_type),
                                 node->name);
@@ -160,6 +164,33 @@ static nw_value *value_of(const frame *in, const nw_tflite_tensor *tensor) {
     return nw_tflite_variable_at(importer, tensor)->value;
 }
 
+/* A misread option would show as another shape than the file declares. But a converter guesses at
+ * what a custom operator gives and at what follows from computed sizes, and once a tensor has
+ * another shape, so may all after it. */
+static void check_declared_shapes(const nw_tflite_call *call) {
+    nw_job *job = call->job;
+    bool is_guess = call->node->is_custom;
+    for (int i = 0; i < call->input_count; i++) {
+        const nw_tflite_tensor *input = call->inputs[i];
+        if (!input || input->type_code == NW_TFLITE_RESOURCE)
+            continue;
+        const nw_shape *shape = &call->in[i]->type.shape;
+        call->importer->is_resized |=
+            input->signature.rank != NW_OPEN && !nw_shape_equal(shape, &input->type.shape);
+        is_guess |=
+            call->in[i]->data && input->data.size == 0 && nw_shape_count(shape) <= NW_MAX_RANK;
+    }
+    for (int i = 0; !is_guess && !call->importer->is_resized && i < call->output_count; i++) {
+        const nw_tflite_tensor *output = call->outputs[i];
+        const nw_shape *shape = &call->out[i]->type.shape;
+        if (output->type_code != NW_TFLITE_RESOURCE && !nw_shape_admits(&output->signature, shape))
+            nw_fail(
+                job,
+                "it gives %s, but the file declares %s for its output %d; export the model again",
+                nw_shape_text(job, shape), nw_shape_text(job, &output->type.shape), i);
+    }
+}
+
 static void build_node(const frame *in, const nw_tflite_node *node) {
     nw_tflite_importer *importer = in->importer;
     nw_job *job = importer->job;
@@ -175,6 +206,7 @@ static void build_node(const frame *in, const nw_tflite_node *node) {
     NW_FOR_EACH (output, node->outputs)
         check_usable(job, *output);
     nw_tflite_build(&call);
+    check_declared_shapes(&call);
     for (int i = 0; i < call.output_count; i++) {
         const nw_tflite_tensor *output = call.outputs[i];
         if (output->is_variable)

@@ -26,11 +26,13 @@ static nw_tflite_tensors chosen_outputs(nw_job *job, const nw_tflite_subgraph *s
     NW_FOR_EACH (tensor, subgraph->tensors)
         NW_PUSH(job, all, tensor->name);
     nw_names names = nw_chosen_outputs(job, options, own, all);
-    if (options->outputs.count == 0)
-        return subgraph->outputs;
+    bool keeps_own = options->outputs.count == 0;
     nw_tflite_tensors chosen = {0};
+    for (int i = 0; keeps_own && i < subgraph->outputs.count; i++)
+        NW_PUSH(job, chosen, subgraph->outputs.items[i]);
     NW_FOR_EACH (name, names)
-        NW_PUSH(job, chosen, &subgraph->tensors.items[nw_names_find(all, *name)]);
+        if (!keeps_own || nw_names_find(own, *name) < 0) /* --state may name any tensor. */
+            NW_PUSH(job, chosen, &subgraph->tensors.items[nw_names_find(all, *name)]);
     return chosen;
 }
 

@@ -26,7 +26,9 @@ static nw_value *arg_max(nw_caffe_call *call) {
     nw_value *positions = best_positions(call, x, axis, count);
     nw_value *parts[] = {nw_cast(graph, positions, NW_F32),
                          nw_gather_along(graph, x, positions, axis)};
-    nw_value *y = along ? parts[with_values] : nw_concat(graph, parts, 1 + with_values, 1);
+    if (along)
+        return parts[with_values];
+    nw_value *y = nw_concat(graph, parts, 1 + with_values, 1);
     return nw_align(graph, y, 0, nw_max(call->shape->rank, 3));
 }
 

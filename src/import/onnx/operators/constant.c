@@ -69,7 +69,9 @@ static nw_value *range(nw_onnx_call *call) {
     nw_dtype dtype = call->in[0]->type.dtype;
     nw_dtype wide = nw_dtypes[dtype].kind == NW_REAL ? NW_F64 : NW_I64;
     double start = nw_onnx_known_number(call, 0), limit = nw_onnx_known_number(call, 1);
-    double count = ceil((limit - start) / nw_onnx_known_number(call, 2));
+    /* The span is rounded as its type rounds it, which decides whether a last step fits. */
+    double span = dtype == NW_F32 ? (float)(limit - start) : limit - start;
+    double count = ceil(span / nw_onnx_known_number(call, 2));
     NW_ONNX_VALID(call, count <= INT32_MAX && isfinite(count), "the range has no end in reach");
     NW_ONNX_SUPPORTED(call, wide == NW_F64 || fmax(fabs(start), fabs(limit)) < 0x1p53,
                       "a range beyond 2^53");

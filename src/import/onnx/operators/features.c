@@ -2,13 +2,15 @@
 #include "import/onnx/operators/classical.h"
 
 static nw_value *scaler(nw_onnx_call *call) {
-    nw_value *y = nw_cast(call->graph, call->in[0], NW_F32);
+    nw_graph *graph = call->graph;
+    nw_dtype exact = call->in[0]->type.dtype == NW_F64 ? NW_F64 : NW_F32;
+    nw_value *y = nw_cast(graph, call->in[0], exact);
     nw_value *offset = nw_ml_list(call, "offset", NW_ONNX_FLOATS);
     nw_value *scale = nw_ml_required(call, "scale", NW_ONNX_FLOATS, NW_ANY_COUNT);
     if (offset)
-        y = nw_binary(call->graph, NW_FN_SUBTRACT, y, offset);
-    y = nw_binary(call->graph, NW_FN_MULTIPLY, y, scale);
-    return nw_onnx_fitting(call, y, &call->in[0]->type.shape);
+        y = nw_binary(graph, NW_FN_SUBTRACT, y, nw_cast(graph, offset, exact));
+    y = nw_binary(graph, NW_FN_MULTIPLY, y, nw_cast(graph, scale, exact));
+    return nw_onnx_fitting(call, nw_cast(graph, y, NW_F32), &call->in[0]->type.shape);
 }
 
 /* A row whose norm is zero stays as it is. */

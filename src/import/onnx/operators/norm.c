@@ -11,6 +11,13 @@ static nw_dtype stash_type(nw_onnx_call *call) {
     return dtype;
 }
 
+/* The first input in that type, but float64 is not narrowed. */
+static nw_value *stashed(nw_onnx_call *call) {
+    nw_dtype dtype = stash_type(call);
+    return call->in[0]->type.dtype == NW_F64 ? call->in[0]
+                                             : nw_cast(call->graph, call->in[0], dtype);
+}
+
 /* x * scale + bias, where the two start at the channel axis. */
 static nw_value *scale_channels(const nw_onnx_call *call, nw_value *x, nw_value *scale,
                                 nw_value *bias) {
@@ -69,7 +76,7 @@ static nw_value *group_norm(nw_onnx_call *call) {
     NW_ONNX_VALID(call, groups > 0 && dims[1] % groups == 0, "%d channels do not form %d groups",
                   dims[1], groups);
     nw_shape grouped = NW_SHAPE(dims[0], groups, nw_shape_span(&type->shape, 1, rank) / groups);
-    nw_value *y = nw_reshape(graph, nw_cast(graph, call->in[0], stash_type(call)), grouped);
+    nw_value *y = nw_reshape(graph, stashed(call), grouped);
     y = nw_norm(graph, y, NULL, NULL, (nw_norm_attrs){{2, 1}, epsilon_of(call)});
     y = nw_cast(graph, y, type->dtype);
     if (call->opset >= 21) /* Until then, scale and bias were by group and not by channel. */
@@ -99,22 +106,22 @@ static nw_value *along(const nw_onnx_call *call, nw_value *term, nw_axes axes) {
 static void add_layer_statistics(nw_onnx_call *call, nw_value *x, nw_norm_attrs attrs) {
     nw_graph *graph = call->graph;
     unsigned mask = mask_of(attrs.axes);
-    if (call->output_count > 1)
-        call->out[1] = nw_reduce(graph, x, NW_MEAN, mask);
-    if (call->output_count > 2) {
-        nw_value *variance =
-            mean_square(graph, nw_binary(graph, NW_FN_SUBTRACT, x, call->out[1]), mask);
-        nw_value *deviation = root_of_sum(graph, variance, attrs.epsilon);
-        call->out[2] =
-            nw_binary(graph, NW_FN_DIVIDE, nw_scalar(graph, x->type.dtype, 1), deviation);
-    }
+    if (call->output_count == 1)
+        return;
+    nw_value *mean = nw_reduce(graph, x, NW_MEAN, mask);
+    nw_value *variance = mean_square(graph, nw_binary(graph, NW_FN_SUBTRACT, x, mean), mask);
+    nw_value *inverse = nw_binary(graph, NW_FN_DIVIDE, nw_scalar(graph, x->type.dtype, 1),
+                                  root_of_sum(graph, variance, attrs.epsilon));
+    call->out[1] = nw_cast(graph, mean, stash_type(call));
+    if (call->output_count > 2)
+        call->out[2] = nw_cast(graph, inverse, stash_type(call));
 }
 
 static nw_value *layer_norm(nw_onnx_call *call) {
     nw_graph *graph = call->graph;
     nw_norm_attrs attrs = {trailing_axes(call), epsilon_of(call)};
     nw_dtype dtype = call->in[0]->type.dtype;
-    nw_value *x = nw_cast(graph, call->in[0], stash_type(call));
+    nw_value *x = stashed(call);
     add_layer_statistics(call, x, attrs);
     nw_value *scale = along(call, call->in[1], attrs.axes);
     nw_value *bias = call->in[2] ? along(call, call->in[2], attrs.axes) : NULL;
@@ -127,7 +134,7 @@ static nw_value *layer_norm(nw_onnx_call *call) {
 
 static nw_value *rms_norm(nw_onnx_call *call) {
     nw_graph *graph = call->graph;
-    nw_value *x = nw_cast(graph, call->in[0], stash_type(call)), *scale = call->in[1];
+    nw_value *x = stashed(call), *scale = call->in[1];
     nw_value *power = mean_square(graph, x, mask_of(trailing_axes(call)));
     x = nw_binary(graph, NW_FN_DIVIDE, x, root_of_sum(graph, power, epsilon_of(call)));
     x = nw_cast(graph, x, scale->type.dtype);

@@ -83,6 +83,10 @@ static nw_value *attend(nw_onnx_call *call, attention_operands *in) {
     }
     if (nw_onnx_flag(call, "unidirectional", false) && scores.dims[POSITION] > 1) {
         int past = in->past[NW_KEYS] ? in->past[NW_KEYS]->type.shape.dims[POSITION] : 0;
+        /* Else onnxruntime lets the last query alone see every key. */
+        NW_ONNX_SUPPORTED(call, scores.dims[KEY] - past == scores.dims[POSITION],
+                          "unidirectional attention with %d queries for %d new keys",
+                          scores.dims[POSITION], scores.dims[KEY] - past);
         nw_value *lead = nw_binary(graph, NW_FN_SUBTRACT, nw_positions(graph, &scores, KEY),
                                    nw_positions(graph, &scores, POSITION));
         bias = nw_select(graph, nw_with_scalar(graph, NW_FN_LESS_EQUAL, lead, past),

@@ -109,7 +109,7 @@ static nw_value *nearest_along(nw_graph *graph, nw_value *x, int axis, int out, 
 }
 
 static nw_value *resize_nearest(nw_tflite_call *call) {
-    nw_tflite_resizing to = nw_tflite_resize(call);
+    nw_tflite_resizing to = nw_tflite_resize(call, false);
     nw_value *x = call->in[0];
     for (int i = 1; i >= 0; i--)
         x = nearest_along(call->graph, x, 1 + i, to.sizes[i], to.aligns_corners, to.centres);
@@ -117,9 +117,7 @@ static nw_value *resize_nearest(nw_tflite_call *call) {
 }
 
 static nw_value *resize_bilinear(nw_tflite_call *call) {
-    nw_tflite_resizing to = nw_tflite_resize(call);
-    NW_VALID(call->job, !to.aligns_corners || !to.centres,
-             "it has both align_corners and half_pixel_centers");
+    nw_tflite_resizing to = nw_tflite_resize(call, true);
     NW_SUPPORTED(call->job, call->in[0]->type.dtype == NW_F32, "resizing integers with no scale");
     nw_resize_attrs attrs = {{1, 2}, .mode = NW_RESIZE_LINEAR, .coordinates = NW_ASYMMETRIC};
     if (to.aligns_corners || to.centres)

@@ -132,11 +132,15 @@ static nw_value *strided_axis(const nw_tflite_call *call, const slice_masks *mas
                  (long long)begin, size);
         return nw_squeeze(graph, nw_slice_range(graph, x, axis, first, first + 1, 1), 1U << axis);
     }
-    int back = step < 0; /* An offset counts from where the slice really starts. */
-    first = nw_min(nw_max((int)first, -back), size - back);
-    if (!(masks->open_end >> entry & 1))
-        end = nw_narrow(call->job, nw_tflite_known_ints(call, ENDS).items[entry]) +
-              (masks->ends_are_offsets ? first : 0);
+    if (masks->open_end >> entry & 1)
+        return nw_slice_range(graph, x, axis, begin, end, step);
+    end = nw_narrow(call->job, nw_tflite_known_ints(call, ENDS).items[entry]);
+    if (masks->ends_are_offsets) { /* From where the slice really starts, and never around the axis.
+                                    */
+        int back = step < 0;
+        end += nw_min(nw_max((int)first, -back), size - back);
+        end = end < 0 ? INT32_MIN : end;
+    }
     return nw_slice_range(graph, x, axis, begin, end, step);
 }
 

@@ -1,4 +1,5 @@
 /* Quantized bilinear resizing: int8 and int16 in fixed point, and uint8 in float. */
+#include "import/tflite/geometry.h"
 #include "import/tflite/quantized/operands.h"
 
 #include <math.h>
@@ -82,17 +83,15 @@ static nw_value *blend_real(nw_graph *graph, nw_value *x, const neighbours *near
 
 static nw_value *resize_bilinear(nw_tflite_call *call) {
     enum { LONGEST_EXACT = 1 << (24 - POSITION_BITS - 1) };
-    nw_value *x = nw_tflite_ranked(call, 0, 4);
-    nw_shape sizes = nw_shape_of(call->job, nw_tflite_known_ints(call, 1));
-    NW_VALID(call->job, sizes.rank == 2 && sizes.dims[0] > 0 && sizes.dims[1] > 0,
-             "its size is not a height and a width");
-    stretch along = {.aligns_corners = nw_tflite_flag(call, "align_corners", false),
-                     .has_half_pixels = nw_tflite_flag(call, "half_pixel_centers", false),
+    nw_tflite_resizing to = nw_tflite_resize(call, true);
+    nw_value *x = nw_tflite_per_tensor(call, 0).value;
+    stretch along = {.aligns_corners = to.aligns_corners,
+                     .has_half_pixels = to.centres,
                      .is_fixed = x->type.dtype != NW_U8};
     neighbours near[2];
     for (int i = 0; i < 2; i++) {
         along.in = x->type.shape.dims[1 + i];
-        along.out = sizes.dims[i];
+        along.out = to.sizes[i];
         NW_SUPPORTED(call->job, along.in <= LONGEST_EXACT && along.out <= ONE * LONGEST_EXACT,
                      "resizing a quantized axis from %d to %d", along.in, along.out);
         near[i] = neighbours_along(call->graph, &along, 1 + i);
