@@ -23,6 +23,10 @@ nw_value *nw_reshape_inferring(nw_graph *graph, nw_value *x, nw_integers sizes) 
     return nw_reshape(graph, x, to);
 }
 
+nw_value *nw_flatten(nw_graph *graph, nw_value *x) {
+    return nw_reshape(graph, x, NW_SHAPE(nw_shape_count(&x->type.shape)));
+}
+
 nw_value *nw_squeeze(nw_graph *graph, nw_value *x, unsigned axis_mask) {
     nw_shape to = {0};
     for (int axis = 0; axis < x->type.shape.rank; axis++) {
@@ -78,6 +82,46 @@ nw_value *nw_slice_range(nw_graph *graph, nw_value *x, int axis, int64_t start, 
         return nw_slice(graph, x, (nw_slice_attrs){axis, 0, 0, 1});
     return nw_slice(graph, x,
                     (nw_slice_attrs){axis, (int)start, (int)count, count > 1 ? (int)step : 1});
+}
+
+nw_value *nw_slice_channels(nw_graph *graph, nw_value *x, int start, int count) {
+    return nw_slice(graph, x,
+                    (nw_slice_attrs){nw_rank_from(graph->job, x, 1) - 1, start, count, 1});
+}
+
+nw_value *nw_reverse(nw_graph *graph, nw_value *x, int axis) {
+    return nw_slice_range(graph, x, axis, -1, INT32_MIN, -1);
+}
+
+nw_value *nw_transpose_matrices(nw_graph *graph, nw_value *x) {
+    int rank = nw_rank_from(graph->job, x, 2), perm[NW_MAX_RANK] = {0};
+    for (int axis = 0; axis < rank; axis++)
+        perm[axis] = axis < rank - 2 ? axis : 2 * rank - 3 - axis;
+    return nw_transpose(graph, x, perm);
+}
+
+void nw_split(nw_graph *graph, nw_value *x, int axis, nw_integers sizes, nw_value **parts) {
+    int64_t size = x->type.shape.dims[axis], start = 0;
+    int done = 0;
+    for (; done < sizes.count && sizes.items[done] >= 0 && sizes.items[done] <= size - start;
+         done++) {
+        parts[done] = nw_slice_range(graph, x, axis, start, start + sizes.items[done], 1);
+        start += sizes.items[done];
+    }
+    NW_VALID(graph->job, done == sizes.count && start == size, "the parts do not add up to %d",
+             (int)size);
+}
+
+nw_value *nw_stack(nw_graph *graph, nw_value *const *parts, int count, int axis) {
+    nw_job *job = graph->job;
+    nw_value **raised = NW_NEW_ARRAY(job, nw_value *, count);
+    for (int i = 0; i < count; i++) {
+        NW_VALID(job, nw_type_equal(&parts[0]->type, &parts[i]->type),
+                 "%s and %s cannot be stacked", nw_type_text(job, &parts[0]->type),
+                 nw_type_text(job, &parts[i]->type));
+        raised[i] = nw_unsqueeze(graph, parts[i], 1U << axis);
+    }
+    return nw_concat(graph, raised, count, axis);
 }
 
 nw_value *nw_tile(nw_graph *graph, nw_value *x, nw_integers repeats) {

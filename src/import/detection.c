@@ -1,16 +1,14 @@
 #include "import/detection.h"
 
 #include "graph/ops.h"
+#include "import/arrange.h"
 
 #include <math.h>
 
-nw_value *nw_box_pair(nw_graph *graph, nw_value *boxes, int first) {
-    return nw_slice(graph, boxes, (nw_slice_attrs){boxes->type.shape.rank - 1, first, 2, 1});
-}
-
 nw_value *nw_decode_boxes(nw_graph *graph, nw_value *codes, nw_value *centres, nw_value *sizes) {
-    nw_value *moves = nw_binary(graph, NW_FN_MULTIPLY, nw_box_pair(graph, codes, 0), sizes);
-    nw_value *factors = nw_unary(graph, NW_FN_EXP, nw_box_pair(graph, codes, 2));
+    nw_value *moves =
+        nw_binary(graph, NW_FN_MULTIPLY, nw_slice_channels(graph, codes, 0, 2), sizes);
+    nw_value *factors = nw_unary(graph, NW_FN_EXP, nw_slice_channels(graph, codes, 2, 2));
     nw_value *halves = nw_with_scalar(graph, NW_FN_MULTIPLY, sizes, 0.5);
     halves = nw_binary(graph, NW_FN_MULTIPLY, factors, halves);
     centres = nw_binary(graph, NW_FN_ADD, moves, centres);

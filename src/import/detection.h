@@ -4,9 +4,6 @@
 
 #include "graph/graph.h"
 
-/* Two of the numbers along the last axis, from `first` on: a point or a size. */
-nw_value *nw_box_pair(nw_graph *graph, nw_value *boxes, int first);
-
 /* The corners of boxes that are coded against anchors. The first pair of a code moves the centre,
  * in units of the size, and the second is the logarithm of a factor for the size. */
 nw_value *nw_decode_boxes(nw_graph *graph, nw_value *codes, nw_value *centres, nw_value *sizes);

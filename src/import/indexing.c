@@ -16,10 +16,8 @@ nw_addressing nw_address(nw_graph *graph, const nw_shape *data, nw_value *indice
     int first = (int)batch_axes, end = first + length, batch = nw_shape_span(data, 0, first);
     nw_addressing result = {.rows = NW_SHAPE(batch, nw_shape_span(data, first, end),
                                              nw_shape_span(data, end, data->rank))};
-    for (int axis = 0; axis < last; axis++)
-        nw_shape_append(graph->job, &result.picked, tuples->dims[axis]);
-    for (int axis = end; axis < data->rank; axis++)
-        nw_shape_append(graph->job, &result.picked, data->dims[axis]);
+    nw_append_axes(graph->job, &result.picked, tuples, 0, last);
+    nw_append_axes(graph->job, &result.picked, data, end, data->rank);
 
     indices =
         nw_reshape(graph, indices, NW_SHAPE(batch, nw_shape_span(tuples, first, last), length));
@@ -65,13 +63,13 @@ nw_value *nw_cumulative(nw_graph *graph, nw_value *x, nw_function function, int 
                         bool exclusive, bool backward) {
     nw_reduction reduction = function == NW_FN_MULTIPLY ? NW_PRODUCT : NW_SUM;
     int size = x->type.shape.dims[axis];
-    nw_slice_attrs order = {axis, backward ? size - 1 : 0, size, backward ? -1 : 1};
-    x = nw_slice(graph, x, order);
+    x = backward ? nw_reverse(graph, x, axis) : x;
     if (exclusive && size > 0) {
         nw_pad_attrs pad = {.mode = NW_PAD_CONSTANT};
         pad.begin[axis] = 1;
         x = nw_pad(graph, nw_slice(graph, x, (nw_slice_attrs){axis, 0, size - 1, 1}),
                    nw_reduction_of_nothing(graph, x->type.dtype, reduction), pad);
     }
-    return nw_slice(graph, nw_accumulate(graph, x, reduction, axis), order);
+    x = nw_accumulate(graph, x, reduction, axis);
+    return backward ? nw_reverse(graph, x, axis) : x;
 }

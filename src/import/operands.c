@@ -49,3 +49,8 @@ int nw_rank_from(nw_job *job, const nw_value *x, int least) {
              nw_type_text(job, &x->type));
     return x->type.shape.rank;
 }
+
+void nw_append_axes(nw_job *job, nw_shape *shape, const nw_shape *from, int begin, int end) {
+    for (int axis = begin; axis < end; axis++)
+        nw_shape_append(job, shape, from->dims[axis]);
+}

@@ -25,6 +25,9 @@ nw_integers nw_known_ints(nw_graph *graph, nw_value *value, const char *name);
 int nw_axis(nw_job *job, int64_t axis, int rank);
 nw_shape nw_shape_of(nw_job *job, nw_integers sizes);
 
+/* Adds the axes of `from`, from `begin` up to `end`. */
+void nw_append_axes(nw_job *job, nw_shape *shape, const nw_shape *from, int begin, int end);
+
 /* Returns the rank, and fails if it is lower. */
 int nw_rank_from(nw_job *job, const nw_value *x, int least);
 

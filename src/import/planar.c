@@ -1,6 +1,7 @@
 #include "import/planar.h"
 
 #include "graph/ops.h"
+#include "import/operands.h"
 
 nw_value *nw_planar_conv(nw_graph *graph, nw_value *x, nw_value *weights, nw_value *bias,
                          nw_conv_attrs attrs) {
@@ -14,8 +15,7 @@ static nw_value *transposed_weights(nw_graph *graph, nw_value *weights, int grou
     const nw_shape *from = &weights->type.shape;
     int inputs = from->dims[0] / groups;
     nw_shape to = NW_SHAPE(nw_narrow(graph->job, (int64_t)from->dims[1] * groups));
-    for (int axis = 2; axis < from->rank; axis++)
-        nw_shape_append(graph->job, &to, from->dims[axis]);
+    nw_append_axes(graph->job, &to, from, 2, from->rank);
     nw_shape_append(graph->job, &to, inputs);
     weights =
         nw_reshape(graph, weights, NW_SHAPE(groups, inputs, nw_shape_span(from, 1, from->rank)));

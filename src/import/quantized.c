@@ -1,4 +1,5 @@
 #include "import/quantized.h"
+#include "import/arrange.h"
 
 #include <math.h>
 #include <string.h>
@@ -225,8 +226,8 @@ nw_value *nw_hybrid_multiply(nw_graph *graph, const nw_quantized_product *produc
         operands.data =
             nw_binary(graph, NW_FN_SUBTRACT, wide, nw_cast(graph, data.zero_points, NW_I16));
     }
-    nw_requantization plain = {NW_I32, NW_UNSCALED, 0, INT32_MIN, INT32_MAX};
-    nw_value *sums = add_product(graph, product, operands, 0, plain);
+
+    nw_value *sums = add_product(graph, product, operands, 0, NW_PLAIN_SUMS);
     if (asymmetric && is_matmul) {
         nw_value *totals =
             nw_reduce(graph, nw_cast(graph, operands.weights, NW_I32), NW_SUM, 1U << (axis - 1));
@@ -235,7 +236,7 @@ nw_value *nw_hybrid_multiply(nw_graph *graph, const nw_quantized_product *produc
     }
 
     nw_value *scales = parameters_of(graph, product->weights, NW_F32);
-    scales = nw_reshape(graph, scales, NW_SHAPE(nw_shape_count(&scales->type.shape)));
+    scales = nw_flatten(graph, scales);
     scales = nw_binary(graph, NW_FN_MULTIPLY, data.scales, scales);
     nw_value *result = nw_binary(graph, NW_FN_MULTIPLY, nw_cast(graph, sums, NW_F32), scales);
     return product->bias ? nw_binary(graph, NW_FN_ADD, result, product->bias) : result;

@@ -70,6 +70,9 @@ typedef struct {
     int groups;
 } nw_quantized_product;
 
+/* For a product that gives its sums as they are. */
+#define NW_PLAIN_SUMS ((nw_requantization){NW_I32, NW_UNSCALED, 0, INT32_MIN, INT32_MAX})
+
 /* The bias is int32 or int64, at the scale of data times weights. With NW_UNSCALED the result is
  * the plain sum, and no scale matters. TensorFlow Lite works the multiplier out in double, except
  * that some kernels multiply the two scales in float first: `narrows_scale`. */

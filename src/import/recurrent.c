@@ -2,6 +2,8 @@
 
 #include "graph/ops.h"
 #include "graph/scan.h"
+#include "import/arrange.h"
+#include "import/formulas.h"
 
 #include <string.h>
 
@@ -17,10 +19,6 @@ struct layer {
     const void *spec;
     int state_count, gate_channels;
 };
-
-nw_value *nw_times_transposed(nw_graph *graph, nw_value *x, nw_value *weights) {
-    return nw_matmul(graph, x, nw_transpose(graph, weights, (int[]){1, 0}));
-}
 
 static void check_rank(nw_graph *graph, const nw_value *value, int rank, const char *what) {
     if (value->type.shape.rank != rank)
@@ -59,10 +57,6 @@ static nw_value *share_of_state(nw_graph *graph, const layer *self, nw_value *co
     return multiply(graph, self->recurrence, states[HIDDEN], self->recurrence->recurrent_weights);
 }
 
-static nw_value *channels(nw_graph *graph, nw_value *x, int start, int count) {
-    return nw_slice(graph, x, (nw_slice_attrs){1, start, count, 1});
-}
-
 /* An item holds the gates, and after them what with_step_flags() has added. */
 static nw_value *scan_step(nw_graph *graph, nw_value *item, nw_value **states, void *context) {
     const layer *self = context;
@@ -73,12 +67,13 @@ static nw_value *scan_step(nw_graph *graph, nw_value *item, nw_value **states, v
     nw_value *before[MAX_STATES];
     memcpy(before, states, (size_t)self->state_count * sizeof(nw_value *));
     for (int i = 0; recurrence->continues && i < self->state_count; i++)
-        states[i] = times(graph, states[i], channels(graph, item, self->gate_channels, 1));
-    self->step(graph, self, channels(graph, item, 0, self->gate_channels), states);
+        states[i] = times(graph, states[i], nw_slice_channels(graph, item, self->gate_channels, 1));
+    self->step(graph, self, nw_slice_channels(graph, item, 0, self->gate_channels), states);
 
     nw_value *output = states[HIDDEN];
     if (recurrence->lengths) {
-        nw_value *within = nw_cast(graph, channels(graph, item, shape.dims[2] - 1, 1), NW_BOOL);
+        nw_value *within =
+            nw_cast(graph, nw_slice_channels(graph, item, shape.dims[2] - 1, 1), NW_BOOL);
         output = nw_select(graph, within, output, nw_scalar(graph, output->type.dtype, 0));
         for (int i = 0; i < self->state_count; i++)
             states[i] = nw_select(graph, within, states[i], before[i]);
@@ -179,21 +174,21 @@ static void gru_step(nw_graph *graph, const layer *self, nw_value *of_input, nw_
     nw_value *of_state =
         spec->resets_first ? times_rows(graph, recurrence, states[HIDDEN], 0, true_gates)
                            : plus(graph, share_of_state(graph, self, states), spec->recurrent_bias);
-    nw_value *gates = channels(graph, of_state, 0, true_gates);
-    gates = plus(graph, gates, channels(graph, of_input, 0, true_gates));
+    nw_value *gates = nw_slice_channels(graph, of_state, 0, true_gates);
+    gates = plus(graph, gates, nw_slice_channels(graph, of_input, 0, true_gates));
     gates =
         activate(graph, recurrence, NW_OF_GATES, (nw_operation){.function = NW_FN_SIGMOID}, gates);
 
-    nw_value *reset = channels(graph, gates, RESET * units, units);
+    nw_value *reset = nw_slice_channels(graph, gates, RESET * units, units);
     nw_value *candidate =
         spec->resets_first
             ? times_rows(graph, recurrence, times(graph, states[HIDDEN], reset), true_gates, units)
-            : times(graph, channels(graph, of_state, true_gates, units), reset);
-    candidate = plus(graph, candidate, channels(graph, of_input, true_gates, units));
+            : times(graph, nw_slice_channels(graph, of_state, true_gates, units), reset);
+    candidate = plus(graph, candidate, nw_slice_channels(graph, of_input, true_gates, units));
     candidate = activate(graph, recurrence, NW_OF_CANDIDATE, (nw_operation){.function = NW_FN_TANH},
                          candidate);
     nw_value *kept = nw_binary(graph, NW_FN_SUBTRACT, states[HIDDEN], candidate);
-    kept = times(graph, kept, channels(graph, gates, UPDATE * units, units));
+    kept = times(graph, kept, nw_slice_channels(graph, gates, UPDATE * units, units));
     states[HIDDEN] = plus(graph, candidate, kept);
 }
 
@@ -215,7 +210,7 @@ static nw_value *lstm_gate(nw_graph *graph, const nw_lstm_spec *spec, nw_gate wh
                            nw_value *gates, nw_value *cell) {
     const nw_gate_spec *gate = &spec->gates[which];
     int units = nw_channels(cell);
-    nw_value *x = channels(graph, gates, gate->place * units, units);
+    nw_value *x = nw_slice_channels(graph, gates, gate->place * units, units);
     if (gate->peephole)
         x = plus(graph, x, times(graph, cell, gate->peephole));
     if (gate->norm_scale)

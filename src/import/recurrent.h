@@ -54,9 +54,6 @@ typedef struct {
     float cell_clip, projection_clip;       /* Zero for none. */
 } nw_lstm_spec;
 
-/* x @ transpose(weights), for weights of rank 2. */
-nw_value *nw_times_transposed(nw_graph *graph, nw_value *x, nw_value *weights);
-
 /* Each returns the hidden states of all steps, laid out as the sequence is. */
 nw_value *nw_rnn(nw_graph *graph, nw_recurrence *recurrence, nw_operation activation);
 nw_value *nw_lstm(nw_graph *graph, nw_lstm_spec *spec);

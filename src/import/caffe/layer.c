@@ -127,11 +127,6 @@ void nw_caffe_check_rank(const nw_caffe_call *call, int least, int most) {
                    rank < least ? least : most);
 }
 
-void nw_caffe_append_axes(nw_job *job, nw_shape *shape, const nw_shape *from, int begin, int end) {
-    for (int axis = begin; axis < end; axis++)
-        nw_shape_append(job, shape, from->dims[axis]);
-}
-
 nw_value *nw_caffe_align(const nw_caffe_call *call, nw_value *x, int axis) {
     return nw_align(call->graph, x, axis, call->shape->rank);
 }

@@ -68,9 +68,6 @@ int nw_caffe_renamed_axis(const nw_caffe_call *call, const char *old_name);
 /* Fails unless the first bottom's rank is within these. */
 void nw_caffe_check_rank(const nw_caffe_call *call, int least, int most);
 
-/* Adds the axes of `from`, from `begin` up to `end`. */
-void nw_caffe_append_axes(nw_job *job, nw_shape *shape, const nw_shape *from, int begin, int end);
-
 /* Adds axes of size one around x, so that its own start at this axis of the first bottom. */
 nw_value *nw_caffe_align(const nw_caffe_call *call, nw_value *x, int axis);
 

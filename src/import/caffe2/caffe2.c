@@ -129,13 +129,13 @@ static void read_init_net(importer *im) {
 /* Caffe2's exporters fill each input with a single zero, so that its blob exists. */
 static bool is_placeholder(const content *blob) {
     const nw_onnx_node *fill = blob->writer->node;
-    const nw_onnx_attribute *shape = nw_caffe2_argument(fill, "shape");
-    const nw_onnx_attribute *values = nw_caffe2_argument(fill, "values");
+    const nw_onnx_attribute *shape = nw_onnx_find_attribute(fill->attributes, "shape");
+    const nw_onnx_attribute *values = nw_onnx_find_attribute(fill->attributes, "values");
     bool single = shape && shape->integers.count > 0;
     for (int axis = 0; single && axis < shape->integers.count; axis++)
         single = shape->integers.items[axis] == 1;
     bool zero = values ? values->floats.count == 1 && values->floats.items[0] == 0
-                       : !nw_caffe2_argument(fill, "value");
+                       : !nw_onnx_find_attribute(fill->attributes, "value");
     return blob->leads && single && zero;
 }
 

@@ -3,8 +3,6 @@
 #include "base/table.h"
 #include "import/caffe2/caffe2.h"
 
-#include <string.h>
-
 /* The fields of caffe2.proto. Those left out say where and how to run, not what to compute. */
 enum { NET_NAME = 1, NET_OPERATOR = 2, NET_INPUT = 7, NET_OUTPUT = 8 };
 enum { OP_INPUT = 1, OP_OUTPUT, OP_NAME, OP_TYPE, OP_ARGUMENT };
@@ -55,16 +53,7 @@ static nw_onnx_attribute decode_argument(nw_pb_message message) {
         set = field.number;
         argument.type = set < NW_COUNT_OF(types) ? types[set] : 0;
         argument.content = field;
-        uint64_t bits;
-        while ((set == ARG_INT || set == ARG_INTS) &&
-               nw_pb_next_number(&field, NW_PB_VARINT, &bits))
-            NW_PUSH(job, argument.integers, (int64_t)bits);
-        while ((set == ARG_FLOAT || set == ARG_FLOATS) &&
-               nw_pb_next_number(&field, NW_PB_FIXED32, &bits)) {
-            float number;
-            memcpy(&number, &(uint32_t){(uint32_t)bits}, sizeof number);
-            NW_PUSH(job, argument.floats, number);
-        }
+        nw_onnx_decode_numbers(job, &argument, field);
     }
     return argument;
 }

@@ -76,19 +76,14 @@ static const char *const hints[] = {"algo",
                                     "use_cudnn",
                                     "ws_nbytes_limit"};
 
-nw_onnx_attribute *nw_caffe2_argument(const nw_onnx_node *node, const char *name) {
-    NW_FOR_EACH (argument, node->attributes)
-        if (strcmp(argument->name, name) == 0)
-            return argument;
-    return NULL;
-}
-
 const nw_onnx_operator *nw_caffe2_find_operator(nw_onnx_node *node) {
     for (int i = 0; i < NW_COUNT_OF(inherited); i++) {
         if (strcmp(inherited[i].name, node->op_type) != 0)
             continue;
-        if (inherited[i].argument && nw_caffe2_argument(node, inherited[i].argument))
-            nw_caffe2_argument(node, inherited[i].argument)->name = inherited[i].onnx_attribute;
+        if (inherited[i].argument &&
+            nw_onnx_find_attribute(node->attributes, inherited[i].argument))
+            nw_onnx_find_attribute(node->attributes, inherited[i].argument)->name =
+                inherited[i].onnx_attribute;
         return nw_onnx_find_operator(inherited[i].onnx_name ? inherited[i].onnx_name
                                                             : inherited[i].name);
     }
@@ -109,9 +104,9 @@ void nw_caffe2_build(nw_onnx_call *call) {
 }
 
 void nw_caffe2_set_ints(nw_onnx_call *call, const char *name, nw_integers integers) {
-    if (!nw_caffe2_argument(call->node, name))
+    if (!nw_onnx_find_attribute(call->node->attributes, name))
         NW_PUSH(call->job, call->node->attributes, (nw_onnx_attribute){.name = name});
-    *nw_caffe2_argument(call->node, name) =
+    *nw_onnx_find_attribute(call->node->attributes, name) =
         (nw_onnx_attribute){name, NW_ONNX_INTS, integers, .understood = true};
 }
 
@@ -119,7 +114,7 @@ void nw_caffe2_set_int(nw_onnx_call *call, const char *name, int64_t integer) {
     nw_integers one = {0};
     NW_PUSH(call->job, one, integer);
     nw_caffe2_set_ints(call, name, one);
-    nw_caffe2_argument(call->node, name)->type = NW_ONNX_INT;
+    nw_onnx_find_attribute(call->node->attributes, name)->type = NW_ONNX_INT;
 }
 
 bool nw_caffe2_channels_are_last(nw_onnx_call *call) {

@@ -17,9 +17,6 @@ const nw_onnx_operator *nw_caffe2_find_operator(nw_onnx_node *node);
 /* Fails if the operator did not read every argument. */
 void nw_caffe2_build(nw_onnx_call *call);
 
-/* NULL if it is absent. This does not mark it as understood. */
-nw_onnx_attribute *nw_caffe2_argument(const nw_onnx_node *node, const char *name);
-
 /* Give the node an attribute for ONNX's operator to read, in place of any of that name. */
 void nw_caffe2_set_int(nw_onnx_call *call, const char *name, int64_t integer);
 void nw_caffe2_set_ints(nw_onnx_call *call, const char *name, nw_integers integers);

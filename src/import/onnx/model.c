@@ -2,6 +2,7 @@
 
 #include "import/lookalike.h"
 #include "import/names.h"
+#include "import/onnx/captures.h"
 #include "import/onnx/onnx.h"
 #include "import/onnx/tensor.h"
 
@@ -73,6 +74,19 @@ static const char *find_domain(nw_pb_message message, int number) {
     return strcmp(domain, "ai.onnx") == 0 ? "" : domain;
 }
 
+void nw_onnx_decode_numbers(nw_job *job, nw_onnx_attribute *attribute, nw_pb_field field) {
+    bool is_whole = attribute->type == NW_ONNX_INT || attribute->type == NW_ONNX_INTS;
+    bool is_real = attribute->type == NW_ONNX_FLOAT || attribute->type == NW_ONNX_FLOATS;
+    uint64_t bits;
+    while (is_whole && nw_pb_next_number(&field, NW_PB_VARINT, &bits))
+        NW_PUSH(job, attribute->integers, (int64_t)bits);
+    while (is_real && nw_pb_next_number(&field, NW_PB_FIXED32, &bits)) {
+        float number;
+        memcpy(&number, &(uint32_t){(uint32_t)bits}, sizeof number);
+        NW_PUSH(job, attribute->floats, number);
+    }
+}
+
 /* Graphs nest as deeply as their messages may. */
 static nw_onnx_graph decode_graph(nw_pb_message message, nw_onnx_model *model);
 
@@ -95,16 +109,7 @@ static nw_onnx_attribute decode_attribute(nw_pb_message message, nw_onnx_model *
             continue;
         if (type == NW_ONNX_STRINGS)
             NW_PUSH(message.job, attribute.strings, nw_pb_string(&field));
-        uint64_t bits;
-        if (type == NW_ONNX_INT || type == NW_ONNX_INTS)
-            while (nw_pb_next_number(&field, NW_PB_VARINT, &bits))
-                NW_PUSH(message.job, attribute.integers, (int64_t)bits);
-        if (type == NW_ONNX_FLOAT || type == NW_ONNX_FLOATS)
-            while (nw_pb_next_number(&field, NW_PB_FIXED32, &bits)) {
-                float number;
-                memcpy(&number, &(uint32_t){(uint32_t)bits}, sizeof number);
-                NW_PUSH(message.job, attribute.floats, number);
-            }
+        nw_onnx_decode_numbers(message.job, &attribute, field);
     }
     /* Some writers leave out a zero. */
     if (attribute.type == NW_ONNX_INT && attribute.integers.count == 0)
@@ -120,36 +125,6 @@ static nw_onnx_attribute decode_attribute(nw_pb_message message, nw_onnx_model *
     if (attribute.type == NW_ONNX_TENSOR)
         NW_PUSH(message.job, model->tensors, nw_pb_nested(&attribute.content));
     return attribute;
-}
-
-/* Says whether the name is new. */
-static bool meet(nw_job *job, nw_table *met, const char *name) {
-    void **slot = nw_table_slot(job, met, name, strlen(name));
-    bool is_new = !*slot;
-    *slot = met;
-    return is_new;
-}
-
-static void capture(nw_job *job, nw_table *met, nw_names read, nw_names *captures) {
-    NW_FOR_EACH (name, read)
-        if (**name && meet(job, met, *name))
-            NW_PUSH(job, *captures, *name);
-}
-
-static void add_captures(nw_job *job, const nw_onnx_graph *graph, nw_names *captures) {
-    nw_table met = {0};
-    NW_FOR_EACH (input, graph->inputs)
-        meet(job, &met, input->name);
-    NW_FOR_EACH (initializer, graph->initializers)
-        meet(job, &met, nw_onnx_tensor_name(*initializer));
-    NW_FOR_EACH (node, graph->nodes)
-        NW_FOR_EACH (name, node->outputs)
-            meet(job, &met, *name);
-    NW_FOR_EACH (node, graph->nodes) {
-        capture(job, &met, node->inputs, captures);
-        capture(job, &met, node->captures, captures);
-    }
-    capture(job, &met, nw_onnx_output_names(job, graph), captures);
 }
 
 static nw_onnx_node decode_node(nw_pb_message message, nw_onnx_model *model) {
@@ -173,7 +148,7 @@ static nw_onnx_node decode_node(nw_pb_message message, nw_onnx_model *model) {
     node.origin = nw_origin_new(job, node.name, node.op_type, position);
     NW_FOR_EACH (attribute, node.attributes)
         if (attribute->graph)
-            add_captures(job, attribute->graph, &node.captures);
+            nw_onnx_add_captures(job, attribute->graph, &node.captures);
     return node;
 }
 
@@ -244,7 +219,7 @@ static nw_onnx_function decode_function(nw_pb_message message, nw_onnx_model *mo
     nw_names captures = {0};
     NW_FOR_EACH (attribute, function.attributes)
         if (attribute->graph)
-            add_captures(job, attribute->graph, &captures);
+            nw_onnx_add_captures(job, attribute->graph, &captures);
     if (captures.count > 0)
         nw_fail(job, "a function's default graph reads %s from outside; export the model again",
                 nw_quote_all(job, captures));
@@ -308,4 +283,11 @@ int64_t nw_onnx_decode_port(const nw_onnx_port *port, nw_declared *declared) {
             nw_declare_axis(shape.job, declared, find_integer(nw_pb_nested(&field), DIM_VALUE),
                             find_string(nw_pb_nested(&field), DIM_PARAM));
     return find_integer(tensor, TENSOR_ELEMENT);
+}
+
+nw_onnx_attribute *nw_onnx_find_attribute(nw_onnx_attributes attributes, const char *name) {
+    NW_FOR_EACH (attribute, attributes)
+        if (strcmp(attribute->name, name) == 0)
+            return attribute;
+    return NULL;
 }

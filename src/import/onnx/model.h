@@ -95,6 +95,12 @@ int nw_onnx_version(nw_onnx_opsets opsets, const char *domain);
 const nw_onnx_function *nw_onnx_find_function(nw_job *job, const nw_onnx_model *model,
                                               const nw_onnx_node *node);
 
+/* NULL if it is absent. This does not mark it as understood. */
+nw_onnx_attribute *nw_onnx_find_attribute(nw_onnx_attributes attributes, const char *name);
+
+/* Adds the numbers of a field, if the attribute's type is one of numbers. */
+void nw_onnx_decode_numbers(nw_job *job, nw_onnx_attribute *attribute, nw_pb_field field);
+
 nw_names nw_onnx_output_names(nw_job *job, const nw_onnx_graph *graph);
 
 /* The name and shape of a port. Returns its element type's code, or zero if it is no tensor. */

@@ -54,17 +54,18 @@ nw_onnx_call nw_onnx_call_new(nw_graph *graph, nw_onnx_storage *storage, nw_onnx
     for (int i = 0; i < least; i++)
         if (i >= count || !*node->inputs.items[i])
             nw_fail(job, "its input %d is missing; export the model again", i);
-    return (nw_onnx_call){.job = job,
-                          .graph = graph,
-                          .node = node,
-                          .definition = definition,
-                          .storage = storage,
-                          .in = NW_NEW_ARRAY(job, nw_value *, most),
-                          .out = NW_NEW_ARRAY(job, nw_value *, node->outputs.count),
-                          .input_count = count,
-                          .output_count = node->outputs.count,
-                          .items = NW_NEW_ARRAY(job, nw_onnx_item, most),
-                          .results = NW_NEW_ARRAY(job, nw_onnx_item, node->outputs.count)};
+    return (nw_onnx_call){
+        .job = job,
+        .graph = graph,
+        .node = node,
+        .definition = definition,
+        .storage = storage,
+        .in = NW_NEW_ARRAY(job, nw_value *, most),
+        .out = NW_NEW_ARRAY(job, nw_value *, nw_max(node->outputs.count, NW_ONNX_FIXED_OUTPUTS)),
+        .input_count = count,
+        .output_count = node->outputs.count,
+        .items = NW_NEW_ARRAY(job, nw_onnx_item, most),
+        .results = NW_NEW_ARRAY(job, nw_onnx_item, node->outputs.count)};
 }
 
 void nw_onnx_widen(nw_onnx_call *call) {
@@ -133,12 +134,10 @@ nw_value *nw_onnx_tensor_of(nw_job *job, const nw_onnx_item *item, const char *w
 }
 
 static const nw_onnx_attribute *take(nw_onnx_call *call, const char *name) {
-    NW_FOR_EACH (attribute, call->node->attributes)
-        if (strcmp(attribute->name, name) == 0) {
-            attribute->understood = true;
-            return attribute;
-        }
-    return NULL;
+    nw_onnx_attribute *attribute = nw_onnx_find_attribute(call->node->attributes, name);
+    if (attribute)
+        attribute->understood = true;
+    return attribute;
 }
 
 void nw_onnx_ignore(nw_onnx_call *call, const char *name) { take(call, name); }
@@ -224,6 +223,10 @@ int nw_onnx_axis(const nw_onnx_call *call, int64_t axis, int rank) {
     return nw_axis(call->job, axis, rank);
 }
 
+int nw_onnx_axis_attribute(nw_onnx_call *call, int otherwise) {
+    return nw_onnx_axis(call, nw_onnx_int(call, "axis", otherwise), call->in[0]->type.shape.rank);
+}
+
 unsigned nw_onnx_axis_mask(const nw_onnx_call *call, nw_integers axes, int rank) {
     NW_ONNX_SUPPORTED(call, rank <= NW_MAX_RANK, "a tensor of %d axes", rank);
     unsigned mask = 0;
@@ -270,4 +273,10 @@ nw_value *nw_onnx_fitting(const nw_onnx_call *call, nw_value *x, const nw_shape 
     NW_ONNX_VALID(call, nw_shape_equal(&both, shape), "%s does not broadcast to %s",
                   nw_type_text(call->job, &x->type), nw_shape_text(call->job, shape));
     return x;
+}
+
+nw_value *nw_onnx_plus(const nw_onnx_call *call, nw_value *x, nw_value *term) {
+    if (!term)
+        return x;
+    return nw_binary(call->graph, NW_FN_ADD, x, nw_onnx_fitting(call, term, &x->type.shape));
 }

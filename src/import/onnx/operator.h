@@ -15,6 +15,9 @@ typedef struct nw_onnx_call nw_onnx_call;
 /* For max_inputs: any count, of which none may be left out, or any may. */
 enum { NW_ONNX_VARIADIC = -1, NW_ONNX_ANY = -2 };
 
+/* No operator has more outputs, unless it makes as many as the node names. */
+enum { NW_ONNX_FIXED_OUTPUTS = 4 };
+
 /* The variant of an operator that takes sequences or optionals too. */
 enum { NW_ONNX_ON_ITEMS = 1 << 30 };
 
@@ -48,8 +51,8 @@ struct nw_onnx_call {
     int opset;                        /* Of the node's domain. */
     const nw_onnx_scope *scope;
     nw_onnx_storage *storage;
-    nw_value **in; /* At least max_inputs of them, NULL where one is left out. */
-    nw_value **out;
+    nw_value **in;         /* At least max_inputs of them, NULL where one is left out. */
+    nw_value **out;        /* At least NW_ONNX_FIXED_OUTPUTS, however few the node names. */
     nw_dtype widened_from; /* float32 unless nw_onnx_widen() changed the inputs. */
     int input_count, output_count;
 
@@ -139,9 +142,6 @@ void nw_onnx_ignore(nw_onnx_call *call, const char *name);
 nw_tensor nw_onnx_known(const nw_onnx_call *call, int input);
 double nw_onnx_known_number(const nw_onnx_call *call, int input);
 
-/* One int64, which is a constant or follows from a size that depends on the data. */
-nw_value *nw_onnx_size(const nw_onnx_call *call, int input);
-
 /* Empty if the input is left out. */
 nw_integers nw_onnx_known_ints(const nw_onnx_call *call, int input);
 
@@ -151,6 +151,9 @@ nw_integers nw_onnx_moved_ints(nw_onnx_call *call, const char *name, int input, 
 /* Axes and shapes. Negative axes count from the end. */
 
 int nw_onnx_axis(const nw_onnx_call *call, int64_t axis, int rank);
+
+/* The attribute "axis", as an axis of the first input. */
+int nw_onnx_axis_attribute(nw_onnx_call *call, int otherwise);
 
 /* Checked and distinct. An empty list stands for the first `otherwise` axes. */
 nw_integers nw_onnx_axes(const nw_onnx_call *call, nw_integers axes, int rank, int otherwise);
@@ -166,5 +169,8 @@ int nw_onnx_rank_from(const nw_onnx_call *call, int least);
 
 /* Fails unless x broadcasts to the shape. */
 nw_value *nw_onnx_fitting(const nw_onnx_call *call, nw_value *x, const nw_shape *shape);
+
+/* x plus a term, which may be NULL, and else must broadcast to x. */
+nw_value *nw_onnx_plus(const nw_onnx_call *call, nw_value *x, nw_value *term);
 
 #endif

@@ -18,17 +18,6 @@ typedef struct {
     nw_onnx_item *results;
 } loop;
 
-nw_value *nw_onnx_stack(const nw_onnx_call *call, nw_values parts, int axis) {
-    nw_values raised = {0};
-    NW_FOR_EACH (part, parts) {
-        const nw_type *first = &parts.items[0]->type;
-        NW_ONNX_VALID(call, nw_type_equal(first, &(*part)->type), "%s and %s cannot be stacked",
-                      nw_type_text(call->job, first), nw_type_text(call->job, &(*part)->type));
-        NW_PUSH(call->job, raised, nw_unsqueeze(call->graph, *part, 1U << axis));
-    }
-    return nw_concat(call->graph, raised.items, raised.count, axis);
-}
-
 static int64_t integer_in(const nw_value *constant) {
     nw_tensor tensor = nw_constant_tensor(constant);
     return nw_tensor_integer(&tensor, 0);
@@ -103,8 +92,9 @@ static int unroll(const loop *self) {
         self->results[i] = turn.carried[i];
     nw_values empty = turns == 0 ? room_for_scans(self, 0) : (nw_values){0};
     for (int i = 0; i < spec->scan_count; i++)
-        self->results[spec->carried_count + i] =
-            nw_onnx_one(call->job, turns == 0 ? empty.items[i] : nw_onnx_stack(call, scans[i], 0));
+        self->results[spec->carried_count + i] = nw_onnx_one(
+            call->job,
+            turns == 0 ? empty.items[i] : nw_stack(call->graph, scans[i].items, scans[i].count, 0));
     return turns;
 }
 

@@ -26,7 +26,4 @@ typedef struct {
 nw_onnx_item *nw_onnx_repeat(const nw_onnx_repetition *spec, nw_value *condition,
                              const nw_onnx_item *carried);
 
-/* Joins tensors of one type on a new axis. */
-nw_value *nw_onnx_stack(const nw_onnx_call *call, nw_values parts, int axis);
-
 #endif

@@ -50,13 +50,6 @@ static nw_onnx_item item_named(const nw_onnx_scope *scope, const char *name) {
     return *name ? nw_onnx_find_symbol(&scope->symbols, name)->item : (nw_onnx_item){0};
 }
 
-static nw_onnx_attribute *attribute_named(nw_onnx_attributes attributes, const char *name) {
-    NW_FOR_EACH (attribute, attributes)
-        if (strcmp(attribute->name, name) == 0)
-            return attribute;
-    return NULL;
-}
-
 /* A copy without the inputs and attributes that the caller of a function has left out. */
 static nw_onnx_node resolved(const nw_onnx_scope *scope, const nw_onnx_node *source) {
     nw_job *job = scope->symbols.job;
@@ -67,7 +60,7 @@ static nw_onnx_node resolved(const nw_onnx_scope *scope, const nw_onnx_node *sou
         NW_PUSH(job, node.inputs, item_named(scope, *name).kind == NW_ONNX_UNSET ? "" : *name);
     NW_FOR_EACH (own, source->attributes) {
         const nw_onnx_attribute *meant =
-            *own->reference ? attribute_named(scope->arguments, own->reference) : own;
+            *own->reference ? nw_onnx_find_attribute(scope->arguments, own->reference) : own;
         if (!meant)
             nw_fail(job,
                     "it refers to the attribute %s, which nothing defines; export the model again",
@@ -138,11 +131,11 @@ static nw_onnx_attributes arguments_of(nw_job *job, const nw_onnx_function *func
                                        const nw_onnx_node *node) {
     nw_onnx_attributes arguments = {0};
     NW_FOR_EACH (given, node->attributes)
-        if (!attribute_named(function->attributes, given->name))
+        if (!nw_onnx_find_attribute(function->attributes, given->name))
             nw_fail(job, "its function has no attribute %s; export the model again",
                     nw_quote(job, given->name));
     NW_FOR_EACH (declared, function->attributes) {
-        const nw_onnx_attribute *given = attribute_named(node->attributes, declared->name);
+        const nw_onnx_attribute *given = nw_onnx_find_attribute(node->attributes, declared->name);
         NW_PUSH(job, arguments, given ? *given : *declared);
     }
     return arguments;

@@ -1,56 +1,10 @@
 #include "import/onnx/sized.h"
 
 #include "graph/lengths.h"
-#include "import/onnx/operators/slicing.h"
+#include "import/onnx/sizes.h"
 
 #include <math.h>
 #include <string.h>
-
-typedef NW_LIST(nw_value *) value_list;
-
-/* A constant, where the bounds leave one choice. */
-static nw_value *settled(nw_graph *graph, nw_value *x) {
-    int count = nw_shape_count(&x->type.shape);
-    if (x->data || x->lengths || count > NW_MAX_RANK || nw_dtypes[x->type.dtype].kind == NW_REAL)
-        return x;
-    double *numbers = NW_NEW_ARRAY(graph->job, double, count);
-    for (int i = 0; i < count; i++) {
-        nw_interval bounds = nw_interval_of(x, i);
-        if (bounds.low != bounds.high)
-            return x;
-        numbers[i] = bounds.low;
-    }
-    return nw_cast(graph, nw_constant(graph, (nw_type){NW_F64, x->type.shape}, numbers),
-                   x->type.dtype);
-}
-
-/* The numbers of an input, each an int64 scalar. They are constants or follow from lengths. */
-static value_list sizes_in(const nw_onnx_call *call, int input) {
-    nw_graph *graph = call->graph;
-    nw_value *x = call->in[input];
-    NW_ONNX_VALID(call, x, "its input %d is missing", input);
-    if (!x->follows_lengths)
-        nw_onnx_known(call, input);
-    int count = nw_shape_count(&x->type.shape);
-    NW_ONNX_VALID(
-        call, nw_dtypes[x->type.dtype].kind == NW_SIGNED && count <= NW_MAX_RANK && !x->lengths,
-        "input %d is %s, where a few integers belong", input, nw_type_text(call->job, &x->type));
-    x = nw_reshape(graph, nw_cast(graph, x, NW_I64), NW_SHAPE(count));
-    value_list sizes = {NW_NEW_ARRAY(call->job, nw_value *, count), count};
-    for (int i = 0; i < count; i++)
-        sizes.items[i] = settled(graph, nw_gather(graph, x, nw_scalar(graph, NW_I64, i), 0));
-    return sizes;
-}
-
-nw_value *nw_onnx_size(const nw_onnx_call *call, int input) {
-    value_list sizes = sizes_in(call, input);
-    NW_ONNX_VALID(call, sizes.count == 1, "input %d is not one number", input);
-    return sizes.items[0];
-}
-
-static bool is_number(const nw_value *size, int64_t number) {
-    return size->data && *(const int64_t *)size->data == number;
-}
 
 static nw_value *as_usual(nw_onnx_call *call) { return call->definition->build(call); }
 
@@ -73,7 +27,7 @@ static nw_value *size(nw_onnx_call *call) {
 }
 
 /* With lengths among the other sizes, as in view(n, -1), what is left is taken to be fixed. */
-static nw_value *inferred_size(nw_onnx_call *call, value_list sizes, int inferred) {
+static nw_value *inferred_size(nw_onnx_call *call, nw_values sizes, int inferred) {
     nw_graph *graph = call->graph;
     nw_value *others = nw_scalar(graph, NW_I64, 1);
     for (int axis = 0; axis < sizes.count; axis++)
@@ -87,14 +41,14 @@ static nw_value *inferred_size(nw_onnx_call *call, value_list sizes, int inferre
 
 static nw_value *reshape(nw_onnx_call *call) {
     nw_value *x = call->in[0];
-    value_list sizes = sizes_in(call, 1);
+    nw_values sizes = nw_onnx_sizes(call, 1);
     bool zero_copies = !nw_onnx_flag(call, "allowzero", false);
     int inferred = -1;
     for (int axis = 0; axis < sizes.count; axis++) {
-        if (zero_copies && is_number(sizes.items[axis], 0))
+        if (zero_copies && nw_onnx_size_is(sizes.items[axis], 0))
             sizes.items[axis] =
                 nw_size_along(call->graph, x, nw_onnx_axis(call, axis, x->type.shape.rank));
-        if (is_number(sizes.items[axis], -1))
+        if (nw_onnx_size_is(sizes.items[axis], -1))
             inferred = axis;
     }
     if (inferred >= 0)
@@ -122,7 +76,7 @@ static nw_value *squeeze(nw_onnx_call *call) {
 /* x, in a run that fails unless the size is 1 or that of the axis. */
 static nw_value *agreeing(nw_graph *graph, nw_value *x, int axis, nw_value *size) {
     nw_value *own = nw_size_along(graph, x, axis);
-    if (is_number(size, 1) || (own->data && is_number(size, x->type.shape.dims[axis])))
+    if (nw_onnx_size_is(size, 1) || (own->data && nw_onnx_size_is(size, x->type.shape.dims[axis])))
         return x;
     nw_value *agrees = nw_binary(graph, NW_FN_OR, nw_with_scalar(graph, NW_FN_EQUAL, size, 1),
                                  nw_binary(graph, NW_FN_EQUAL, size, own));
@@ -131,7 +85,7 @@ static nw_value *agreeing(nw_graph *graph, nw_value *x, int axis, nw_value *size
     return nw_gather(graph, nw_unlimit(graph, x, axis), positions, axis);
 }
 
-static nw_value *expand_to(nw_onnx_call *call, nw_value *x, value_list sizes) {
+static nw_value *expand_to(nw_onnx_call *call, nw_value *x, nw_values sizes) {
     nw_graph *graph = call->graph;
     x = nw_raise(graph, x, sizes.count);
     int skipped = x->type.shape.rank - sizes.count;
@@ -149,11 +103,11 @@ static nw_value *expand_to(nw_onnx_call *call, nw_value *x, value_list sizes) {
 }
 
 static nw_value *expand(nw_onnx_call *call) {
-    return expand_to(call, call->in[0], sizes_in(call, 1));
+    return expand_to(call, call->in[0], nw_onnx_sizes(call, 1));
 }
 
 static nw_value *constant_of_shape(nw_onnx_call *call) {
-    value_list sizes = sizes_in(call, 0);
+    nw_values sizes = nw_onnx_sizes(call, 0);
     call->in[0] = nw_constant(call->graph, (nw_type){NW_I64, NW_SHAPE(0)}, NULL);
     return expand_to(call, as_usual(call), sizes);
 }
@@ -162,16 +116,16 @@ static nw_value *constant_of_shape(nw_onnx_call *call) {
 static nw_value *tile(nw_onnx_call *call) {
     nw_graph *graph = call->graph;
     nw_value *x = call->in[0];
-    value_list repeats = sizes_in(call, 1);
+    nw_values repeats = nw_onnx_sizes(call, 1);
     int rank = x->type.shape.rank;
     NW_ONNX_VALID(call, repeats.count == rank && rank < NW_MAX_RANK,
                   "there are %d repeats for %d axes", repeats.count, rank);
     for (int axis = 0; axis < rank; axis++) {
-        if (is_number(repeats.items[axis], 1))
+        if (nw_onnx_size_is(repeats.items[axis], 1))
             continue;
         nw_value *sizes[NW_MAX_RANK];
         nw_shape split = {0};
-        value_list wanted = {0};
+        nw_values wanted = {0};
         for (int i = 0; i <= rank; i++) {
             nw_shape_append(call->job, &split, i == axis ? 1 : x->type.shape.dims[i - (i > axis)]);
             NW_PUSH(call->job, wanted,
@@ -186,71 +140,14 @@ static nw_value *tile(nw_onnx_call *call) {
     return x;
 }
 
-/* start, start + step... while short of `end`. */
-static nw_value *steps_between(nw_graph *graph, nw_value *start, nw_value *end, int64_t step) {
-    nw_value *span = step > 0 ? nw_binary(graph, NW_FN_SUBTRACT, end, start)
-                              : nw_binary(graph, NW_FN_SUBTRACT, start, end);
-    double stride = fmin(fabs((double)step), INT32_MAX);
-    nw_value *count = nw_with_scalar(graph, NW_FN_MAX, span, 0);
-    if (stride > 1)
-        count = nw_with_scalar(graph, NW_FN_DIVIDE,
-                               nw_with_scalar(graph, NW_FN_ADD, count, stride - 1), stride);
-    nw_value *positions = nw_positions(graph, &NW_SHAPE(nw_room_for(graph->job, count)), 0);
-    positions = nw_with_scalar(graph, NW_FN_MULTIPLY, positions, step > 0 ? stride : -stride);
-    return nw_limit(graph, nw_binary(graph, NW_FN_ADD, positions, start), 0, count);
-}
-
 static nw_value *range(nw_onnx_call *call) {
     nw_onnx_ignore(call, "stash_type");
     nw_value *start = nw_onnx_size(call, 0), *end = nw_onnx_size(call, 1);
     int step =
         nw_narrow(call->job, (int64_t)fmax(fmin(nw_onnx_known_number(call, 2), 0x1p53), -0x1p53));
     NW_ONNX_VALID(call, step != 0, "its step is zero");
-    return nw_cast(call->graph, steps_between(call->graph, start, end, step),
+    return nw_cast(call->graph, nw_onnx_steps_between(call->graph, start, end, step),
                    call->in[0]->type.dtype);
-}
-
-/* A bound of a slice, counted from the start and kept from `low` up to `size` + `high`. */
-static nw_value *clamped_bound(nw_graph *graph, nw_value *bound, nw_value *size, int low,
-                               int high) {
-    bound = nw_with_scalar(graph, NW_FN_MAX, nw_with_scalar(graph, NW_FN_MIN, bound, INT32_MAX),
-                           INT32_MIN);
-    nw_value *negative = nw_with_scalar(graph, NW_FN_LESS, bound, 0);
-    bound = nw_select(graph, negative, nw_binary(graph, NW_FN_ADD, bound, size), bound);
-    bound = nw_with_scalar(graph, NW_FN_MAX, bound, low);
-    return settled(
-        graph, nw_binary(graph, NW_FN_MIN, bound, nw_with_scalar(graph, NW_FN_ADD, size, high)));
-}
-
-static value_list slice_bounds(nw_onnx_call *call, const char *name, int input) {
-    if (call->opset >= 10)
-        return sizes_in(call, input);
-    nw_integers numbers = nw_onnx_ints(call, name);
-    value_list bounds = {NW_NEW_ARRAY(call->job, nw_value *, numbers.count), numbers.count};
-    for (int i = 0; i < bounds.count; i++)
-        bounds.items[i] = nw_scalar(call->graph, NW_I64, (double)numbers.items[i]);
-    return bounds;
-}
-
-static nw_value *slice(nw_onnx_call *call) {
-    nw_graph *graph = call->graph;
-    nw_value *x = call->in[0];
-    value_list starts = slice_bounds(call, "starts", 1), ends = slice_bounds(call, "ends", 2);
-    const nw_onnx_cut *cuts = nw_onnx_slice_cuts(call, starts.count, ends.count);
-    for (int i = 0; i < starts.count; i++) {
-        int axis = cuts[i].axis;
-        int64_t step = cuts[i].step;
-        int back = -(step < 0);
-        nw_value *length = nw_size_along(graph, x, axis);
-        nw_value *start = clamped_bound(graph, starts.items[i], length, 0, back);
-        nw_value *end = clamped_bound(graph, ends.items[i], length, back, back);
-        if (step == 1 && is_number(start, 0))
-            x = nw_limit(graph, x, axis, end);
-        else
-            x = nw_gather(graph, nw_unlimit(graph, x, axis), steps_between(graph, start, end, step),
-                          axis);
-    }
-    return x;
 }
 
 /* Each column of the indices is first checked against its own axis's length. */
@@ -275,7 +172,7 @@ static nw_value *gather_nd(nw_onnx_call *call) {
 
 /* For operators that read the size of the axis that they work along, and of no other. */
 static nw_value *along_fixed_axis(nw_onnx_call *call) {
-    int axis = nw_onnx_axis(call, nw_onnx_int(call, "axis", 0), call->in[0]->type.shape.rank);
+    int axis = nw_onnx_axis_attribute(call, 0);
     NW_ONNX_SUPPORTED(call, !nw_length(call->in[0], axis),
                       "an axis whose size depends on the data");
     return as_usual(call);
@@ -298,7 +195,7 @@ static const sized_operator operators[] = {
     {"Reshape", reshape, 2},
     {"Shape", shape, 0},
     {"Size", size, 0},
-    {"Slice", slice, 6},
+    {"Slice", nw_onnx_sized_slice, 6},
     {"Split", along_fixed_axis, 0},
     {"Squeeze", squeeze, 0},
     {"Tile", tile, 2},
@@ -367,9 +264,9 @@ nw_value *nw_onnx_build_sized(nw_onnx_call *call) {
     for (const sized_operator *each = operators; each < operators + NW_COUNT_OF(operators); each++)
         if (strcmp(each->name, call->definition->name) == 0 &&
             (has_lengths || following & each->size_inputs))
-            return settled(call->graph, each->build(call));
+            return nw_onnx_settled(call->graph, each->build(call));
     NW_ONNX_SUPPORTED(call, !has_lengths || leaves_sizes_alone(call->definition),
                       "an input whose size depends on the data");
     nw_value *output = as_usual(call);
-    return output ? settled(call->graph, output) : NULL;
+    return output ? nw_onnx_settled(call->graph, output) : NULL;
 }

@@ -9,4 +9,7 @@
  * leave sizes to the builders, or is refused. */
 nw_value *nw_onnx_build_sized(nw_onnx_call *call);
 
+/* The other way for Slice, which lies beside the usual one. */
+nw_value *nw_onnx_sized_slice(nw_onnx_call *call);
+
 #endif

@@ -1,5 +1,7 @@
 #include "import/tflite/cell.h"
 
+#include "import/arrange.h"
+#include "import/formulas.h"
 #include "import/recurrent.h"
 
 static const nw_type *type_of(const nw_tflite_call *call, int input) {
@@ -51,7 +53,7 @@ nw_value *nw_tflite_real_dense(nw_graph *graph, nw_value *x, nw_quantized weight
                                bool asymmetric) {
     if (weights.value->type.dtype == NW_F32)
         return nw_times_transposed(graph, x, weights.value);
-    weights.value = nw_transpose(graph, weights.value, (int[]){1, 0});
+    weights.value = nw_transpose_matrices(graph, weights.value);
     weights.axis = 1;
     nw_quantized_product product = {NW_PRODUCT_MATMUL, .data.value = x, .weights = weights};
     return nw_hybrid_multiply(graph, &product, asymmetric);

@@ -102,11 +102,9 @@ nw_tflite_dense nw_tflite_fully_connected(nw_tflite_call *call) {
 }
 
 nw_value *nw_tflite_matmul_operand(nw_tflite_call *call, int input) {
-    int rank = nw_rank_from(call->job, call->in[input], 2), perm[NW_MAX_RANK];
+    nw_rank_from(call->job, call->in[input], 2);
     bool transposed = nw_tflite_flag(call, input == 0 ? "adj_x" : "adj_y", false);
-    for (int axis = 0; axis < rank; axis++)
-        perm[axis] = transposed && axis >= rank - 2 ? 2 * rank - 3 - axis : axis;
-    return nw_transpose(call->graph, call->in[input], perm);
+    return transposed ? nw_transpose_matrices(call->graph, call->in[input]) : call->in[input];
 }
 
 unsigned nw_tflite_reduced_axes(const nw_tflite_call *call) {

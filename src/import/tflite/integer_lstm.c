@@ -2,6 +2,8 @@
 #include "import/tflite/integer_lstm.h"
 
 #include "graph/scan.h"
+#include "import/arrange.h"
+#include "import/formulas.h"
 
 #include <math.h>
 
@@ -25,7 +27,7 @@ static nw_value *multiply(nw_graph *graph, nw_quantized x, nw_integer_operands o
         .zero_point = x.quantization.zero_point,
         .output = {dtype, NW_ROUND_TWICE, zero_point, limits.begin, limits.end}};
     operands.data = x.value;
-    operands.weights = nw_transpose(graph, operands.weights, (int[]){1, 0});
+    operands.weights = nw_transpose_matrices(graph, operands.weights);
     return nw_integer_matmul(graph, operands, attrs);
 }
 
@@ -91,10 +93,9 @@ static nw_value *normalize(const layer *self, const nw_tflite_gate *gate, nw_val
     x = nw_cast(graph, x, NW_I64);
     nw_value *raised = nw_with_scalar(graph, NW_FN_MULTIPLY, x, ONE);
     nw_value *mean = nw_with_scalar(graph, NW_FN_DIVIDE, row_sums(graph, raised), self->units);
-    nw_value *variance = row_sums(graph, nw_binary(graph, NW_FN_MULTIPLY, x, x));
+    nw_value *variance = row_sums(graph, nw_square(graph, x));
     variance = nw_with_scalar(graph, NW_FN_MULTIPLY, variance, share);
-    variance =
-        nw_binary(graph, NW_FN_SUBTRACT, variance, nw_binary(graph, NW_FN_MULTIPLY, mean, mean));
+    variance = nw_binary(graph, NW_FN_SUBTRACT, variance, nw_square(graph, mean));
     variance = nw_cast(graph, nw_with_scalar(graph, NW_FN_DIVIDE, variance, ONE * ONE), NW_I32);
     variance = nw_select(graph, nw_with_scalar(graph, NW_FN_LESS, variance, 1),
                          nw_scalar(graph, NW_I32, fmaxf(1, 10000 * scale)), variance);

@@ -1,14 +1,12 @@
 /* Layers that work element by element. */
 #include "import/caffe/layer.h"
+#include "import/formulas.h"
+#include "import/operands.h"
 
 #include <math.h>
 
 static nw_value *apply(const nw_caffe_call *call, nw_function function, float alpha, float beta) {
     return nw_map(call->graph, (nw_operation){function, alpha, beta}, call->in);
-}
-
-static nw_value *times(nw_graph *graph, nw_value *x, double factor) {
-    return factor == 1 ? x : nw_with_scalar(graph, NW_FN_MULTIPLY, x, factor);
 }
 
 static nw_value *plain(nw_caffe_call *call) {
@@ -41,7 +39,7 @@ static nw_value *clip(nw_caffe_call *call) {
 
 static nw_value *swish(nw_caffe_call *call) {
     nw_graph *graph = call->graph;
-    nw_value *gate = times(graph, call->in[0], nw_prototxt_float(call->param, "beta", 1));
+    nw_value *gate = nw_scaled(graph, call->in[0], nw_prototxt_float(call->param, "beta", 1));
     return nw_binary(graph, NW_FN_MULTIPLY, call->in[0], nw_unary(graph, NW_FN_SIGMOID, gate));
 }
 
@@ -55,11 +53,11 @@ static nw_value *threshold(nw_caffe_call *call) {
 static nw_value *dropout(nw_caffe_call *call) {
     float ratio = nw_prototxt_float(call->param, "dropout_ratio", 0.5F);
     bool scaled = nw_prototxt_flag(call->param, "scale_train", true);
-    return times(call->graph, call->in[0], scaled ? 1 : 1 - ratio);
+    return nw_scaled(call->graph, call->in[0], scaled ? 1 : 1 - ratio);
 }
 
 static nw_value *scaled_and_shifted(const nw_caffe_call *call) {
-    nw_value *x = times(call->graph, call->in[0], nw_prototxt_float(call->param, "scale", 1));
+    nw_value *x = nw_scaled(call->graph, call->in[0], nw_prototxt_float(call->param, "scale", 1));
     float shift = nw_prototxt_float(call->param, "shift", 0);
     return shift == 0 ? x : nw_with_scalar(call->graph, NW_FN_ADD, x, shift);
 }
@@ -79,12 +77,12 @@ static double log_of_base(const nw_caffe_call *call) {
 
 static nw_value *exponential(nw_caffe_call *call) {
     nw_value *x = scaled_and_shifted(call);
-    return nw_unary(call->graph, NW_FN_EXP, times(call->graph, x, log_of_base(call)));
+    return nw_unary(call->graph, NW_FN_EXP, nw_scaled(call->graph, x, log_of_base(call)));
 }
 
 static nw_value *logarithm(nw_caffe_call *call) {
     nw_value *y = nw_unary(call->graph, NW_FN_LOG, scaled_and_shifted(call));
-    return times(call->graph, y, 1 / log_of_base(call));
+    return nw_scaled(call->graph, y, 1 / log_of_base(call));
 }
 
 static nw_value *eltwise(nw_caffe_call *call) {
@@ -103,7 +101,7 @@ static nw_value *eltwise(nw_caffe_call *call) {
                        "its bottoms are %s and %s", nw_shape_text(call->job, call->shape),
                        nw_shape_text(call->job, &x->type.shape));
         if (factors.count > 0)
-            x = times(call->graph, x, nw_prototxt_as_float(factors.items[i]));
+            x = nw_scaled(call->graph, x, nw_prototxt_as_float(factors.items[i]));
         total = total ? nw_binary(call->graph, function, total, x) : x;
     }
     return total;
@@ -120,7 +118,7 @@ static nw_value *operand(nw_caffe_call *call, int *axis) {
     NW_CAFFE_VALID(call, count >= -1 && count <= rank - *axis, "%s has no %d axes from axis %d on",
                    nw_shape_text(call->job, call->shape), count, *axis);
     nw_shape shape = {0};
-    nw_caffe_append_axes(call->job, &shape, call->shape, *axis, count < 0 ? rank : *axis + count);
+    nw_append_axes(call->job, &shape, call->shape, *axis, count < 0 ? rank : *axis + count);
     NW_CAFFE_VALID(call, !given || nw_shape_equal(&given->type.shape, &shape),
                    "its second bottom must be %s", nw_shape_text(call->job, &shape));
     return given ? given : nw_caffe_weights(call, shape);

@@ -1,5 +1,6 @@
 /* The layers with which SSD's fork of Caffe ends a detector. */
 #include "import/detection.h"
+#include "import/arrange.h"
 #include "import/caffe/layer.h"
 
 #include <float.h>
@@ -135,7 +136,8 @@ static nw_value *decode(const nw_caffe_call *call, nw_value *codes, int priors) 
     if (!nw_prototxt_flag(call->param, "variance_encoded_in_target", false))
         codes = nw_binary(graph, NW_FN_MULTIPLY, codes, prior_part(call, 1, priors));
     nw_value *corners = prior_part(call, 0, priors);
-    nw_value *low = nw_box_pair(graph, corners, 0), *high = nw_box_pair(graph, corners, 2);
+    nw_value *low = nw_slice_channels(graph, corners, 0, 2),
+             *high = nw_slice_channels(graph, corners, 2, 2);
     nw_value *sizes = nw_binary(graph, NW_FN_SUBTRACT, high, low);
     if (coding == CENTER_SIZE) {
         nw_value *sums = nw_binary(graph, NW_FN_ADD, low, high);

@@ -1,15 +1,8 @@
 /* Layers that normalize or reduce along axes. */
 #include "import/caffe/layer.h"
+#include "import/formulas.h"
+#include "import/operands.h"
 #include "import/planar.h"
-
-static nw_value *square(nw_graph *graph, nw_value *x) {
-    return nw_binary(graph, NW_FN_MULTIPLY, x, x);
-}
-
-static nw_value *over_root(nw_graph *graph, nw_value *x, nw_value *power, float epsilon) {
-    nw_value *root = nw_unary(graph, NW_FN_SQRT, nw_with_scalar(graph, NW_FN_ADD, power, epsilon));
-    return nw_binary(graph, NW_FN_DIVIDE, x, root);
-}
 
 /* The weights are running sums of the mean and the variance, and what they are to be divided by. */
 static nw_value *batch_norm(nw_caffe_call *call) {
@@ -21,7 +14,7 @@ static nw_value *batch_norm(nw_caffe_call *call) {
     if (!nw_prototxt_flag(call->param, "use_global_stats", true)) {
         unsigned mask = nw_caffe_axes_from(call, 2) | 1;
         x = nw_binary(graph, NW_FN_SUBTRACT, x, nw_reduce(graph, x, NW_MEAN, mask));
-        return over_root(graph, x, nw_reduce(graph, square(graph, x), NW_MEAN, mask), epsilon);
+        return nw_over_rms(graph, x, mask, epsilon);
     }
     nw_shape channels = call->shape->rank > 1 ? NW_SHAPE(call->shape->dims[1]) : (nw_shape){0};
     nw_value *mean = nw_caffe_align(call, nw_caffe_weights(call, channels), 1);
@@ -29,7 +22,7 @@ static nw_value *batch_norm(nw_caffe_call *call) {
     float divisor = *(const float *)nw_caffe_weights(call, NW_SHAPE(1))->data;
     float factor = divisor == 0 ? 0 : 1 / divisor;
     x = nw_binary(graph, NW_FN_SUBTRACT, x, nw_with_scalar(graph, NW_FN_MULTIPLY, mean, factor));
-    return over_root(graph, x, nw_with_scalar(graph, NW_FN_MULTIPLY, variance, factor), epsilon);
+    return nw_over_root(graph, x, nw_with_scalar(graph, NW_FN_MULTIPLY, variance, factor), epsilon);
 }
 
 static nw_value *mean_variance_norm(nw_caffe_call *call) {
@@ -41,7 +34,8 @@ static nw_value *mean_variance_norm(nw_caffe_call *call) {
     x = nw_binary(graph, NW_FN_SUBTRACT, x, nw_reduce(graph, x, NW_MEAN, mask));
     if (!nw_prototxt_flag(call->param, "normalize_variance", true))
         return x;
-    nw_value *root = nw_unary(graph, NW_FN_SQRT, nw_reduce(graph, square(graph, x), NW_MEAN, mask));
+    nw_value *root =
+        nw_unary(graph, NW_FN_SQRT, nw_reduce(graph, nw_square(graph, x), NW_MEAN, mask));
     return nw_binary(graph, NW_FN_DIVIDE, x, nw_with_scalar(graph, NW_FN_ADD, root, epsilon));
 }
 
@@ -62,7 +56,7 @@ static nw_value *local_response_norm(nw_caffe_call *call) {
     nw_window_axis window = {size, 1, 1, size / 2, size / 2};
     nw_pool_attrs pool = {
         .window.axis = {window, window}, .reduction = NW_MEAN, .counts_padding = true};
-    nw_value *y = nw_planar_pool(graph, square(graph, call->in[0]), pool);
+    nw_value *y = nw_planar_pool(graph, nw_square(graph, call->in[0]), pool);
     y = nw_with_scalar(graph, NW_FN_MULTIPLY, y, alpha);
     y = nw_with_scalar(graph, NW_FN_ADD, y, 1);
     return nw_binary(graph, NW_FN_DIVIDE, call->in[0], nw_with_scalar(graph, NW_FN_POWER, y, beta));
@@ -74,10 +68,10 @@ static nw_value *normalize(nw_caffe_call *call) {
     bool whole = nw_prototxt_flag(call->param, "across_spatial", true);
     bool shared = nw_prototxt_flag(call->param, "channel_shared", true);
     nw_value *scales = nw_caffe_weights(call, NW_SHAPE(shared ? 1 : call->shape->dims[1]));
-    nw_value *sums = nw_reduce(graph, square(graph, call->in[0]), NW_SUM,
+    nw_value *sums = nw_reduce(graph, nw_square(graph, call->in[0]), NW_SUM,
                                whole ? nw_caffe_axes_from(call, 1) : 1U << 1);
     nw_value *y =
-        over_root(graph, call->in[0], sums, nw_prototxt_float(call->param, "eps", 1e-10F));
+        nw_over_root(graph, call->in[0], sums, nw_prototxt_float(call->param, "eps", 1e-10F));
     return nw_binary(graph, NW_FN_MULTIPLY, y, nw_caffe_align(call, scales, 1));
 }
 
@@ -94,11 +88,11 @@ static nw_value *reduction(nw_caffe_call *call) {
     int axis = nw_caffe_axis(call, "axis", 0);
     nw_value *x = call->in[0];
     if (operation == ASUM || operation == SUMSQ)
-        x = operation == ASUM ? nw_unary(graph, NW_FN_ABS, x) : square(graph, x);
+        x = operation == ASUM ? nw_unary(graph, NW_FN_ABS, x) : nw_square(graph, x);
     x = nw_reduce(graph, x, operation == MEAN ? NW_MEAN : NW_SUM, nw_caffe_axes_from(call, axis));
     x = nw_with_scalar(graph, NW_FN_MULTIPLY, x, nw_prototxt_float(call->param, "coeff", 1));
     nw_shape shape = {0};
-    nw_caffe_append_axes(call->job, &shape, call->shape, 0, axis);
+    nw_append_axes(call->job, &shape, call->shape, 0, axis);
     return nw_reshape(graph, x, shape);
 }
 

@@ -1,5 +1,7 @@
 /* Dense and recurrent layers. */
 #include "import/caffe/layer.h"
+#include "import/formulas.h"
+#include "import/operands.h"
 #include "import/recurrent.h"
 
 static nw_value *with_bias(nw_caffe_call *call, nw_value *y) {
@@ -12,7 +14,7 @@ static nw_value *with_bias(nw_caffe_call *call, nw_value *y) {
 static nw_value *flatten_from(const nw_caffe_call *call, nw_value *x, int axis) {
     const nw_shape *from = &x->type.shape;
     nw_shape shape = {0};
-    nw_caffe_append_axes(call->job, &shape, from, 0, axis);
+    nw_append_axes(call->job, &shape, from, 0, axis);
     nw_shape_append(call->job, &shape, nw_shape_span(from, axis, from->rank));
     return nw_reshape(call->graph, x, shape);
 }

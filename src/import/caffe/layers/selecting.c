@@ -6,7 +6,7 @@
 static nw_value *best_positions(const nw_caffe_call *call, nw_value *x, int axis, int count) {
     nw_graph *graph = call->graph;
     int size = x->type.shape.dims[axis];
-    x = nw_slice(graph, x, (nw_slice_attrs){axis, size - 1, size, -1});
+    x = nw_reverse(graph, x, axis);
     nw_value *from_end = nw_top_k(graph, x, (nw_top_k_attrs){.axis = axis, .count = count});
     return nw_binary(graph, NW_FN_SUBTRACT, nw_scalar(graph, NW_I32, size - 1), from_end);
 }

@@ -41,9 +41,9 @@ static nw_value *flatten(nw_caffe_call *call) {
     int first = nw_caffe_axis(call, "axis", 1), end = nw_caffe_axis(call, "end_axis", -1) + 1;
     NW_CAFFE_VALID(call, first < end, "'end_axis' is before 'axis'");
     nw_shape shape = {0};
-    nw_caffe_append_axes(call->job, &shape, call->shape, 0, first);
+    nw_append_axes(call->job, &shape, call->shape, 0, first);
     nw_shape_append(call->job, &shape, nw_shape_span(call->shape, first, end));
-    nw_caffe_append_axes(call->job, &shape, call->shape, end, call->shape->rank);
+    nw_append_axes(call->job, &shape, call->shape, end, call->shape->rank);
     return nw_reshape(call->graph, call->in[0], shape);
 }
 

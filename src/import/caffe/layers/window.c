@@ -1,5 +1,7 @@
 /* Convolutions and pools. Caffe puts channels first, and the core ops put them last. */
 #include "import/caffe/layer.h"
+#include "import/formulas.h"
+#include "import/operands.h"
 #include "import/planar.h"
 
 #include <float.h>
@@ -37,14 +39,14 @@ static nw_window read_window(const nw_caffe_call *call, int rank, bool dilates) 
 /* All the axes before the channels count as the batch. */
 static nw_value *with_one_batch_axis(const nw_caffe_call *call, nw_value *x, int channel_axis) {
     nw_shape shape = NW_SHAPE(nw_shape_span(call->shape, 0, channel_axis));
-    nw_caffe_append_axes(call->job, &shape, call->shape, channel_axis, call->shape->rank);
+    nw_append_axes(call->job, &shape, call->shape, channel_axis, call->shape->rank);
     return nw_reshape(call->graph, x, shape);
 }
 
 static nw_value *with_own_batch_axes(const nw_caffe_call *call, nw_value *y, int channel_axis) {
     nw_shape shape = {0};
-    nw_caffe_append_axes(call->job, &shape, call->shape, 0, channel_axis);
-    nw_caffe_append_axes(call->job, &shape, &y->type.shape, 1, y->type.shape.rank);
+    nw_append_axes(call->job, &shape, call->shape, 0, channel_axis);
+    nw_append_axes(call->job, &shape, &y->type.shape, 1, y->type.shape.rank);
     return nw_reshape(call->graph, y, shape);
 }
 
@@ -110,7 +112,7 @@ static nw_value *im2col(nw_caffe_call *call) {
     x = nw_transpose(call->graph, x, taps_first);
     const nw_shape *from = &x->type.shape;
     nw_shape shape = NW_SHAPE(from->dims[0], nw_shape_span(from, 1, 2 + rank));
-    nw_caffe_append_axes(call->job, &shape, from, 2 + rank, from->rank);
+    nw_append_axes(call->job, &shape, from, 2 + rank, from->rank);
     return with_own_batch_axes(call, nw_reshape(call->graph, x, shape), axis);
 }
 
@@ -150,7 +152,7 @@ static nw_value *pool(const nw_caffe_call *call, nw_value *x, const nw_window *w
                       pool_method method, bool rounds_up) {
     nw_graph *graph = call->graph;
     if (method == STOCHASTIC) { /* After training, each element is weighted by itself. */
-        nw_value *squares = nw_binary(graph, NW_FN_MULTIPLY, x, x);
+        nw_value *squares = nw_square(graph, x);
         squares = pool(call, squares, window, AVE, rounds_up);
         x = nw_with_scalar(graph, NW_FN_ADD, pool(call, x, window, AVE, rounds_up), FLT_MIN);
         return nw_binary(graph, NW_FN_DIVIDE, squares, x);

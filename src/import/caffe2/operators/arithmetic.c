@@ -1,5 +1,6 @@
 /* Elementwise operators, and products of matrices. */
 #include "import/caffe2/operator.h"
+#include "import/formulas.h"
 
 /* With `broadcast` the second operand may start at any axis. Without, NumPy's rule holds. */
 static nw_value *binary(nw_onnx_call *call) {
@@ -29,13 +30,11 @@ static nw_value *scale(nw_onnx_call *call) {
                           nw_onnx_float(call, "scale", 1));
 }
 
-static nw_value *square(nw_onnx_call *call) {
-    return nw_binary(call->graph, NW_FN_MULTIPLY, call->in[0], call->in[0]);
-}
+static nw_value *square(nw_onnx_call *call) { return nw_square(call->graph, call->in[0]); }
 
 static nw_value *reciprocal_root(nw_onnx_call *call) {
     nw_value *root = nw_unary(call->graph, NW_FN_SQRT, call->in[0]);
-    return nw_onnx_apply(call, "Reciprocal", &root, 1);
+    return nw_reciprocal(call->graph, root);
 }
 
 static nw_value *bounded_relu(nw_onnx_call *call) {
@@ -59,7 +58,7 @@ static nw_value *dropout(nw_onnx_call *call) {
 static nw_value *normalize(nw_onnx_call *call) {
     nw_graph *graph = call->graph;
     nw_value *x = call->in[0];
-    int axis = nw_onnx_axis(call, nw_onnx_int(call, "axis", -1), x->type.shape.rank);
+    int axis = nw_onnx_axis_attribute(call, -1);
     nw_value *norm =
         nw_unary(graph, NW_FN_SQRT, nw_reduce(graph, square(call), NW_SUM, 1U << axis));
     return nw_binary(graph, NW_FN_DIVIDE, x, nw_with_scalar(graph, NW_FN_MAX, norm, 1e-12));
@@ -86,7 +85,7 @@ static nw_value *matrix(nw_onnx_call *call, int input, const char *axis_name, bo
     nw_value *x = nw_reshape(
         call->graph, call->in[input],
         NW_SHAPE(nw_shape_span(shape, 0, axis), nw_shape_span(shape, axis, shape->rank)));
-    return transposed ? nw_transpose(call->graph, x, (int[]){1, 0}) : x;
+    return transposed ? nw_transpose_matrices(call->graph, x) : x;
 }
 
 static nw_value *fully_connected(nw_onnx_call *call) {
@@ -95,8 +94,7 @@ static nw_value *fully_connected(nw_onnx_call *call) {
     nw_value *y = nw_matmul(graph, x, matrix(call, 1, "axis_w", call->definition->variant));
     y = nw_binary(graph, NW_FN_ADD, y, nw_reshape(graph, call->in[2], NW_SHAPE(nw_channels(y))));
     nw_shape shape = {0};
-    for (int axis = 0; axis < columns_start(call, 0, "axis"); axis++)
-        nw_shape_append(call->job, &shape, call->in[0]->type.shape.dims[axis]);
+    nw_append_axes(call->job, &shape, &call->in[0]->type.shape, 0, columns_start(call, 0, "axis"));
     nw_shape_append(call->job, &shape, nw_channels(y));
     return nw_reshape(graph, y, shape);
 }
@@ -110,13 +108,9 @@ static nw_value *matmul(nw_onnx_call *call) {
 static nw_value *batch_matmul(nw_onnx_call *call) {
     static const char *const transposed[] = {"trans_a", "trans_b"};
     nw_onnx_ignore(call, "broadcast"); /* The shapes tell. */
-    for (int i = 0; i < 2; i++) {
-        int rank = call->in[i]->type.shape.rank, perm[NW_MAX_RANK] = {0};
-        for (int axis = 0; axis < rank; axis++)
-            perm[axis] = axis < rank - 2 ? axis : 2 * rank - 3 - axis;
-        if (nw_onnx_flag(call, transposed[i], false) && rank > 1)
-            call->in[i] = nw_transpose(call->graph, call->in[i], perm);
-    }
+    for (int i = 0; i < 2; i++)
+        if (nw_onnx_flag(call, transposed[i], false) && call->in[i]->type.shape.rank > 1)
+            call->in[i] = nw_transpose_matrices(call->graph, call->in[i]);
     nw_value *y = nw_matmul(call->graph, call->in[0], call->in[1]);
     return nw_raise(call->graph, y, nw_max(y->type.shape.rank, 1));
 }

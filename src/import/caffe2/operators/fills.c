@@ -38,7 +38,7 @@ static nw_shape filled_shape(nw_onnx_call *call) {
 
 /* Without a `dtype`, the value's own type decides. */
 static nw_value *constant_fill(nw_onnx_call *call) {
-    const nw_onnx_attribute *value = nw_caffe2_argument(call->node, "value");
+    const nw_onnx_attribute *value = nw_onnx_find_attribute(call->node->attributes, "value");
     const nw_onnx_attribute *code = nw_onnx_attribute_of(call, "dtype", NW_ONNX_INT);
     bool whole = value && value->type == NW_ONNX_INT;
     nw_value *fill = whole

@@ -4,7 +4,7 @@
 static nw_value *by_channel(const nw_onnx_call *call, int input) {
     const nw_shape *shape = &call->in[0]->type.shape;
     nw_value *term = call->in[input];
-    term = nw_reshape(call->graph, term, NW_SHAPE(nw_shape_count(&term->type.shape)));
+    term = nw_flatten(call->graph, term);
     return nw_onnx_fitting(call, nw_align(call->graph, term, 1, shape->rank), shape);
 }
 

@@ -14,7 +14,7 @@ static nw_value *reshape(nw_onnx_call *call) {
 }
 
 static nw_value *flatten_to_vector(nw_onnx_call *call) {
-    return nw_reshape(call->graph, call->in[0], NW_SHAPE(nw_shape_count(&call->in[0]->type.shape)));
+    return nw_flatten(call->graph, call->in[0]);
 }
 
 /* Without an `axis`, that of an image's channels. */
@@ -26,14 +26,7 @@ static int joined_axis(nw_onnx_call *call, int rank) {
 static nw_value *concat(nw_onnx_call *call) {
     bool stacks = nw_onnx_flag(call, "add_axis", false);
     int axis = joined_axis(call, call->in[0]->type.shape.rank + stacks);
-    if (stacks) {
-        nw_integers axes = {0};
-        NW_PUSH(call->job, axes, axis);
-        nw_caffe2_set_ints(call, "axes", axes);
-        for (int i = 0; i < call->input_count; i++)
-            call->in[i] = nw_onnx_apply(call, "Unsqueeze", &call->in[i], 1);
-    }
-    return nw_concat(call->graph, call->in, call->input_count, axis);
+    return (stacks ? nw_stack : nw_concat)(call->graph, call->in, call->input_count, axis);
 }
 
 static nw_value *split(nw_onnx_call *call) {
@@ -64,12 +57,10 @@ static nw_value *tile(nw_onnx_call *call) {
     int rank = call->in[0]->type.shape.rank;
     int tiled = nw_onnx_axis(call, nw_onnx_int(call, "axis", 0), rank);
     int64_t tiles = nw_onnx_int(call, "tiles", 1);
-    int64_t *repeats = NW_NEW_ARRAY(call->job, int64_t, rank);
+    nw_integers repeats = {0};
     for (int axis = 0; axis < rank; axis++)
-        repeats[axis] = axis == tiled ? tiles : 1;
-    nw_value *in[] = {call->in[0],
-                      nw_constant(call->graph, (nw_type){NW_I64, NW_SHAPE(rank)}, repeats)};
-    return nw_onnx_apply(call, "Tile", in, 2);
+        NW_PUSH(call->job, repeats, axis == tiled ? tiles : 1);
+    return nw_tile(call->graph, call->in[0], repeats);
 }
 
 const nw_onnx_operator nw_caffe2_shaping[] = {

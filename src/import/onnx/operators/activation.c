@@ -1,4 +1,5 @@
 /* Functions of one tensor, element by element. */
+#include "import/formulas.h"
 #include "import/onnx/operator.h"
 
 #include <float.h>
@@ -142,9 +143,7 @@ static nw_value *error_function(nw_onnx_call *call) {
     return nw_cast(call->graph, nw_unary(call->graph, NW_FN_ERF, x), dtype);
 }
 
-static nw_value *reciprocal(nw_onnx_call *call) {
-    return nw_binary(call->graph, NW_FN_DIVIDE, number(call, 1), call->in[0]);
-}
+static nw_value *reciprocal(nw_onnx_call *call) { return nw_reciprocal(call->graph, call->in[0]); }
 
 static nw_value *is_nan(nw_onnx_call *call) {
     nw_value *ordered = nw_binary(call->graph, NW_FN_EQUAL, call->in[0], call->in[0]);

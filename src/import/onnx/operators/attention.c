@@ -39,8 +39,7 @@ static nw_value *remembered(nw_onnx_call *call, int input, nw_value *past, int h
         NW_ONNX_VALID(call, past->type.shape.rank == RANK, "the past needs four axes");
         x = nw_concat(call->graph, (nw_value *[]){past, x}, 2, POSITION);
     }
-    if (input < call->output_count)
-        call->out[input] = x;
+    call->out[input] = x;
     nw_shape shape = x->type.shape;
     int own = shape.dims[HEAD], size = nw_shape_span(&shape, POSITION, RANK);
     NW_ONNX_VALID(call, own > 0 && heads % own == 0, "%d heads cannot share %d", heads, own);
@@ -137,8 +136,7 @@ static nw_value *attention(nw_onnx_call *call) {
     stages[CAPPED] = y;
     stages[BIASED] = bias ? nw_binary(graph, NW_FN_ADD, y, bias) : y;
     stages[SHARES] = shares(graph, stages[BIASED]);
-    if (call->output_count > SCORES_OUTPUT)
-        call->out[SCORES_OUTPUT] = stages[shown];
+    call->out[SCORES_OUTPUT] = stages[shown];
     return join_heads(call, nw_matmul(graph, stages[SHARES], h.values));
 }
 

@@ -1,4 +1,5 @@
 #include "import/onnx/operators/classical.h"
+#include "import/formulas.h"
 
 #include <math.h>
 
@@ -62,12 +63,12 @@ static nw_value *probit(nw_graph *graph, nw_value *probabilities) {
     const double a = 0.147, pi = 3.14159265358979323846;
     nw_value *x = nw_cast(graph, probabilities, NW_F64); /* The last subtraction cancels. */
     x = nw_with_scalar(graph, NW_FN_ADD, nw_binary(graph, NW_FN_ADD, x, x), -1);
-    nw_value *square = nw_binary(graph, NW_FN_MULTIPLY, x, x);
+    nw_value *square = nw_square(graph, x);
     nw_value *rest = nw_binary(graph, NW_FN_SUBTRACT, nw_scalar(graph, NW_F64, 1), square);
     nw_value *logarithm = nw_unary(graph, NW_FN_LOG, rest);
     nw_value *middle = nw_with_scalar(graph, NW_FN_MULTIPLY, logarithm, 0.5);
     middle = nw_with_scalar(graph, NW_FN_ADD, middle, 2 / (pi * a));
-    nw_value *y = nw_binary(graph, NW_FN_SUBTRACT, nw_binary(graph, NW_FN_MULTIPLY, middle, middle),
+    nw_value *y = nw_binary(graph, NW_FN_SUBTRACT, nw_square(graph, middle),
                             nw_with_scalar(graph, NW_FN_DIVIDE, logarithm, a));
     y = nw_binary(graph, NW_FN_SUBTRACT, nw_unary(graph, NW_FN_SQRT, y), middle);
     y = nw_unary(graph, NW_FN_SQRT, nw_binary(graph, NW_FN_ADD, y, y));
@@ -118,7 +119,6 @@ nw_value *nw_ml_both_scores(const nw_onnx_call *call, nw_value *score, bool is_p
 }
 
 nw_value *nw_ml_classified(nw_onnx_call *call, nw_value *labels, nw_value *scores) {
-    if (call->output_count > 1)
-        call->out[1] = nw_cast(call->graph, scores, NW_F32);
+    call->out[1] = nw_cast(call->graph, scores, NW_F32);
     return labels;
 }

@@ -1,4 +1,5 @@
 /* The operators of ai.onnx.ml that prepare features, and ZipMap. */
+#include "import/formulas.h"
 #include "import/onnx/operators/classical.h"
 
 static nw_value *scaler(nw_onnx_call *call) {
@@ -21,7 +22,7 @@ static nw_value *normalizer(nw_onnx_call *call) {
     int norm = nw_onnx_choice(call, "norm", norms, LARGEST);
     nw_value *x = nw_ml_rows(call, call->in[0], NW_F32), *size = x;
     if (norm != LARGEST)
-        size = norm == L1 ? nw_unary(graph, NW_FN_ABS, x) : nw_binary(graph, NW_FN_MULTIPLY, x, x);
+        size = norm == L1 ? nw_unary(graph, NW_FN_ABS, x) : nw_square(graph, x);
     size = nw_reduce(graph, size, norm == LARGEST ? NW_MAXIMUM : NW_SUM, 1U << 1);
     size = norm == L2 ? nw_unary(graph, NW_FN_SQRT, size) : size;
     size = nw_select(graph, nw_with_scalar(graph, NW_FN_EQUAL, size, 0),

@@ -1,15 +1,10 @@
 /* The activations and products that onnxruntime's optimizers write. */
+#include "import/formulas.h"
 #include "import/onnx/operator.h"
-
-static nw_value *plus(const nw_onnx_call *call, nw_value *x, nw_value *term) {
-    if (!term)
-        return x;
-    return nw_binary(call->graph, NW_FN_ADD, x, nw_onnx_fitting(call, term, &x->type.shape));
-}
 
 static nw_value *gelu(nw_onnx_call *call) {
     nw_onnx_widen(call);
-    nw_value *x = plus(call, call->in[0], call->input_count > 1 ? call->in[1] : NULL);
+    nw_value *x = nw_onnx_plus(call, call->in[0], call->input_count > 1 ? call->in[1] : NULL);
     return nw_unary(call->graph, (nw_function)call->definition->variant, x);
 }
 
@@ -43,7 +38,7 @@ static nw_value *fused_conv(nw_onnx_call *call) {
     nw_onnx_widen(call);
     const nw_onnx_attribute *given =
         nw_onnx_attribute_of(call, "activation_params", NW_ONNX_FLOATS);
-    nw_value *y = plus(call, nw_onnx_apply(call, "Conv", call->in, 3), call->in[3]);
+    nw_value *y = nw_onnx_plus(call, nw_onnx_apply(call, "Conv", call->in, 3), call->in[3]);
     return activated(call, y, given ? given->floats : (nw_floats){0});
 }
 
@@ -76,8 +71,7 @@ static nw_value *fused_matmul(nw_onnx_call *call) {
     nw_onnx_widen(call);
     nw_value *a = factor(call, 0, "transA", "transBatchA");
     nw_value *y = nw_matmul(call->graph, a, factor(call, 1, "transB", "transBatchB"));
-    float alpha = nw_onnx_float(call, "alpha", 1);
-    return alpha == 1 ? y : nw_with_scalar(call->graph, NW_FN_MULTIPLY, y, alpha);
+    return nw_scaled(call->graph, y, nw_onnx_float(call, "alpha", 1));
 }
 
 /* Rows of bytes as [rows, count] numbers, the low bits first. Each row ends on a whole byte. */
@@ -127,8 +121,7 @@ static nw_value *matmul_n_bits(nw_onnx_call *call) {
     w = nw_binary(graph, NW_FN_MULTIPLY, w, nw_reshape(graph, call->in[SCALES], by_block));
     w = nw_slice(graph, nw_reshape(graph, w, NW_SHAPE(columns, padded)),
                  (nw_slice_attrs){1, 0, depth, 1});
-    return plus(call, nw_matmul(graph, call->in[0], nw_transpose(graph, w, (int[]){1, 0})),
-                call->in[BIAS]);
+    return nw_onnx_plus(call, nw_times_transposed(graph, call->in[0], w), call->in[BIAS]);
 }
 
 const nw_onnx_operator nw_onnx_fused[] = {

@@ -1,18 +1,14 @@
 /* Operators that pick elements by their positions. */
 #include "import/onnx/operator.h"
 
-static int axis_of(nw_onnx_call *call) {
-    return nw_onnx_axis(call, nw_onnx_int(call, "axis", 0), call->in[0]->type.shape.rank);
-}
-
 static nw_value *gather(nw_onnx_call *call) {
-    return nw_gather(call->graph, call->in[0], call->in[1], axis_of(call));
+    return nw_gather(call->graph, call->in[0], call->in[1], nw_onnx_axis_attribute(call, 0));
 }
 
 /* On the other axes the indices may be shorter than the data, and do not broadcast. */
 static nw_value *pick_elements(nw_onnx_call *call, nw_value *x) {
     const nw_shape *data = &call->in[0]->type.shape, *picks = &call->in[1]->type.shape;
-    int axis = axis_of(call);
+    int axis = nw_onnx_axis_attribute(call, 0);
     for (int i = 0; i < data->rank; i++) {
         NW_ONNX_VALID(call,
                       picks->rank == data->rank && (i == axis || picks->dims[i] <= data->dims[i]),
@@ -46,7 +42,7 @@ static nw_value *scatter_elements(nw_onnx_call *call) {
     nw_graph *graph = call->graph;
     nw_value *x = call->in[0], *indices = call->in[1];
     const nw_shape *picks = &indices->type.shape;
-    int axis = axis_of(call);
+    int axis = nw_onnx_axis_attribute(call, 0);
     nw_shape whole = x->type.shape, flat = NW_SHAPE(nw_shape_count(&whole));
     whole.dims[axis] = picks->dims[axis];
     if (nw_shape_equal(&whole, picks))

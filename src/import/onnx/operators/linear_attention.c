@@ -88,8 +88,7 @@ static nw_value *linear_attention(nw_onnx_call *call) {
                   "the decay fits neither the heads nor the keys");
     nw_value *state = past ? nw_cast(graph, past, NW_F32) : nw_constant(graph, type, NULL);
     nw_value *y = nw_scan(graph, &(nw_scan_spec){sequence, 1, false, &state, 1, remember, &layout});
-    if (call->output_count > 1)
-        call->out[1] = nw_cast(graph, state, (past ? past : call->in[QUERY])->type.dtype);
+    call->out[1] = nw_cast(graph, state, (past ? past : call->in[QUERY])->type.dtype);
     float scale = nw_onnx_float(call, "scale", 0);
     y = nw_with_scalar(graph, NW_FN_MULTIPLY, y, scale != 0 ? scale : 1 / sqrt(depth));
     return nw_cast(graph, y, call->in[QUERY]->type.dtype);
@@ -110,8 +109,7 @@ static nw_value *causal_conv(nw_onnx_call *call) {
     NW_ONNX_VALID(call, !past || nw_type_equal(&past->type, &kept), "the state is not %s",
                   nw_type_text(call->job, &kept));
     x = nw_concat(graph, (nw_value *[]){past ? past : nw_constant(graph, kept, NULL), x}, 2, 2);
-    if (call->output_count > 1)
-        call->out[1] = nw_slice(graph, x, (nw_slice_attrs){2, dims[2], taps[2] - 1, 1});
+    call->out[1] = nw_slice(graph, x, (nw_slice_attrs){2, dims[2], taps[2] - 1, 1});
     nw_conv_attrs attrs = {.window.axis = {{.stride = 1, .dilation = 1}}, .groups = dims[1]};
     x = nw_planar_conv(graph, x, weights, call->in[2], attrs);
     return nw_onnx_choice(call, "activation", activations, 0) ? nw_unary(graph, NW_FN_SILU, x) : x;

@@ -1,5 +1,6 @@
 /* The linear models and support vector machines of ai.onnx.ml. They work in float32. */
 #include "graph/control.h"
+#include "import/formulas.h"
 #include "import/onnx/operators/classical.h"
 
 static nw_value *floats(nw_onnx_call *call, const char *name, int64_t count) {
@@ -13,13 +14,9 @@ static nw_value *rows_like(nw_onnx_call *call, const char *name, int count, cons
     return nw_reshape(call->graph, list, NW_SHAPE(count, nw_channels(x)));
 }
 
-static nw_value *dot_products(nw_graph *graph, nw_value *x, nw_value *vectors) {
-    return nw_matmul(graph, x, nw_transpose(graph, vectors, (int[]){1, 0}));
-}
-
 static nw_value *weighted_sums(nw_onnx_call *call, int count) {
     nw_value *x = nw_ml_rows(call, call->in[0], NW_F32);
-    return dot_products(call->graph, x, rows_like(call, "coefficients", count, x));
+    return nw_times_transposed(call->graph, x, rows_like(call, "coefficients", count, x));
 }
 
 static nw_value *linear_scores(nw_onnx_call *call, int count) {
@@ -67,13 +64,12 @@ static nw_value *similarities(nw_onnx_call *call, int count) {
     nw_value *vectors = rows_like(call, "support_vectors", count, x);
     if (kernel == RBF) { /* Not by dot products, which cancel for near neighbours. */
         nw_value *gaps = nw_binary(graph, NW_FN_SUBTRACT, nw_unsqueeze(graph, x, 1U << 1), vectors);
-        nw_value *y =
-            nw_reduce(graph, nw_binary(graph, NW_FN_MULTIPLY, gaps, gaps), NW_SUM, 1U << 2);
+        nw_value *y = nw_reduce(graph, nw_square(graph, gaps), NW_SUM, 1U << 2);
         y = nw_with_scalar(graph, NW_FN_MULTIPLY, nw_squeeze(graph, y, 1U << 2),
                            -parameters[GAMMA]);
         return nw_unary(graph, NW_FN_EXP, y);
     }
-    nw_value *y = dot_products(graph, x, vectors);
+    nw_value *y = nw_times_transposed(graph, x, vectors);
     if (kernel == LINEAR)
         return y;
     y = nw_with_scalar(graph, NW_FN_MULTIPLY, y, parameters[GAMMA]);
@@ -168,8 +164,7 @@ static nw_value *coupled(nw_graph *graph, nw_value *wins) {
     int classes = shape->dims[1];
     nw_value *own = nw_positions(graph, shape, 1);
     nw_value *losses = nw_transpose(graph, wins, (int[]){0, 2, 1});
-    nw_value *diagonal =
-        nw_reduce(graph, nw_binary(graph, NW_FN_MULTIPLY, losses, losses), NW_SUM, 1U << 2);
+    nw_value *diagonal = nw_reduce(graph, nw_square(graph, losses), NW_SUM, 1U << 2);
     nw_value *q = nw_unary(graph, NW_FN_NEGATE, nw_binary(graph, NW_FN_MULTIPLY, wins, losses));
     q = nw_select(graph, nw_binary(graph, NW_FN_EQUAL, own, nw_positions(graph, shape, 2)),
                   diagonal, q);

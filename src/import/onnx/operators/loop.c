@@ -70,10 +70,7 @@ static nw_value *move_axis(nw_graph *graph, nw_value *x, int from, int to) {
 
 static nw_value *in_direction(const nw_onnx_call *call, nw_value *x, int64_t backward) {
     NW_ONNX_VALID(call, backward == 0 || backward == 1, "a direction is neither 0 nor 1");
-    int length = x->type.shape.dims[0];
-    return backward && length > 1
-               ? nw_slice(call->graph, x, (nw_slice_attrs){0, length - 1, length, -1})
-               : x;
+    return backward ? nw_reverse(call->graph, x, 0) : x;
 }
 
 /* An empty sequence has no item, yet the body must be built to tell the shapes of its outputs. */
@@ -167,7 +164,7 @@ static nw_value **scan_batch(nw_onnx_call *call, scanning *self) {
     }
     nw_value **outputs = NW_NEW_ARRAY(call->job, nw_value *, count);
     for (int i = 0; i < count; i++)
-        outputs[i] = nw_onnx_stack(call, members[i], 0);
+        outputs[i] = nw_stack(call->graph, members[i].items, members[i].count, 0);
     return outputs;
 }
 

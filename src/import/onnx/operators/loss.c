@@ -23,8 +23,7 @@ static nw_value *likelihood_loss(nw_onnx_call *call, nw_value *logarithms) {
     static const char *const reductions[] = {[NONE] = "none", [SUM] = "sum", [MEAN] = "mean", NULL};
     nw_graph *graph = call->graph;
     nw_shape each = logarithms->type.shape, given = NW_SHAPE(each.dims[0]);
-    for (int axis = 2; axis < each.rank; axis++)
-        nw_shape_append(call->job, &given, each.dims[axis]);
+    nw_append_axes(call->job, &given, &each, 2, each.rank);
     NW_ONNX_VALID(call, nw_shape_equal(&given, &call->in[LABELS]->type.shape),
                   "the labels are not %s", nw_shape_text(call->job, &given));
     nw_shape classes = NW_SHAPE(each.dims[1]);
@@ -55,8 +54,7 @@ static nw_value *loss(nw_onnx_call *call) {
     if (call->definition->variant) {
         logarithms =
             nw_softmax(call->graph, logarithms, (nw_softmax_attrs){{1, 1}, .logarithm = true});
-        if (call->output_count > 1)
-            call->out[1] = logarithms;
+        call->out[1] = logarithms;
     }
     return likelihood_loss(call, logarithms);
 }

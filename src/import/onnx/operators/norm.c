@@ -1,4 +1,5 @@
 /* Normalizations. */
+#include "import/formulas.h"
 #include "import/onnx/operator.h"
 
 static float epsilon_of(nw_onnx_call *call) { return nw_onnx_float(call, "epsilon", 1e-5F); }
@@ -31,12 +32,8 @@ static nw_value *scale_channels(const nw_onnx_call *call, nw_value *x, nw_value 
     return x;
 }
 
-static nw_value *root_of_sum(nw_graph *graph, nw_value *x, float epsilon) {
-    return nw_unary(graph, NW_FN_SQRT, nw_with_scalar(graph, NW_FN_ADD, x, epsilon));
-}
-
 static nw_value *mean_square(nw_graph *graph, nw_value *x, unsigned mask) {
-    return nw_reduce(graph, nw_binary(graph, NW_FN_MULTIPLY, x, x), NW_MEAN, mask);
+    return nw_reduce(graph, nw_square(graph, x), NW_MEAN, mask);
 }
 
 static nw_value *batch_norm(nw_onnx_call *call) {
@@ -53,8 +50,7 @@ static nw_value *batch_norm(nw_onnx_call *call) {
     nw_value *in[COUNT];
     for (int i = SCALE; i < COUNT; i++)
         in[i] = nw_cast(graph, call->in[i], call->in[0]->type.dtype == NW_F64 ? NW_F64 : NW_F32);
-    nw_value *scale = nw_binary(graph, NW_FN_DIVIDE, in[SCALE],
-                                root_of_sum(graph, in[VARIANCE], epsilon_of(call)));
+    nw_value *scale = nw_over_root(graph, in[SCALE], in[VARIANCE], epsilon_of(call));
     nw_value *shift = nw_binary(graph, NW_FN_MULTIPLY, in[MEAN], scale);
     return scale_channels(call, call->in[0], scale,
                           nw_binary(graph, NW_FN_SUBTRACT, in[BIAS], shift));
@@ -110,11 +106,10 @@ static void add_layer_statistics(nw_onnx_call *call, nw_value *x, nw_norm_attrs 
         return;
     nw_value *mean = nw_reduce(graph, x, NW_MEAN, mask);
     nw_value *variance = mean_square(graph, nw_binary(graph, NW_FN_SUBTRACT, x, mean), mask);
-    nw_value *inverse = nw_binary(graph, NW_FN_DIVIDE, nw_scalar(graph, x->type.dtype, 1),
-                                  root_of_sum(graph, variance, attrs.epsilon));
+    nw_value *inverse =
+        nw_over_root(graph, nw_scalar(graph, x->type.dtype, 1), variance, attrs.epsilon);
     call->out[1] = nw_cast(graph, mean, stash_type(call));
-    if (call->output_count > 2)
-        call->out[2] = nw_cast(graph, inverse, stash_type(call));
+    call->out[2] = nw_cast(graph, inverse, stash_type(call));
 }
 
 static nw_value *layer_norm(nw_onnx_call *call) {
@@ -135,8 +130,7 @@ static nw_value *layer_norm(nw_onnx_call *call) {
 static nw_value *rms_norm(nw_onnx_call *call) {
     nw_graph *graph = call->graph;
     nw_value *x = stashed(call), *scale = call->in[1];
-    nw_value *power = mean_square(graph, x, mask_of(trailing_axes(call)));
-    x = nw_binary(graph, NW_FN_DIVIDE, x, root_of_sum(graph, power, epsilon_of(call)));
+    x = nw_over_rms(graph, x, mask_of(trailing_axes(call)), epsilon_of(call));
     x = nw_cast(graph, x, scale->type.dtype);
     return nw_binary(graph, NW_FN_MULTIPLY, x, nw_onnx_fitting(call, scale, &x->type.shape));
 }

@@ -10,15 +10,13 @@ typedef struct {
 
 static nw_shape spatial_shape(const nw_onnx_call *call, const nw_value *x) {
     nw_shape shape = {0};
-    for (int axis = 2; axis < x->type.shape.rank; axis++)
-        nw_shape_append(call->job, &shape, x->type.shape.dims[axis]);
+    nw_append_axes(call->job, &shape, &x->type.shape, 2, x->type.shape.rank);
     return shape;
 }
 
 static nw_shape with_batch(const nw_onnx_call *call, int channels, const nw_shape *spatial) {
     nw_shape shape = NW_SHAPE(call->in[0]->type.shape.dims[0], channels);
-    for (int axis = 0; axis < spatial->rank; axis++)
-        nw_shape_append(call->job, &shape, spatial->dims[axis]);
+    nw_append_axes(call->job, &shape, spatial, 0, spatial->rank);
     nw_shape_check(call->job, &shape);
     return shape;
 }

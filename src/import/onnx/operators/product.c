@@ -1,4 +1,5 @@
 /* Products of matrices. */
+#include "import/formulas.h"
 #include "import/onnx/operator.h"
 
 #include <math.h>
@@ -12,15 +13,14 @@ static nw_value *matrix(nw_onnx_call *call, int input, const char *transposed) {
     nw_value *x = call->in[input];
     NW_ONNX_VALID(call, x->type.shape.rank == 2, "%s is not a matrix",
                   nw_type_text(call->job, &x->type));
-    return nw_onnx_flag(call, transposed, false) ? nw_transpose(call->graph, x, (int[]){1, 0}) : x;
+    return nw_onnx_flag(call, transposed, false) ? nw_transpose_matrices(call->graph, x) : x;
 }
 
 static nw_value *scaled(const nw_onnx_call *call, nw_value *x, float factor) {
-    if (factor == 1)
-        return x;
+
     NW_ONNX_SUPPORTED(call, nw_dtypes[x->type.dtype].kind == NW_REAL || factor == truncf(factor),
                       "scaling integers by a fraction");
-    return nw_with_scalar(call->graph, NW_FN_MULTIPLY, x, factor);
+    return nw_scaled(call->graph, x, factor);
 }
 
 static nw_value *gemm(nw_onnx_call *call) {
@@ -30,10 +30,7 @@ static nw_value *gemm(nw_onnx_call *call) {
     nw_value *a = matrix(call, 0, "transA"), *b = matrix(call, 1, "transB"), *c = call->in[2];
     nw_value *y = scaled(call, nw_matmul(call->graph, a, b), nw_onnx_float(call, "alpha", 1));
     float beta = nw_onnx_float(call, "beta", 1);
-    if (!c || beta == 0)
-        return y;
-    c = scaled(call, nw_onnx_fitting(call, c, &y->type.shape), beta);
-    return nw_binary(call->graph, NW_FN_ADD, y, c);
+    return c && beta != 0 ? nw_onnx_plus(call, y, scaled(call, c, beta)) : y;
 }
 
 const nw_onnx_operator nw_onnx_products[] = {

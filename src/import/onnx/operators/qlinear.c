@@ -1,5 +1,6 @@
 /* Operators on quantized tensors. Each is its float operator between a dequantize and a quantize
  * op, and becomes an integer op as those patterns do. */
+#include "import/formulas.h"
 #include "import/onnx/operator.h"
 #include "import/onnx/qdq/qdq.h"
 
@@ -52,7 +53,7 @@ static nw_value *real_bias(const nw_onnx_call *call, int input) {
     nw_value *bias = call->in[input], *by_channel = nw_cast(graph, call->in[4], NW_F32);
     if (!bias)
         return NULL;
-    by_channel = nw_reshape(graph, by_channel, NW_SHAPE(nw_shape_count(&by_channel->type.shape)));
+    by_channel = nw_flatten(graph, by_channel);
     nw_value *scales =
         nw_binary(graph, NW_FN_MULTIPLY, scale_at(call, 1, bias, PER_TENSOR), by_channel);
     bias = nw_expand(graph, bias,
@@ -85,8 +86,7 @@ static nw_value *scaled_sums(const nw_onnx_call *call, const char *product, nw_v
     factor = nw_binary(graph, NW_FN_DIVIDE, factor,
                        nw_reshape(graph, nw_cast(graph, in[6], NW_F32), single));
     if (bias)
-        y = nw_binary(graph, NW_FN_ADD, y,
-                      nw_onnx_fitting(call, nw_align(graph, bias, 0, axes_from_end), &shape));
+        y = nw_onnx_plus(call, y, nw_align(graph, bias, 0, axes_from_end));
     y = nw_binary(graph, NW_FN_MULTIPLY, nw_cast(graph, y, NW_F32),
                   nw_onnx_fitting(call, factor, &shape));
     return nw_linear(graph, &nw_op_quantize, y, nw_scalar(graph, NW_F32, 1),
@@ -109,10 +109,6 @@ static nw_value *matmul(nw_onnx_call *call) {
     return quantized(call, nw_matmul(call->graph, a, b), 6, call->in[0]);
 }
 
-static nw_value *times(const nw_onnx_call *call, nw_value *x, float factor) {
-    return factor == 1 ? x : nw_with_scalar(call->graph, NW_FN_MULTIPLY, x, factor);
-}
-
 /* Unlike Gemm's, its alpha scales the bias too. */
 static nw_value *gemm(nw_onnx_call *call) {
     nw_graph *graph = call->graph;
@@ -120,12 +116,11 @@ static nw_value *gemm(nw_onnx_call *call) {
     nw_value *in[] = {real_input(call, 0, PER_TENSOR), real_input(call, 3, !transposed[1])};
     for (int i = 0; i < 2; i++) {
         NW_ONNX_VALID(call, in[i]->type.shape.rank == 2, "an operand is not a matrix");
-        in[i] = transposed[i] ? nw_transpose(graph, in[i], (int[]){1, 0}) : in[i];
+        in[i] = transposed[i] ? nw_transpose_matrices(graph, in[i]) : in[i];
     }
     nw_value *y = nw_matmul(graph, in[0], in[1]), *bias = real_bias(call, 6);
-    if (bias)
-        y = nw_binary(graph, NW_FN_ADD, y, nw_onnx_fitting(call, bias, &y->type.shape));
-    y = times(call, y, nw_onnx_float(call, "alpha", 1));
+    y = nw_onnx_plus(call, y, bias);
+    y = nw_scaled(call->graph, y, nw_onnx_float(call, "alpha", 1));
     return call->in[7] ? quantized(call, y, 7, call->in[0]) : y;
 }
 
@@ -155,7 +150,7 @@ static nw_value *softmax(nw_onnx_call *call) {
     given(call, 3);
     float scale = (float)nw_onnx_known_number(call, 3);
     nw_value *x = real_input(call, 0, PER_TENSOR), *y = nw_onnx_apply(call, "Softmax", &x, 1);
-    return quantized(call, times(call, y, floorf(1 / scale) * scale), 3, call->in[0]);
+    return quantized(call, nw_scaled(call->graph, y, floorf(1 / scale) * scale), 3, call->in[0]);
 }
 
 static nw_value *concat(nw_onnx_call *call) {

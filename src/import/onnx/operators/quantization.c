@@ -1,6 +1,7 @@
 /* To and from integers, and the products that give their sums as they are. */
 #include "import/onnx/operator.h"
 #include "import/onnx/qdq/qdq.h"
+#include "import/quantized.h"
 
 /* A scale or a zero point, so that it broadcasts to the first input. */
 static nw_value *spread(nw_onnx_call *call, nw_value *parameter) {
@@ -78,7 +79,7 @@ static nw_value *dequantize(nw_onnx_call *call) {
 /* To uint8, over a range that holds x and zero. Gives the integers, the scale and the zero point.
  */
 static void quantize_by_range(nw_graph *graph, nw_value *x, nw_value **results) {
-    nw_value *all = nw_reshape(graph, x, NW_SHAPE(nw_shape_count(&x->type.shape)));
+    nw_value *all = nw_flatten(graph, x);
     nw_value *low = nw_with_scalar(graph, NW_FN_MIN, nw_reduce(graph, all, NW_MINIMUM, 1), 0);
     nw_value *high = nw_with_scalar(graph, NW_FN_MAX, nw_reduce(graph, all, NW_MAXIMUM, 1), 0);
     nw_value *range = nw_binary(graph, NW_FN_SUBTRACT, high, low);
@@ -93,16 +94,11 @@ static void quantize_by_range(nw_graph *graph, nw_value *x, nw_value **results) 
 }
 
 static nw_value *dynamic_quantize(nw_onnx_call *call) {
-    nw_value *results[3];
-    quantize_by_range(call->graph, call->in[0], results);
-    for (int i = 1; i < nw_min(call->output_count, NW_COUNT_OF(results)); i++)
-        call->out[i] = results[i];
-    return results[0];
+    quantize_by_range(call->graph, call->in[0], call->out);
+    return call->out[0];
 }
 
 /* An integer product takes zero points that are constants. The others are made up for here. */
-
-static const nw_requantization plain_sums = {NW_I32, NW_UNSCALED, 0, INT32_MIN, INT32_MAX};
 
 static bool is_single(const nw_value *value) { return nw_shape_count(&value->type.shape) == 1; }
 
@@ -163,14 +159,12 @@ static nw_value *integer_matmul(const nw_onnx_call *call, nw_value *a, nw_value 
                   "a zero point varies along a row");
     int last = b->type.shape.rank - 1;
     nw_value *y = nw_integer_matmul(graph, with_weights(call, a, b, b_zero, last),
-                                    (nw_integer_product_attrs){.output = plain_sums});
+                                    (nw_integer_product_attrs){.output = NW_PLAIN_SUMS});
     nw_value *surplus = excess(call, a_zero, centered(call, b, b_zero), 1U << (last - 1));
     y = nw_binary(graph, NW_FN_SUBTRACT, y, nw_onnx_fitting(call, surplus, &y->type.shape));
-    nw_shape shape = {0};
-    for (int axis = 0, rank = y->type.shape.rank; axis < rank; axis++)
-        if ((has_rows || axis != rank - 2) && (has_columns || axis != rank - 1))
-            nw_shape_append(call->job, &shape, y->type.shape.dims[axis]);
-    return nw_reshape(graph, y, shape);
+    int rank = y->type.shape.rank;
+    return nw_squeeze(graph, y,
+                      (unsigned)!has_rows << (rank - 2) | (unsigned)!has_columns << (rank - 1));
 }
 
 static nw_value *matmul_integer(nw_onnx_call *call) {
@@ -196,7 +190,7 @@ static nw_value *conv_integer(nw_onnx_call *call) {
     nw_value *weights = nw_to_channels_last(graph, call->in[1]);
     nw_value *y =
         nw_integer_conv(graph, with_weights(call, x, weights, w_zero, 0),
-                        (nw_integer_product_attrs){conv.window, conv.groups, 0, plain_sums});
+                        (nw_integer_product_attrs){conv.window, conv.groups, 0, NW_PLAIN_SUMS});
     nw_value *surplus = excess(call, x_zero, centered(call, weights, w_zero), (1U << rank) - 2);
     surplus = nw_reshape(graph, surplus, NW_SHAPE(nw_channels(y)));
     return nw_to_channels_first(graph, nw_binary(graph, NW_FN_SUBTRACT, y, surplus));
@@ -209,7 +203,7 @@ static nw_value *scaled_sums(const nw_onnx_call *call, nw_value *sums, nw_value 
     nw_value *y =
         nw_linear(graph, &nw_op_dequantize, sums,
                   nw_binary(graph, NW_FN_MULTIPLY, a_scale, b_scale), nw_scalar(graph, NW_I32, 0));
-    return bias ? nw_binary(graph, NW_FN_ADD, y, nw_onnx_fitting(call, bias, &y->type.shape)) : y;
+    return nw_onnx_plus(call, y, bias);
 }
 
 static nw_value *matmul_integer_to_float(nw_onnx_call *call) {

@@ -267,7 +267,8 @@ static nw_value *layer(nw_onnx_call *call) {
             NW_PUSH(call->job, outputs[i], i == Y ? way.out[i] : last_state(&way, way.out[i]));
     }
     for (int i = 0; i < nw_min(kind->output_count, call->output_count); i++)
-        call->out[i] = nw_onnx_stack(call, outputs[i], (i == Y) + common.batch_first);
+        call->out[i] = nw_stack(call->graph, outputs[i].items, outputs[i].count,
+                                (i == Y) + common.batch_first);
     return call->out[Y];
 }
 

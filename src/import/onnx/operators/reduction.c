@@ -1,4 +1,5 @@
 /* Operators that work along axes. */
+#include "import/formulas.h"
 #include "import/onnx/operator.h"
 
 #include <math.h>
@@ -11,7 +12,7 @@ static nw_value *l1_norm(nw_graph *graph, nw_value *x, unsigned mask) {
 }
 
 static nw_value *sum_of_squares(nw_graph *graph, nw_value *x, unsigned mask) {
-    return nw_reduce(graph, nw_binary(graph, NW_FN_MULTIPLY, x, x), NW_SUM, mask);
+    return nw_reduce(graph, nw_square(graph, x), NW_SUM, mask);
 }
 
 static nw_value *l2_norm(nw_graph *graph, nw_value *x, unsigned mask) {
@@ -72,7 +73,7 @@ static nw_value *composite(nw_onnx_call *call) {
 static nw_value *lp_normalization(nw_onnx_call *call) {
     nw_onnx_widen(call);
     nw_value *x = call->in[0];
-    int axis = nw_onnx_axis(call, nw_onnx_int(call, "axis", -1), x->type.shape.rank);
+    int axis = nw_onnx_axis_attribute(call, -1);
     int64_t p = nw_onnx_int(call, "p", 2);
     NW_ONNX_SUPPORTED(call, p == 1 || p == 2, "p=%lld", (long long)p);
     nw_value *norm = (p == 1 ? l1_norm : l2_norm)(call->graph, x, 1U << axis);
@@ -82,7 +83,7 @@ static nw_value *lp_normalization(nw_onnx_call *call) {
 }
 
 static nw_value *arg_extreme(nw_onnx_call *call) {
-    int axis = nw_onnx_axis(call, nw_onnx_int(call, "axis", 0), call->in[0]->type.shape.rank);
+    int axis = nw_onnx_axis_attribute(call, 0);
     nw_value *y =
         nw_find_extreme(call->graph, call->in[0], axis, (nw_reduction)call->definition->variant,
                         nw_onnx_flag(call, "select_last_index", false));
@@ -160,8 +161,7 @@ static nw_value *determinant(nw_onnx_call *call) {
     NW_ONNX_VALID(call, type->shape.dims[outer] == size, "the matrices are not square");
     NW_ONNX_SUPPORTED(call, size <= MOST_ROWS, "a determinant of more than %d rows", MOST_ROWS);
     nw_shape shape = {0};
-    for (int axis = 0; axis < outer; axis++)
-        nw_shape_append(call->job, &shape, type->shape.dims[axis]);
+    nw_append_axes(call->job, &shape, &type->shape, 0, outer);
     int count = nw_shape_count(&shape);
     nw_value *a =
         nw_reshape(graph, nw_cast(graph, call->in[0], NW_F64), NW_SHAPE(count, size, size));

@@ -3,11 +3,6 @@
 #include "graph/lengths.h"
 #include "import/onnx/operator.h"
 
-/* Some entries of the last axis. */
-static nw_value *columns(nw_graph *graph, nw_value *x, int first, int count) {
-    return nw_slice(graph, x, (nw_slice_attrs){x->type.shape.rank - 1, first, count, 1});
-}
-
 static nw_sampling grid_sampling(nw_onnx_call *call, bool aligned) {
     static const char *const modes[][4] = {{"nearest", "bilinear", "bicubic", NULL},
                                            {"nearest", "linear", "cubic", NULL}};
@@ -48,7 +43,7 @@ static nw_value *grid_sample(nw_onnx_call *call) {
     nw_value *places[NW_MAX_RANK];
     for (int i = 0; i < spatial; i++) { /* The grid names the last axis first, from -1 to 1. */
         nw_value *place =
-            nw_with_scalar(graph, NW_FN_ADD, columns(graph, grid, spatial - 1 - i, 1), 1);
+            nw_with_scalar(graph, NW_FN_ADD, nw_slice_channels(graph, grid, spatial - 1 - i, 1), 1);
         place = nw_with_scalar(graph, NW_FN_MULTIPLY, place, (dims[2 + i] - aligned) / 2.0);
         places[i] = aligned ? place : nw_with_scalar(graph, NW_FN_ADD, place, -0.5);
     }
@@ -96,13 +91,13 @@ static nw_value *scaled_corners(nw_onnx_call *call, int skipped) {
     NW_ONNX_VALID(call, shape->rank == 2 && shape->dims[1] == skipped + 4,
                   "%s is not a list of boxes", nw_shape_text(call->job, shape));
     return nw_with_scalar(call->graph, NW_FN_MULTIPLY,
-                          columns(call->graph, call->in[1], skipped, 4),
+                          nw_slice_channels(call->graph, call->in[1], skipped, 4),
                           nw_onnx_float(call, "spatial_scale", 1));
 }
 
 static nw_value *extents(nw_graph *graph, nw_value *corners) {
-    return nw_binary(graph, NW_FN_SUBTRACT, columns(graph, corners, 2, 2),
-                     columns(graph, corners, 0, 2));
+    return nw_binary(graph, NW_FN_SUBTRACT, nw_slice_channels(graph, corners, 2, 2),
+                     nw_slice_channels(graph, corners, 0, 2));
 }
 
 static nw_value *pool_boxes(const nw_onnx_call *call, nw_value *images, nw_value *corners,
@@ -112,7 +107,7 @@ static nw_value *pool_boxes(const nw_onnx_call *call, nw_value *images, nw_value
         nw_duplicate(call->job, (int32_t[]){pooling.columns, pooling.rows}, 2 * sizeof *bins);
     nw_value *divisors =
         nw_cast(graph, nw_constant(graph, (nw_type){NW_I32, NW_SHAPE(2)}, bins), sizes->type.dtype);
-    nw_value *parts[] = {columns(graph, corners, 0, 2),
+    nw_value *parts[] = {nw_slice_channels(graph, corners, 0, 2),
                          nw_binary(graph, NW_FN_DIVIDE, sizes, divisors)};
     nw_value *y =
         nw_box_pool(graph, nw_to_channels_last(graph, call->in[0]), nw_cast(graph, images, NW_I64),
@@ -155,8 +150,8 @@ static nw_value *max_roi_pool(nw_onnx_call *call) {
     corners = nw_binary(graph, NW_FN_MULTIPLY, nw_unary(graph, NW_FN_FLOOR, whole),
                         nw_unary(graph, NW_FN_SIGN, corners));
     nw_value *sizes = nw_with_scalar(graph, NW_FN_ADD, extents(graph, corners), 1);
-    nw_value *images =
-        nw_reshape(graph, columns(graph, call->in[1], 0, 1), NW_SHAPE(corners->type.shape.dims[0]));
+    nw_value *images = nw_reshape(graph, nw_slice_channels(graph, call->in[1], 0, 1),
+                                  NW_SHAPE(corners->type.shape.dims[0]));
     return pool_boxes(call, images, corners, nw_with_scalar(graph, NW_FN_MAX, sizes, 1),
                       (nw_box_pooling){NW_LARGEST_PIXEL, bins.dims[0], bins.dims[1], 0});
 }

@@ -2,12 +2,13 @@
 #include "graph/lengths.h"
 #include "import/arrange.h"
 #include "import/onnx/operator.h"
+#include "import/onnx/sizes.h"
 
 #include <math.h>
 
 static nw_value *flattened(nw_graph *graph, nw_value *x) {
     if (!x->lengths)
-        return nw_reshape(graph, x, NW_SHAPE(nw_shape_count(&x->type.shape)));
+        return nw_flatten(graph, x);
     nw_value *size = nw_size_across(graph, x, 0, x->type.shape.rank);
     return nw_reshape_to_sizes(graph, x, &size, 1);
 }
@@ -45,13 +46,6 @@ static void unravel(nw_graph *graph, nw_value *positions, const nw_shape *shape,
     }
 }
 
-/* As rows of a matrix, or as its columns. */
-static nw_value *stacked(nw_graph *graph, nw_value **lines, int count, int axis) {
-    for (int i = 0; i < count; i++)
-        lines[i] = nw_unsqueeze(graph, lines[i], 1U << axis);
-    return nw_concat(graph, lines, count, axis);
-}
-
 /* As in onnxruntime, a scalar counts as a line of one. */
 static nw_value *non_zero(nw_onnx_call *call) {
     nw_graph *graph = call->graph;
@@ -61,7 +55,7 @@ static nw_value *non_zero(nw_onnx_call *call) {
         flags = nw_filled(graph, flags, axis, nw_scalar(graph, NW_BOOL, 0));
     nw_value *lines[NW_MAX_RANK] = {0};
     unravel(graph, true_positions(graph, flattened(graph, flags)), &shape, lines);
-    return stacked(graph, lines, shape.rank, 0);
+    return nw_stack(graph, lines, shape.rank, 0);
 }
 
 static nw_value *compress(nw_onnx_call *call) {
@@ -87,9 +81,8 @@ static nw_value *best_positions(nw_graph *graph, nw_value *x, nw_top_k_attrs att
 static nw_value *top_k(nw_onnx_call *call) {
     nw_graph *graph = call->graph;
     nw_value *x = call->in[0];
-    nw_top_k_attrs attrs = {
-        .axis = nw_onnx_axis(call, nw_onnx_int(call, "axis", -1), x->type.shape.rank),
-        .ascending = !nw_onnx_flag(call, "largest", true)};
+    nw_top_k_attrs attrs = {.axis = nw_onnx_axis_attribute(call, -1),
+                            .ascending = !nw_onnx_flag(call, "largest", true)};
     nw_onnx_ignore(call, "sorted"); /* A sorted result serves either way. */
     NW_ONNX_VALID(call, call->opset < 10 || call->in[1], "k is missing");
     nw_value *k = call->opset < 10
@@ -101,8 +94,7 @@ static nw_value *top_k(nw_onnx_call *call) {
     attrs.count = (int)fmin(nw_interval_of(k, 0).high, x->type.shape.dims[attrs.axis]);
     nw_value *positions = best_positions(graph, x, attrs);
     positions = nw_limit(graph, positions, attrs.axis, nw_provided(graph, k, fits));
-    if (call->output_count > 1)
-        call->out[1] = positions;
+    call->out[1] = positions;
     return nw_gather_along(graph, nw_unlimit(graph, x, attrs.axis), positions, attrs.axis);
 }
 
@@ -163,9 +155,9 @@ static nw_value *unique(nw_onnx_call *call) {
     nw_value *ones = nw_expand(graph, nw_scalar(graph, NW_I64, 1), inverse->type.shape);
     nw_value *counts = nw_scatter_along(graph, nw_constant(graph, inverse->type, NULL), inverse,
                                         ones, (nw_scatter_attrs){0, NW_FN_ADD});
-    nw_value *outputs[] = {NULL, firsts, inverse, nw_limit(graph, counts, 0, count)};
-    for (int i = 1; i < nw_min(call->output_count, NW_COUNT_OF(outputs)); i++)
-        call->out[i] = outputs[i];
+    call->out[1] = firsts;
+    call->out[2] = inverse;
+    call->out[3] = nw_limit(graph, counts, 0, count);
     return nw_gather(graph, x, firsts, axis);
 }
 
@@ -224,7 +216,7 @@ static nw_value *non_max_suppression(nw_onnx_call *call) {
     nw_value *lines[NW_MAX_RANK] = {0};
     unravel(graph, positions, &kept->type.shape, lines);
     lines[2] = nw_gather(graph, flattened(graph, kept), positions, 0);
-    return stacked(graph, lines, 3, 1);
+    return nw_stack(graph, lines, 3, 1);
 }
 
 const nw_onnx_operator nw_onnx_selection[] = {

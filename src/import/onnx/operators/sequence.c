@@ -61,7 +61,8 @@ static nw_value *at(nw_onnx_call *call) {
     if (position->data || !alike)
         return tensors.items[position_in(call, 1, tensors.count - 1)];
     position = nw_reshape(call->graph, position, (nw_shape){0});
-    return nw_gather(call->graph, nw_onnx_stack(call, tensors, 0), position, 0);
+    return nw_gather(call->graph, nw_stack(call->graph, tensors.items, tensors.count, 0), position,
+                     0);
 }
 
 static nw_value *insert(nw_onnx_call *call) {
@@ -98,20 +99,13 @@ static nw_integers part_sizes(const nw_onnx_call *call, int size) {
 static nw_value *split(nw_onnx_call *call) {
     nw_graph *graph = call->graph;
     nw_value *x = call->in[0];
-    int axis = nw_onnx_axis(call, nw_onnx_int(call, "axis", 0), x->type.shape.rank);
+    int axis = nw_onnx_axis_attribute(call, 0);
     bool keeps_axis = nw_onnx_flag(call, "keepdims", true) || call->in[1];
-    int size = x->type.shape.dims[axis], start = 0;
-    nw_integers sizes = part_sizes(call, size);
-    nw_values parts = {0};
-    NW_FOR_EACH (count, sizes) {
-        NW_ONNX_VALID(call, *count >= 0 && *count <= size - start, "the parts exceed %d", size);
-        NW_PUSH(call->job, parts,
-                keeps_axis
-                    ? nw_slice(graph, x, (nw_slice_attrs){axis, *count ? start : 0, (int)*count, 1})
-                    : nw_gather(graph, x, nw_scalar(graph, NW_I64, start), axis));
-        start += (int)*count;
-    }
-    NW_ONNX_VALID(call, start == size, "the parts do not add up to %d", size);
+    nw_integers sizes = part_sizes(call, x->type.shape.dims[axis]);
+    nw_values parts = {NW_NEW_ARRAY(call->job, nw_value *, sizes.count), sizes.count};
+    nw_split(graph, x, axis, sizes, parts.items);
+    for (int i = 0; !keeps_axis && i < parts.count; i++)
+        parts.items[i] = nw_squeeze(graph, parts.items[i], 1U << axis);
     return give_sequence(call, parts);
 }
 
@@ -121,7 +115,7 @@ static nw_value *concat(nw_onnx_call *call) {
     bool stacks = nw_onnx_flag(call, "new_axis", false);
     int rank = tensors.items[0]->type.shape.rank + stacks;
     int axis = nw_onnx_axis(call, nw_onnx_required_int(call, "axis"), rank);
-    return stacks ? nw_onnx_stack(call, tensors, axis)
+    return stacks ? nw_stack(call->graph, tensors.items, tensors.count, axis)
                   : nw_concat(call->graph, tensors.items, tensors.count, axis);
 }
 

@@ -1,4 +1,5 @@
 /* The attention and normalization layers that onnxruntime's optimizers write. */
+#include "import/formulas.h"
 #include "import/onnx/operator.h"
 
 #include <math.h>
@@ -6,16 +7,6 @@
 enum { BATCH, HEAD, POSITION, DEPTH, RANK, KEY = DEPTH };
 
 static const int heads_and_positions[] = {BATCH, POSITION, HEAD, DEPTH};
-
-static void give(nw_onnx_call *call, int output, nw_value *value) {
-    if (output < call->output_count)
-        call->out[output] = value;
-}
-
-static nw_value *biased(const nw_onnx_call *call, nw_value *x, nw_value *bias) {
-    return bias ? nw_binary(call->graph, NW_FN_ADD, nw_onnx_fitting(call, bias, &x->type.shape), x)
-                : x;
-}
 
 /* From [batch, position, hidden] to [batch, head, position, depth]. */
 static nw_value *by_head(nw_onnx_call *call, nw_value *x) {
@@ -103,12 +94,9 @@ static nw_value *attend(nw_onnx_call *call, attention_operands *in) {
                       NW_SHAPE(shape->dims[0], shape->dims[1], nw_shape_span(shape, 2, RANK)));
 }
 
-/* Some columns of x, which may be NULL. */
-static nw_value *columns(const nw_onnx_call *call, nw_value *x, int start, int count) {
-    if (!x)
-        return NULL;
-    return nw_slice(call->graph, x,
-                    (nw_slice_attrs){nw_rank_from(call->job, x, 1) - 1, start, count, 1});
+/* Of a bias, which may be NULL. */
+static nw_value *columns(const nw_onnx_call *call, nw_value *bias, int start, int count) {
+    return bias ? nw_slice_channels(call->graph, bias, start, count) : NULL;
 }
 
 static nw_value *attention(nw_onnx_call *call) {
@@ -137,8 +125,8 @@ static nw_value *attention(nw_onnx_call *call) {
         NW_ONNX_VALID(call,
                       size > 0 && size <= total - start && (i < NW_VALUES || size == total - start),
                       "the hidden sizes do not add up to %d", total);
-        nw_value *x = nw_matmul(graph, call->in[0], columns(call, weights, start, size));
-        in.heads[i] = by_head(call, biased(call, x, columns(call, bias, start, size)));
+        nw_value *x = nw_matmul(graph, call->in[0], nw_slice_channels(graph, weights, start, size));
+        in.heads[i] = by_head(call, nw_onnx_plus(call, x, columns(call, bias, start, size)));
         if (past && i != NW_QUERIES)
             in.past[i] = nw_squeeze(graph, nw_slice_range(graph, past, 0, i - 1, i, 1), 1U << 0);
         start += size;
@@ -170,13 +158,13 @@ static nw_value *multi_head_attention(nw_onnx_call *call) {
             in.heads[i] = x; /* Projected by an earlier run, bias and all. */
             continue;
         }
-        in.heads[i] =
-            by_head(call, biased(call, x, columns(call, call->in[BIAS], start, nw_channels(x))));
+        in.heads[i] = by_head(
+            call, nw_onnx_plus(call, x, columns(call, call->in[BIAS], start, nw_channels(x))));
         start = nw_narrow(call->job, (int64_t)start + nw_channels(x));
     }
     nw_value *y = attend(call, &in);
-    give(call, NW_KEYS, in.heads[NW_KEYS]);
-    give(call, NW_VALUES, in.heads[NW_VALUES]);
+    call->out[NW_KEYS] = in.heads[NW_KEYS];
+    call->out[NW_VALUES] = in.heads[NW_VALUES];
     return y;
 }
 
@@ -191,8 +179,8 @@ static nw_value *normalized(nw_onnx_call *call, nw_value *x, nw_value *scale, nw
 }
 
 static nw_value *skip_sum(nw_onnx_call *call, nw_value *bias) {
-    nw_value *sum = biased(call, biased(call, call->in[0], bias), call->in[1]);
-    give(call, 3, sum);
+    nw_value *sum = nw_onnx_plus(call, nw_onnx_plus(call, call->in[0], bias), call->in[1]);
+    call->out[3] = sum;
     return sum;
 }
 
@@ -207,9 +195,7 @@ static nw_value *skip_simplified_norm(nw_onnx_call *call) {
     nw_graph *graph = call->graph;
     nw_value *sum = skip_sum(call, call->in[3]), *x = nw_cast(graph, sum, NW_F32);
     unsigned last = 1U << (nw_onnx_rank_from(call, 1) - 1);
-    nw_value *power = nw_reduce(graph, nw_binary(graph, NW_FN_MULTIPLY, x, x), NW_MEAN, last);
-    power = nw_with_scalar(graph, NW_FN_ADD, power, epsilon_of(call));
-    x = nw_binary(graph, NW_FN_DIVIDE, x, nw_unary(graph, NW_FN_SQRT, power));
+    x = nw_over_rms(graph, x, last, epsilon_of(call));
     return nw_binary(graph, NW_FN_MULTIPLY, nw_cast(graph, x, sum->type.dtype),
                      nw_onnx_fitting(call, call->in[2], &x->type.shape));
 }
@@ -230,13 +216,13 @@ static nw_value *embed_norm(nw_onnx_call *call) {
     NW_ONNX_VALID(call, shape->rank == 2, "its ids need two axes");
     nw_value *positions = in[POSITION_IDS] ? in[POSITION_IDS] : nw_positions(graph, shape, 1);
     nw_value *sum = nw_gather(graph, in[WORDS], in[WORD_IDS], 0);
-    sum = biased(call, sum, nw_gather(graph, in[POSITIONS], positions, 0));
+    sum = nw_onnx_plus(call, sum, nw_gather(graph, in[POSITIONS], positions, 0));
     if (in[SEGMENTS])
-        sum = biased(call, sum, nw_gather(graph, in[SEGMENTS], in[SEGMENT_IDS], 0));
+        sum = nw_onnx_plus(call, sum, nw_gather(graph, in[SEGMENTS], in[SEGMENT_IDS], 0));
     nw_value *mask = nw_expand(graph, in[MASK] ? in[MASK] : nw_scalar(graph, NW_I32, 0), *shape);
     mask = nw_cast(graph, nw_with_scalar(graph, NW_FN_EQUAL, mask, 1), NW_I32);
-    give(call, 1, nw_squeeze(graph, nw_reduce(graph, mask, NW_SUM, 1U << 1), 1U << 1));
-    give(call, 2, sum);
+    call->out[1] = nw_squeeze(graph, nw_reduce(graph, mask, NW_SUM, 1U << 1), 1U << 1);
+    call->out[2] = sum;
     return normalized(call, sum, in[SCALE], in[BIAS]);
 }
 

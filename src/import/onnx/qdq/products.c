@@ -1,6 +1,7 @@
 /* Products of dequantized bytes, as integer products. */
 #include "import/fixed_point.h"
 #include "import/onnx/qdq/match.h"
+#include "import/quantized.h"
 
 #include <math.h>
 
@@ -164,7 +165,7 @@ nw_value *nw_scaled_product_of(nw_graph *graph, const nw_node *node) {
     product p;
     if (!match_product(graph, node, &p))
         return NULL;
-    p.attrs.output = (nw_requantization){NW_I32, NW_UNSCALED, 0, INT32_MIN, INT32_MAX};
+    p.attrs.output = NW_PLAIN_SUMS;
     nw_value *scales = nw_constant(graph, (nw_type){NW_F32, NW_SHAPE(p.channels)}, p.scales);
     nw_value *y = nw_linear(graph, &nw_op_dequantize, p.build(graph, p.operands, p.attrs), scales,
                             nw_scalar(graph, NW_I32, 0));

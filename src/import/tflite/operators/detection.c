@@ -1,5 +1,6 @@
 /* Operators that pick the best: TOPK_V2, and the end of the Object Detection API's models. */
 #include "import/detection.h"
+#include "import/arrange.h"
 #include "import/quantized.h"
 #include "import/tflite/operator.h"
 
@@ -51,7 +52,8 @@ static nw_value *decoded_boxes(nw_tflite_call *call) {
     }
     codes = nw_binary(graph, NW_FN_DIVIDE, nw_slice(graph, codes, (nw_slice_attrs){2, 0, 4, 1}),
                       nw_constant(graph, (nw_type){NW_F32, NW_SHAPE(4)}, scales));
-    nw_value *centres = nw_box_pair(graph, anchors, 0), *sizes = nw_box_pair(graph, anchors, 2);
+    nw_value *centres = nw_slice_channels(graph, anchors, 0, 2),
+             *sizes = nw_slice_channels(graph, anchors, 2, 2);
     return nw_raise(graph, nw_decode_boxes(graph, codes, centres, sizes), 4);
 }
 

@@ -1,5 +1,6 @@
 /* Functions of one tensor, or of several that broadcast. */
 #include "import/arrange.h"
+#include "import/formulas.h"
 #include "import/tflite/operator.h"
 
 #include <math.h>
@@ -33,13 +34,11 @@ static nw_value *gelu(nw_tflite_call *call) {
     return nw_unary(call->graph, approximate ? NW_FN_GELU_TANH : NW_FN_GELU, call->in[0]);
 }
 
-static nw_value *square(nw_tflite_call *call) {
-    return nw_binary(call->graph, NW_FN_MULTIPLY, call->in[0], call->in[0]);
-}
+static nw_value *square(nw_tflite_call *call) { return nw_square(call->graph, call->in[0]); }
 
 static nw_value *reciprocal_root(nw_tflite_call *call) {
     nw_value *root = nw_unary(call->graph, NW_FN_SQRT, call->in[0]);
-    return nw_binary(call->graph, NW_FN_DIVIDE, nw_scalar(call->graph, root->type.dtype, 1), root);
+    return nw_reciprocal(call->graph, root);
 }
 
 static nw_value *cast(nw_tflite_call *call) {
@@ -73,7 +72,7 @@ static nw_value *not_equal(nw_tflite_call *call) {
 
 static nw_value *squared_difference(nw_tflite_call *call) {
     nw_value *difference = binary(call);
-    return nw_binary(call->graph, NW_FN_MULTIPLY, difference, difference);
+    return nw_square(call->graph, difference);
 }
 
 /* Reals divide in double, or a quotient just under an integer would round up to it. */

@@ -19,12 +19,9 @@ static nw_value *gather(nw_tflite_call *call) {
     if (shared == 0)
         return nw_gather(graph, call->in[0], call->in[1], axis);
     nw_shape shape = {0};
-    for (int i = 0; i < data->rank; i++) {
-        for (int k = shared; i == axis && k < picks->rank; k++)
-            nw_shape_append(call->job, &shape, picks->dims[k]);
-        if (i != axis)
-            nw_shape_append(call->job, &shape, data->dims[i]);
-    }
+    nw_append_axes(call->job, &shape, data, 0, axis);
+    nw_append_axes(call->job, &shape, picks, shared, picks->rank);
+    nw_append_axes(call->job, &shape, data, axis + 1, data->rank);
     int batch = nw_shape_span(data, 0, shared);
     nw_value *x = nw_reshape(graph, call->in[0],
                              NW_SHAPE(batch, nw_shape_span(data, shared, axis), data->dims[axis],

@@ -40,7 +40,7 @@ static nw_value *mirror_pad(nw_tflite_call *call) {
                  "axis %d is too short to mirror", axis);
         if (mode == REFLECT)
             continue;
-        nw_value *mirror = nw_slice_range(graph, x, axis, -1, INT32_MIN, -1);
+        nw_value *mirror = nw_reverse(graph, x, axis);
         nw_value *parts[] = {nw_slice_range(graph, mirror, axis, size - begin, size, 1), x, NULL};
         parts[2] = nw_slice_range(graph, mirror, axis, 0, end, 1);
         x = nw_concat(graph, parts, NW_COUNT_OF(parts), axis);

@@ -1,4 +1,5 @@
 /* Convolutions, pools and matrix products in float. */
+#include "import/formulas.h"
 #include "import/tflite/geometry.h"
 
 #include <string.h>
@@ -61,7 +62,7 @@ static nw_value *pool(nw_tflite_call *call) {
 }
 
 static nw_value *l2_pool(nw_tflite_call *call) {
-    nw_value *squares = nw_binary(call->graph, NW_FN_MULTIPLY, call->in[0], call->in[0]);
+    nw_value *squares = nw_square(call->graph, call->in[0]);
     return nw_tflite_activate(call,
                               nw_unary(call->graph, NW_FN_SQRT, pooled(call, squares, NW_MEAN)));
 }
@@ -70,7 +71,7 @@ static nw_value *fully_connected(nw_tflite_call *call) {
     nw_graph *graph = call->graph;
     nw_tflite_dense dense = nw_tflite_fully_connected(call);
     nw_tflite_ignore(call, "asymmetric_quantize_inputs");
-    nw_value *y = nw_matmul(graph, dense.x, nw_transpose(graph, dense.weights, (int[]){1, 0}));
+    nw_value *y = nw_times_transposed(graph, dense.x, dense.weights);
     if (dense.bias)
         y = nw_binary(graph, NW_FN_ADD, y, dense.bias);
     return nw_reshape(graph, nw_tflite_activate(call, y), dense.shape);

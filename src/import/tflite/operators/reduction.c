@@ -1,5 +1,6 @@
 /* Operators that work along axes: reductions, softmax and norms. */
 #include "import/arrange.h"
+#include "import/formulas.h"
 #include "import/indexing.h"
 #include "import/tflite/geometry.h"
 
@@ -51,19 +52,14 @@ static int last_axis(const nw_tflite_call *call) {
 static nw_value *softmax(nw_tflite_call *call) {
     nw_softmax_attrs attrs = {{last_axis(call), 1}, .logarithm = call->definition->variant};
     float beta = attrs.logarithm ? 1 : nw_tflite_float(call, "beta", 0);
-    nw_value *x = call->in[0];
-    return nw_softmax(call->graph,
-                      beta == 1 ? x : nw_with_scalar(call->graph, NW_FN_MULTIPLY, x, beta), attrs);
-}
-
-static nw_value *reduced_squares(const nw_tflite_call *call, nw_reduction reduction) {
-    nw_value *squares = nw_binary(call->graph, NW_FN_MULTIPLY, call->in[0], call->in[0]);
-    return nw_reduce(call->graph, squares, reduction, 1U << last_axis(call));
+    return nw_softmax(call->graph, nw_scaled(call->graph, call->in[0], beta), attrs);
 }
 
 static nw_value *l2_normalization(nw_tflite_call *call) {
     nw_graph *graph = call->graph;
-    nw_value *norm = nw_unary(graph, NW_FN_SQRT, reduced_squares(call, NW_SUM));
+    nw_value *power =
+        nw_reduce(graph, nw_square(graph, call->in[0]), NW_SUM, 1U << last_axis(call));
+    nw_value *norm = nw_unary(graph, NW_FN_SQRT, power);
     norm = nw_with_scalar(graph, NW_FN_MAX, norm, 1e-6);
     return nw_tflite_activate(call, nw_binary(graph, NW_FN_DIVIDE, call->in[0], norm));
 }
@@ -103,11 +99,9 @@ static nw_value *instance_norm(nw_tflite_call *call) {
 }
 
 static nw_value *rms_norm(nw_tflite_call *call) {
-    nw_graph *graph = call->graph;
-    nw_value *power = nw_with_scalar(graph, NW_FN_ADD, reduced_squares(call, NW_MEAN),
-                                     nw_tflite_float(call, "epsilon", 0));
-    nw_value *x = nw_binary(graph, NW_FN_DIVIDE, call->in[0], nw_unary(graph, NW_FN_SQRT, power));
-    return scale_and_shift(call, x, last_axis(call));
+    int axis = last_axis(call);
+    float epsilon = nw_tflite_float(call, "epsilon", 0);
+    return scale_and_shift(call, nw_over_rms(call->graph, call->in[0], 1U << axis, epsilon), axis);
 }
 
 /* The rotary embedding of GPT-NeoX, which pairs the halves of the last axis. */

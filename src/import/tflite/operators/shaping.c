@@ -48,8 +48,7 @@ static nw_value *reverse(nw_tflite_call *call) {
     nw_value *x = call->in[0];
     nw_integers axes = nw_tflite_known_ints(call, 1);
     NW_FOR_EACH (axis, axes)
-        x = nw_slice_range(call->graph, x, nw_axis(call->job, *axis, x->type.shape.rank), -1,
-                           INT32_MIN, -1);
+        x = nw_reverse(call->graph, x, nw_axis(call->job, *axis, x->type.shape.rank));
     return x;
 }
 

@@ -3,17 +3,17 @@
 #include "import/indexing.h"
 #include "import/tflite/operator.h"
 
-static nw_value *join(const nw_tflite_call *call, nw_value *const *parts, int axis) {
+static void check_parts(const nw_tflite_call *call) {
     for (int i = 0; i < call->input_count; i++)
         nw_tflite_check_not_rescaled(call, i);
-    return nw_concat(call->graph, parts, call->input_count, axis);
 }
 
 static nw_value *concatenation(nw_tflite_call *call) {
     int axis = nw_axis(call->job, nw_tflite_int(call, "axis", 0), call->in[0]->type.shape.rank);
     NW_SUPPORTED(call->job, nw_tflite_activation(call).function == NW_FN_IDENTITY,
                  "a fused activation");
-    return join(call, call->in, axis);
+    check_parts(call);
+    return nw_concat(call->graph, call->in, call->input_count, axis);
 }
 
 static nw_value *pack(nw_tflite_call *call) {
@@ -22,17 +22,15 @@ static nw_value *pack(nw_tflite_call *call) {
     int axis = nw_axis(call->job, nw_tflite_int(call, "axis", 0), shape->rank + 1);
     NW_VALID(call->job, nw_tflite_int(call, "values_count", 0) == count,
              "values_count is not that of its %d inputs", count);
-    nw_value **parts = NW_NEW_ARRAY(call->job, nw_value *, count);
-    for (int i = 0; i < count; i++)
-        parts[i] = nw_unsqueeze(call->graph, nw_tflite_ranked(call, i, shape->rank), 1U << axis);
-    return join(call, parts, axis);
+    check_parts(call);
+    return nw_stack(call->graph, call->in, count, axis);
 }
 
 /* Gives each output its part. Empty sizes stand for equal ones, and one size may be -1. */
 static nw_value *split_into(nw_tflite_call *call, nw_value *x, int axis, nw_integers sizes,
                             const char *count_option) {
     nw_job *job = call->job;
-    int size = x->type.shape.dims[axis], parts = call->output_count, start = 0;
+    int size = x->type.shape.dims[axis], parts = call->output_count;
     NW_VALID(job,
              parts > 0 && nw_tflite_int(call, count_option, 0) == parts &&
                  (sizes.count == 0 || sizes.count == parts),
@@ -40,14 +38,12 @@ static nw_value *split_into(nw_tflite_call *call, nw_value *x, int axis, nw_inte
     int64_t rest = size;
     NW_FOR_EACH (part, sizes)
         rest -= nw_max(nw_narrow(job, *part), 0);
+    nw_integers settled = {0};
     for (int i = 0; i < parts; i++) {
         int64_t count = sizes.count > 0 ? sizes.items[i] : size / parts;
-        count = count == -1 ? rest : count;
-        NW_VALID(job, count >= 0 && (i + 1 < parts ? count <= size - start : count == size - start),
-                 "the parts do not add up to %d", size);
-        call->out[i] = nw_slice_range(call->graph, x, axis, start, start + count, 1);
-        start += (int)count;
+        NW_PUSH(job, settled, count == -1 ? rest : count);
     }
+    nw_split(call->graph, x, axis, settled, call->out);
     return call->out[0];
 }
 

@@ -1,4 +1,5 @@
 /* Quantized operators with several operands, and the conversions. */
+#include "import/formulas.h"
 #include "import/tflite/quantized/operands.h"
 
 #include <math.h>
@@ -73,7 +74,7 @@ static nw_value *squared_difference(nw_tflite_call *call) {
     for (int i = 0; i < 2; i++)
         terms[i] = aligned(graph, x[i], headroom, x[i].quantization.scale / common);
     nw_value *difference = nw_binary(graph, NW_FN_SUBTRACT, terms[0], terms[1]);
-    nw_value *square = nw_binary(graph, NW_FN_MULTIPLY, difference, difference);
+    nw_value *square = nw_square(graph, difference);
     double factor = ldexp(common * common / to.quantization.scale, -2 * headroom);
     return nw_uncentered(graph, nw_tflite_scaled(graph, square, factor), to);
 }

@@ -1,4 +1,5 @@
 /* The quantized operators that normalize the last axis. */
+#include "import/formulas.h"
 #include "import/tflite/quantized/operands.h"
 #include "import/tflite/quantized/tables.h"
 
@@ -105,7 +106,7 @@ static nw_value *l2_normalization(nw_tflite_call *call) {
     nw_tflite_expect_result(
         call, (nw_quantization){1.0F / (1 << OUTPUT_BITS), to.dtype == NW_U8 ? 128 : 0});
     nw_value *x = nw_centered(graph, nw_tflite_per_tensor(call, 0));
-    nw_value *squares = along_last(graph, nw_binary(graph, NW_FN_MULTIPLY, x, x), NW_SUM);
+    nw_value *squares = along_last(graph, nw_square(graph, x), NW_SUM);
     nw_multipliers by = nw_inverse_root_multipliers(graph, squares);
     if (to.dtype == NW_U8)
         x = nw_with_scalar(graph, NW_FN_SHIFT_LEFT, x, OUTPUT_BITS);

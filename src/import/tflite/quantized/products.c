@@ -1,4 +1,5 @@
 /* Quantized convolutions, pools and matrix products, and those with quantized weights alone. */
+#include "import/arrange.h"
 #include "import/tflite/geometry.h"
 #include "import/tflite/quantized/operands.h"
 
@@ -71,7 +72,7 @@ static nw_value *convolve(nw_tflite_call *call) {
 
 static nw_value *fully_connected(nw_tflite_call *call) {
     nw_tflite_dense dense = nw_tflite_fully_connected(call);
-    nw_value *columns = nw_transpose(call->graph, dense.weights, (int[]){1, 0});
+    nw_value *columns = nw_transpose_matrices(call->graph, dense.weights);
     nw_quantized_product product = {.kind = NW_PRODUCT_MATMUL,
                                     .data = {.value = dense.x},
                                     .weights = arranged_weights(call, columns, 0, 1),
