@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from support.model import Model
 from support.passes import conv, rewritten, rewritten_inside, start
+from support.program import check
 
 Build = Callable[[Model, str], str]
 
@@ -178,3 +179,11 @@ def test_layers_with_the_weights_on_the_left_fold_like_any_other() -> None:
         x = m.Relu(m.Add(scaled, m.weight(rows, 1)))
     m.output(x)
     assert rewritten_inside(m) == "matmul+bias+clamp matmul+bias+clamp"
+
+
+def test_a_scale_may_be_too_large_to_expand() -> None:
+    m, x = start(1, 2**22 + 1)
+    sparse = np.zeros((1, 2**22 + 1), np.float32)
+    sparse[0, :3] = 1, 2, 3
+    m.output(m.MatMul(m.Mul(x, 2.0), sparse.T), m.ReduceSum(m.Mul(m.Mul(x, 3.0), sparse)))
+    check(m, "--backend", "ref")

@@ -6,6 +6,8 @@
 #include <math.h>
 
 double nw_largest(const nw_value *constant) {
+    if (constant && !constant->data)
+        return INFINITY;
     float largest = 0;
     for (int i = 0, count = constant ? nw_value_count(constant) : 0; i < count; i++) {
         float magnitude = fabsf(((const float *)constant->data)[i]);
@@ -24,14 +26,15 @@ bool nw_is_all(const nw_value *constant, float number) {
     return true;
 }
 
-/* Whether the product of a and b, element by element, has neither overflowed nor underflowed. */
+/* Whether the product of a and b, element by element, has neither overflowed nor underflowed. A
+ * factor that is too large to expand counts as having no zeros. */
 static bool is_faithful_product(nw_graph *graph, const nw_value *product, nw_value *a,
                                 nw_value *b) {
     const float *results = product->data;
     const float *left = nw_expand(graph, a, product->type.shape)->data;
     const float *right = nw_expand(graph, b, product->type.shape)->data;
     for (int i = 0, count = nw_value_count(product); i < count; i++)
-        if (!isnormal(results[i]) && left[i] != 0 && right[i] != 0)
+        if (!isnormal(results[i]) && (!left || left[i] != 0) && (!right || right[i] != 0))
             return false;
     return true;
 }

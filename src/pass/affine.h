@@ -22,7 +22,8 @@ bool nw_match_affine(nw_graph *graph, const nw_node *node, nw_affine *affine);
 bool nw_affine_compose(nw_graph *graph, const nw_affine *first, const nw_affine *second,
                        nw_affine *both);
 
-/* The largest magnitude in a constant, infinity if one is NaN, and zero for no constant. */
+/* The largest magnitude in a constant, and zero for no constant. It is infinity if one is NaN, and
+ * for a value that was too large to fold. */
 double nw_largest(const nw_value *constant);
 
 /* Whether every element is this number. */
