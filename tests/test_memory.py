@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pytest
 from support import Case, Model, check, inspect, nnweld, refusal, run, run_generated, shared_folder
+from support.bodies import Body
 from support.generated import generate
 from support.model import model_path
 from support.program import save_inputs
@@ -115,3 +116,28 @@ def test_huge_strides_do_not_overflow_a_stream():
     for _ in range(6):
         x = m.Conv(x, m.weight(8, 8, 1, 1), m.weight(8), strides=[999, 1], pads=[0, 0, 999, 0])
     check(m.output(x), *LEAN)
+
+
+def convolved(m, x, *operands, **attributes):
+    """With the channels last on both sides, so that no copy stands between it and a port."""
+    y = m.Conv(m.Transpose(x, perm=[0, 3, 1, 2]), *operands, **attributes)
+    return m.Transpose(y, perm=[0, 2, 3, 1])
+
+
+@pytest.mark.parametrize("options", [LEAN, ("--no-winograd",), ("--no-winograd", "--threads", "2")])
+def test_a_stream_does_not_overwrite_the_variable_that_it_reads(options):
+    m, body = Model(), Body()
+    widening, narrowing = m.random(48, 8, 3, 3) / 8, m.random(8, 48, 1, 1) / 8
+    _, goes_on = body.takes_turn()
+    wide = body.Tanh(convolved(body, body.takes(), widening, pads=[1] * 4))
+    turn = body.gives(goes_on, convolved(body, wide, narrowing))
+    y = m.Loop(m.input("turns", np.array(2)), "", m.input("x", (1, 96, 96, 8)), body=turn)
+    check(m.output(y), *options)
+
+
+def test_weights_from_an_input_are_not_taken_for_rows():
+    m = Model()
+    x = m.input("x", (1, 3, 3, 256))
+    weights = m.Transpose(m.Tanh(m.input("weights", (1, 3, 1, 256))), perm=[3, 2, 0, 1])
+    y = convolved(m, x, weights, group=256)
+    check(m.output(y, m.Add(x, y)), *LEAN)

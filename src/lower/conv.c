@@ -115,6 +115,9 @@ static void lower_depthwise(nw_lowering *lowering, nw_convolution conv) {
     const nw_view *output = &conv.operands.output;
     inputs[NW_WEIGHTS].layout = nw_layout_permute(&inputs[NW_WEIGHTS].layout, (int[]){1, 2, 3, 0});
     inputs[NW_WEIGHTS] = nw_derive_dense(lowering, &inputs[NW_WEIGHTS]);
+    /* With four axes, a stream could take them for an image that is read row for row. */
+    nw_layout_reshape(&inputs[NW_WEIGHTS].layout,
+                      &NW_SHAPE(conv.y.taps * conv.x.taps, channels_of(output)));
     nw_depthwise_params params = {.window = window_of(&conv),
                                   .channels = channels_of(output),
                                   .y = conv.y,

@@ -65,10 +65,6 @@ static bool visit(char *flags, const nw_layout *layout, int axis, char expected)
     return true;
 }
 
-static bool is_variable(const nw_buffer *buffer) {
-    return buffer->kind == NW_BUFFER_VARIABLE || buffer->kind == NW_BUFFER_STATE;
-}
-
 static void check_lasts_through_loops(const replay *r, const nw_buffer *buffer) {
     for (const nw_range *loop = r->loops; loop < r->loops + r->loop_count; loop++)
         require(r, buffer->first_step > loop->begin || buffer->last_step >= loop->end - 1, buffer,
@@ -100,7 +96,7 @@ static void check_write(const replay *r, const nw_view *view) {
         return;
     }
     check_bounds(r, view);
-    if (state->whole && is_variable(view->buffer))
+    if (state->whole && nw_is_variable(view->buffer))
         return;
     require(r, !state->whole, view->buffer, "is written twice");
     if (!state->written && nw_layout_is_dense(&view->layout) &&
@@ -253,7 +249,7 @@ static void replay_step(replay *r, const nw_step *step) {
         check_read(r, &step->inputs[i]);
         /* Else the two are different parts of a concat, or the write below is a second one. */
         if (output && step->inputs[i].buffer == output && r->states[output->id].whole)
-            require(r, is_in_place(step, i) || !is_variable(output), output,
+            require(r, is_in_place(step, i) || !nw_is_variable(output), output,
                     "is overwritten while it is read");
     }
     const nw_view *writes[] = {&step->output, &step->scratch};

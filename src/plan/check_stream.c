@@ -98,10 +98,11 @@ static const char *turn_fault(const nw_step *steps, const nw_stream *stream, pro
         fault = call_fault(steps, index, &so_far->call, so_far->held);
         if (index == stream->count - 1)
             so_far->written = written_after(step, &so_far->call);
-        /* A stream may read other parts of the concat that it writes. */
+        /* A stream may read other parts of the concat that it writes. A variable has none. */
         for (int i = 0; i < NW_MAX_INPUTS && !fault; i++)
-            if (step->inputs[i].buffer != output &&
-                reads_within(step, i, &so_far->call, so_far->written))
+            if (step->inputs[i].buffer == output
+                    ? nw_is_variable(output)
+                    : reads_within(step, i, &so_far->call, so_far->written))
                 fault = "overwrites rows that are still to be read";
     }
     return fault;

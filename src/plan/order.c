@@ -38,9 +38,7 @@ static void relate(stretch *s, int later, int earlier) {
             s->users[later][i] |= (step_set)1 << earlier;
             s->users[earlier][j] |= (step_set)1 << later;
             int writes = (i == NW_MAX_INPUTS) + (j == NW_MAX_INPUTS);
-            bool is_rewritten =
-                buffer->kind == NW_BUFFER_VARIABLE || buffer->kind == NW_BUFFER_STATE;
-            if (later != earlier && (writes == 1 || (writes == 2 && is_rewritten)))
+            if (later != earlier && (writes == 1 || (writes == 2 && nw_is_variable(buffer))))
                 s->before[later] |= (step_set)1 << earlier;
         }
     }

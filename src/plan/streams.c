@@ -70,6 +70,16 @@ static bool keeps_rows_countable(const nw_step *steps, int count) {
     return beyond <= MOST_ROWS;
 }
 
+/* A variable's next value may be written over its old one only once all that has been read. */
+static bool rewrites_an_operand(const nw_step *steps, int count) {
+    const nw_buffer *output = steps[count - 1].output.buffer;
+    for (const nw_step *step = steps; step < steps + count; step++)
+        for (int i = 0; i < NW_MAX_INPUTS; i++)
+            if (step->inputs[i].buffer == output && nw_is_variable(output))
+                return true;
+    return false;
+}
+
 bool nw_can_stream(const nw_stream_survey *survey, int first, int count) {
     int end = first + count;
     bool can = count <= NW_MAX_STAGES && end <= survey->program->steps.count;
@@ -77,7 +87,8 @@ bool nw_can_stream(const nw_stream_survey *survey, int first, int count) {
         can = works_by_rows(&survey->program->steps.items[index]);
     for (int index = first; can && index < end - 1; index++)
         can = can_be_window(survey, index, end);
-    return can && keeps_rows_countable(&survey->program->steps.items[first], count);
+    const nw_step *steps = &survey->program->steps.items[first];
+    return can && keeps_rows_countable(steps, count) && !rewrites_an_operand(steps, count);
 }
 
 size_t nw_measure_windows(const nw_stream_survey *survey, nw_step_group group, size_t *bytes) {

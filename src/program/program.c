@@ -52,6 +52,10 @@ size_t nw_view_start(const nw_view *view) {
 
 size_t nw_view_offset(const nw_view *view) { return view->buffer->offset + nw_view_start(view); }
 
+bool nw_is_variable(const nw_buffer *buffer) {
+    return buffer->kind == NW_BUFFER_VARIABLE || buffer->kind == NW_BUFFER_STATE;
+}
+
 bool nw_view_equal(const nw_view *a, const nw_view *b) {
     return a->buffer == b->buffer && nw_layout_equal(&a->layout, &b->layout);
 }

@@ -67,7 +67,8 @@ typedef struct nw_step {
     unsigned in_place;
 
     /* It has taps if each item is a row of an image, and the operands may be windows. It then says
-     * which rows of the first operand each row reads. */
+     * which rows of the first operand each row reads. Any other operand that is an image of the
+     * output's batch and height must be read row for row. */
     nw_slide rows;
 
     nw_step_group group; /* Alone and unshared, until it is scheduled. */
@@ -125,6 +126,9 @@ size_t nw_view_start(const nw_view *view);
 
 /* The same byte, counted in the arena or in the weights. */
 size_t nw_view_offset(const nw_view *view);
+
+/* Whether it is written again and again: a variable, or state. */
+bool nw_is_variable(const nw_buffer *buffer);
 
 bool nw_view_equal(const nw_view *a, const nw_view *b);
 

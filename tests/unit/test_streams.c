@@ -88,7 +88,14 @@ static void plans_for_memory_change_no_bit(void **unused) {
     assert_true(overlaps > TRIAL_COUNT / 2);
 }
 
-typedef enum { SHORT_LEAD, SMALL_WINDOW, SHARED_WINDOW, EARLY_RELEASE, LATE_OUTPUT } fault;
+typedef enum {
+    SHORT_LEAD,
+    SMALL_WINDOW,
+    SHARED_WINDOW,
+    EARLY_RELEASE,
+    OWN_VARIABLE,
+    LATE_OUTPUT
+} fault;
 
 static void check_spoiled_stream(nw_job *job, void *argument) {
     nw_graph *graph = nw_graph_new(job);
@@ -120,6 +127,10 @@ static void check_spoiled_stream(nw_job *job, void *argument) {
     case SMALL_WINDOW: steps[1].output.buffer->share -= 64; break;
     case SHARED_WINDOW: steps[1].output.buffer->share = 0; break;
     case EARLY_RELEASE: steps[0].output.buffer->last_step = 1; break;
+    case OWN_VARIABLE:
+        steps[0].output.buffer->kind = NW_BUFFER_VARIABLE;
+        program->steps.items[2].output.buffer = steps[0].output.buffer;
+        break;
     case LATE_OUTPUT: steps[2].output.buffer->first_step = 2; break;
     }
     nw_check_plan(job, program);
@@ -131,6 +142,8 @@ static void the_checker_catches_each_planted_fault(void **unused) {
                                         [SMALL_WINDOW] = "is too small a window",
                                         [SHARED_WINDOW] = "is shared by threads",
                                         [EARLY_RELEASE] = "does not last through its stream",
+                                        [OWN_VARIABLE] =
+                                            "overwrites rows that are still to be read",
                                         [LATE_OUTPUT] = "does not last through its stream"};
     for (fault planted = SHORT_LEAD; planted <= LATE_OUTPUT; planted++)
         expect_failure(check_spoiled_stream, &planted, words[planted]);
