@@ -1,10 +1,12 @@
 #include "commands.h"
+#include "driver/seeded.h"
 #include "driver/timing.h"
 #include "instance.h"
 
 static void fill_seeded(nw_job *job, const nnweld_tensor *input) {
+    (void)job;
     nw_type type = tensor_of(input).type;
-    nw_fill_seeded(job, input->name, &type, input->data);
+    nw_fill_harmlessly(&type, input->data, input->name);
 }
 
 static void run(const void *model) { instance_run(model); }

@@ -3,38 +3,26 @@
 #include "../client.h"
 #include "../instance.h"
 #include "base/table.h"
-#include "kernel/generic/element.h"
+#include "driver/seeded.h"
 
 #include <math.h>
 #include <string.h>
 
-/* Reals lie from `least` to 1. Integers lie below `bound`, but for quantized ones. */
 typedef struct {
-    double least;
-    int bound;
+    nw_spread plain;
     bool has_whole_bytes; /* Whether 8-bit integers, which are often pixels, take any value. */
 } spread;
 
 /* The first with which the reference runs and stays finite is taken. The later ones suit masks and
  * indices into small tables, and then roots and logarithms. */
-static const spread spreads[] = {{-1, 100, true}, {-1, 2, false}, {0, 2, false}};
+static const spread spreads[] = {{{-1, 100}, true}, {{-1, 2}, false}, {{0, 2}, false}};
 
 static void fill(const nnweld_tensor *input, uint64_t seed, const spread *range) {
-    nw_dtype dtype = (nw_dtype)input->dtype;
-    size_t size = (size_t)nw_dtypes[dtype].size;
-    bool is_whole = input->scale != 0 || (size == 1 && range->has_whole_bytes);
-    int count = (int)(input->bytes / size);
-    for (int i = 0; i < count; i++) {
-        uint64_t bits = nw_hash(seed, &i, sizeof i);
-        double share = ((double)(bits >> 40) + 0.5) / (1 << 24);
-        if (is_real(dtype))
-            nw_store_real(dtype, input->data, i, range->least + share * (1 - range->least));
-        else if (is_whole && dtype != NW_BOOL)
-            memcpy((char *)input->data + i * size, &bits, size);
-        else
-            nw_store_real(dtype, input->data, i,
-                          floor(share * (dtype == NW_BOOL ? 2 : range->bound)));
-    }
+    nw_type type = tensor_of(input).type;
+    nw_spread chosen = range->plain;
+    if (input->scale != 0 || (nw_dtypes[type.dtype].size == 1 && range->has_whole_bytes))
+        chosen.bound = 0;
+    nw_fill_seeded(&type, input->data, seed, chosen);
 }
 
 static nw_tensor kept(nw_job *job, const nnweld_tensor *port) {

@@ -30,7 +30,7 @@ static size_t count_slips(const char *a, size_t a_size, const char *b, size_t b_
 
 const char *nw_suggestion(nw_job *job, const char *typed, nw_names names) {
     size_t size = strlen(typed), letters = size - strspn(typed, "-");
-    size_t allowed = least(letters / LETTERS_PER_SLIP, MOST_SLIPS), best = (size_t)-1;
+    size_t allowed = least((letters + 1) / LETTERS_PER_SLIP, MOST_SLIPS), best = (size_t)-1;
     const char *nearest = NULL;
     NW_FOR_EACH (name, names) {
         size_t name_size = strlen(*name), distance = (size_t)-1;

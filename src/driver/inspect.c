@@ -1,5 +1,6 @@
 #include "base/os.h"
 #include "driver/reading.h"
+#include "driver/seeded.h"
 #include "driver/tasks.h"
 #include "driver/timing.h"
 
@@ -61,7 +62,7 @@ static const nw_timing *profile_of(nw_job *job, const nw_program *program, const
         const nw_program_port *input = &program->inputs.items[i];
         nw_type type = nw_view_type(&input->view);
         seeded.inputs[i] = nw_allocate(job, 1, input->view.buffer->size);
-        nw_fill_seeded(job, input->name, &type, seeded.inputs[i]);
+        nw_fill_harmlessly(&type, seeded.inputs[i], input->name);
     }
     give_inputs(&seeded);
     nw_timing timing = nw_time_runs(&seeded.runner, seconds, true);

@@ -1,11 +1,9 @@
 #include "driver/timing.h"
 
 #include "base/os.h"
-#include "base/table.h"
 #include "emit/report/words.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* A sample is one run, or the mean of a batch of runs where more than this many would fit the time.
  * That bounds memory, and keeps the cost of the clock out of a tiny model's time. */
@@ -16,22 +14,6 @@ enum { LONGEST_SECONDS = 24 * 60 * 60 };
 static const double WARM_UP_SHARE = 0.1;
 
 typedef NW_LIST(double) samples;
-
-void nw_fill_seeded(nw_job *job, const char *name, const nw_type *type, void *data) {
-    enum { LEVELS = 255 };
-    nw_graph *graph = nw_graph_new(job);
-    nw_dtype dtype = type->dtype;
-    const void *levels[LEVELS];
-    for (int i = 0; i < LEVELS; i++) {
-        double number = nw_dtypes[dtype].kind == NW_REAL ? (i + 1) / (LEVELS + 1.0) : i % 2;
-        levels[i] = nw_scalar(graph, dtype, number)->data;
-    }
-    size_t size = (size_t)nw_dtypes[dtype].size;
-    uint64_t seed = nw_hash(0, name, strlen(name));
-    int count = nw_shape_count(&type->shape);
-    for (int i = 0; i < count; i++)
-        memcpy((char *)data + i * size, levels[nw_hash(seed, &i, sizeof i) % LEVELS], size);
-}
 
 double nw_read_seconds(nw_request *asked) {
     const char *word = nw_value_of(asked, NW_OPTION_SECONDS);

@@ -14,10 +14,6 @@ typedef struct {
     const void *state;
 } nw_runner;
 
-/* Reals lie between 0 and 1, where roots and logarithms are defined. Other elements are 0 or 1,
- * which serve as indices and as masks. The input's name is the seed. */
-void nw_fill_seeded(nw_job *job, const char *name, const nw_type *type, void *data);
-
 double nw_read_seconds(nw_request *asked);
 
 nw_timing nw_time_runs(const nw_runner *model, double seconds, bool profile);

@@ -52,8 +52,8 @@ typedef struct nw_backend {
     const char *name;
     nw_space space;
 
-    /* How it would compute a node, or NULL if it cannot. For a concat or a view op whose
-     * method makes no steps, `add_copy` does what views cannot. */
+    /* How it would compute a node. Only a device may give NULL, if it cannot. For a concat or a
+     * view op whose method makes no steps, `add_copy` does what views cannot. */
     const struct nw_method *(*method_for)(const nw_node *node);
 
     /* Adds a step that copies between any two layouts of one shape, in its own memory. */
