@@ -5,8 +5,6 @@
 #include "kernel/f32/params.h"
 #include "lower/method.h"
 
-enum { NW_BATCH_AXIS, NW_Y_AXIS, NW_X_AXIS, NW_CHANNEL_AXIS, NW_IMAGE_RANK };
-
 /* A forward convolution between images. */
 typedef struct {
     nw_operands operands;

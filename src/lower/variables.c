@@ -1,10 +1,5 @@
 #include "lower/variables.h"
 
-static bool fills_its_buffer(const nw_view *view) {
-    nw_type type = nw_view_type(view);
-    return nw_layout_is_dense(&view->layout) && nw_type_bytes(&type) == view->buffer->size;
-}
-
 /* Whether the variable's old value is spent by the time that the buffer is first written. */
 static bool can_take_over(const nw_program *program, const nw_buffer *buffer,
                           const nw_buffer *variable, int first_step) {
@@ -48,7 +43,7 @@ void nw_assign_variables(nw_lowering *lowering, const nw_view *variables, nw_vie
     }
     for (int i = 0; i < count; i++) {
         const nw_buffer *buffer = values[i].buffer;
-        if (buffer->kind != NW_BUFFER_TEMPORARY || !fills_its_buffer(&values[i]) ||
+        if (buffer->kind != NW_BUFFER_TEMPORARY || !nw_fills_its_buffer(&values[i]) ||
             !can_take_over(program, buffer, variables[i].buffer, first_step))
             continue;
         NW_FOR_EACH (step, program->steps) {

@@ -99,8 +99,7 @@ static void check_write(const replay *r, const nw_view *view) {
     if (state->whole && nw_is_variable(view->buffer))
         return;
     require(r, !state->whole, view->buffer, "is written twice");
-    if (!state->written && nw_layout_is_dense(&view->layout) &&
-        element_count(view) * element_size(view) == view->buffer->size) {
+    if (!state->written && nw_fills_its_buffer(view)) {
         state->whole = true;
         return;
     }

@@ -8,20 +8,17 @@ typedef struct {
     int64_t begin, end;
 } stretch;
 
-static int64_t row_length(const nw_view *image) {
-    return nw_shape_span(&image->layout.shape, 2, 4);
-}
-
 static const char *read_fault(const nw_step *step, int operand, const nw_call *call, stretch held) {
     const nw_view *image = &step->inputs[operand];
-    int height = image->layout.shape.dims[1], own_height = step->output.layout.shape.dims[1];
+    int height = image->layout.shape.dims[NW_Y_AXIS],
+        own_height = step->output.layout.shape.dims[NW_Y_AXIS];
     nw_slide slide = operand == 0 ? step->rows : nw_pointwise_slide(height);
     if (call->skipped[operand] != held.begin)
         return "is read at the wrong place";
     for (int item = call->begin; item < call->end; item++) {
         for (int tap = 0; tap < slide.taps; tap++) {
             int y = nw_tap_position(&slide, item % own_height, tap);
-            int64_t start = ((int64_t)(item / own_height) * height + y) * row_length(image);
+            int64_t start = ((int64_t)(item / own_height) * height + y) * nw_row_length(image);
             if (y >= 0 && y < height && (start < held.begin || start >= held.end))
                 return "lacks a row that is read";
         }
@@ -32,13 +29,14 @@ static const char *read_fault(const nw_step *step, int operand, const nw_call *c
 /* The driver moves what it keeps to the window's start, and the new rows must follow that. */
 static const char *write_fault(const nw_step *step, const nw_call *call, stretch *held) {
     const nw_view *image = &step->output;
-    stretch made = {call->begin * row_length(image), call->end * row_length(image)};
+    int64_t row = nw_row_length(image);
+    stretch made = {call->begin * row, call->end * row};
     bool keeps_rows = call->out_skipped != made.begin;
     if (keeps_rows && (call->out_skipped < held->begin || made.begin != held->end))
         return "keeps a row that it never held";
     *held = (stretch){call->out_skipped, made.end};
-    size_t room = image->buffer->share ? image->buffer->share : image->buffer->size;
-    if ((size_t)(held->end - held->begin) * (size_t)nw_dtypes[image->dtype].size > room)
+    if ((size_t)(held->end - held->begin) * (size_t)nw_dtypes[image->dtype].size >
+        nw_part_bytes(image->buffer))
         return "is too small a window";
     return NULL;
 }
@@ -64,12 +62,12 @@ static bool reads_within(const nw_step *step, int operand, const nw_call *call, 
         return false;
     stretch read = {(int64_t)buffer->offset, (int64_t)(buffer->offset + buffer->size)};
     const nw_shape *shape = &image->layout.shape, *own = &step->output.layout.shape;
-    nw_slide slide = operand == 0 ? step->rows : nw_pointwise_slide(own->dims[1]);
-    if (shape->rank == own->rank && shape->dims[0] == own->dims[0] && shape->dims[1] == slide.in &&
-        nw_layout_is_dense(&image->layout)) {
-        int y = nw_max(nw_tap_position(&slide, call->begin % own->dims[1], 0), 0);
-        read.begin += ((int64_t)(call->begin / own->dims[1]) * slide.in + y) * row_length(image) *
-                      nw_dtypes[image->dtype].size;
+    nw_slide slide = operand == 0 ? step->rows : nw_pointwise_slide(own->dims[NW_Y_AXIS]);
+    if (shape->rank == own->rank && shape->dims[NW_BATCH_AXIS] == own->dims[NW_BATCH_AXIS] &&
+        shape->dims[NW_Y_AXIS] == slide.in && nw_layout_is_dense(&image->layout)) {
+        int y = nw_max(nw_tap_position(&slide, call->begin % own->dims[NW_Y_AXIS], 0), 0);
+        read.begin +=
+            ((int64_t)(call->begin / own->dims[NW_Y_AXIS]) * slide.in + y) * nw_row_bytes(image);
     }
     return read.begin < read.end && read.begin < bytes.end && bytes.begin < read.end;
 }
@@ -80,7 +78,7 @@ static stretch written_after(const nw_step *step, const nw_call *call) {
     int64_t start = (int64_t)image->buffer->offset;
     if (call->end > 0 && (!nw_layout_is_dense(&image->layout) || image->layout.offset != 0))
         return (stretch){start, start + (int64_t)image->buffer->size};
-    return (stretch){start, start + call->end * row_length(image) * nw_dtypes[image->dtype].size};
+    return (stretch){start, start + call->end * nw_row_bytes(image)};
 }
 
 /* What one part has done so far. */

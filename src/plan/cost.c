@@ -7,8 +7,7 @@ enum {
 };
 
 static size_t bytes_of(const nw_view *view) {
-    nw_type type = nw_view_type(view);
-    size_t bytes = view->buffer ? nw_type_bytes(&type) : 0;
+    size_t bytes = view->buffer ? nw_view_bytes(view) : 0;
     return view->buffer && view->buffer->size < bytes ? view->buffer->size : bytes;
 }
 

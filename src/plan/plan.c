@@ -74,8 +74,7 @@ static void find_peak(nw_job *job, nw_program *program) {
         const nw_buffer *output = on_host(step->output.buffer);
         size_t added = 0;
         if (output && filled[output->id] < output->size) {
-            nw_type written = nw_view_type(&step->output);
-            added = output->kind == NW_BUFFER_WINDOW ? output->size : nw_type_bytes(&written);
+            added = output->kind == NW_BUFFER_WINDOW ? output->size : nw_view_bytes(&step->output);
             filled[output->id] += added;
             released[output->last_step] += added;
         }

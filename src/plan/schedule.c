@@ -15,7 +15,8 @@ enum { BAND_PIXELS = 96 };
 
 static nw_step_group group_of(const nw_program *program, int first, int count) {
     const nw_shape *shape = &program->steps.items[first + count - 1].output.layout.shape;
-    return (nw_step_group){first, count, count > 1 ? nw_divide_up(BAND_PIXELS, shape->dims[2]) : 0,
+    return (nw_step_group){first, count,
+                           count > 1 ? nw_divide_up(BAND_PIXELS, shape->dims[NW_X_AXIS]) : 0,
                            .parts = nw_parts_for(program, first, count)};
 }
 

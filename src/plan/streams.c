@@ -4,8 +4,6 @@
 
 #include <math.h>
 
-enum { IMAGE_RANK = 4 };
-
 nw_stream_survey nw_survey_streams(nw_job *job, nw_program *program) {
     nw_stream_survey survey = {job, program, NW_NEW_ARRAY(job, int, program->buffers.count),
                                NW_NEW_ARRAY(job, int, program->buffers.count)};
@@ -22,22 +20,21 @@ nw_stream_survey nw_survey_streams(nw_job *job, nw_program *program) {
 
 static bool works_by_rows(const nw_step *step) {
     const nw_shape *shape = &step->output.layout.shape;
-    return step->rows.taps > 0 && shape->rank == IMAGE_RANK &&
-           step->work == nw_shape_span(shape, 0, 2);
+    return step->rows.taps > 0 && shape->rank == NW_IMAGE_RANK &&
+           step->work == nw_shape_span(shape, 0, NW_X_AXIS);
 }
 
 /* Whether the reader takes the image as it was written, and in step with its own rows. */
 static bool reads_by_rows(const nw_step *reader, int operand, const nw_view *image) {
     const int *dims = image->layout.shape.dims, *own = reader->output.layout.shape.dims;
     return nw_view_equal(&reader->inputs[operand], image) &&
-           reader->inputs[operand].dtype == image->dtype && dims[0] == own[0] &&
-           dims[1] == (operand == 0 ? reader->rows.in : own[1]);
+           reader->inputs[operand].dtype == image->dtype &&
+           dims[NW_BATCH_AXIS] == own[NW_BATCH_AXIS] &&
+           dims[NW_Y_AXIS] == (operand == 0 ? reader->rows.in : own[NW_Y_AXIS]);
 }
 
 static bool is_whole_image(const nw_view *view) {
-    nw_type type = nw_view_type(view);
-    return type.shape.rank == IMAGE_RANK && nw_layout_is_dense(&view->layout) &&
-           nw_type_bytes(&type) == view->buffer->size;
+    return view->layout.shape.rank == NW_IMAGE_RANK && nw_fills_its_buffer(view);
 }
 
 static bool is_read_by_rows(const nw_step *steps, int count, const nw_view *image) {
@@ -112,17 +109,12 @@ size_t nw_measure_windows(const nw_stream_survey *survey, nw_step_group group, s
     return total;
 }
 
-static int64_t row_bytes(const nw_view *image) {
-    return (int64_t)nw_shape_span(&image->layout.shape, 2, IMAGE_RANK) *
-           nw_dtypes[image->dtype].size;
-}
-
 /* The most by which the output's end passes the lowest byte of the image that is still to be read.
  * A stage before the last reads before this turn's rows are written. */
 static int64_t lead_over(const nw_stream_survey *survey, nw_step_group group,
                          const nw_view *image) {
     const nw_step *steps = &survey->program->steps.items[group.first];
-    const int last = group.count - 1, height = image->layout.shape.dims[1];
+    const int last = group.count - 1, height = image->layout.shape.dims[NW_Y_AXIS];
     nw_stage stages[NW_MAX_STAGES];
     nw_stream stream = nw_stream_of(survey->job, survey->program, group, 0, stages);
     int64_t written = 0, lead = -(int64_t)image->buffer->size;
@@ -131,10 +123,10 @@ static int64_t lead_over(const nw_stream_survey *survey, nw_step_group group,
             nw_range made = {stream.of[i].begin, stream.of[i].end};
             if (i == last)
                 written =
-                    (stream.image * stages[i].height + made.end) * row_bytes(&steps[i].output);
+                    (stream.image * stages[i].height + made.end) * nw_row_bytes(&steps[i].output);
             for (int operand = 0; operand < NW_MAX_INPUTS && made.begin < made.end; operand++) {
                 int first = nw_max(nw_rows_read(&stages[i], operand, made).begin, 0);
-                int64_t passed = written - (stream.image * height + first) * row_bytes(image);
+                int64_t passed = written - (stream.image * height + first) * nw_row_bytes(image);
                 if (steps[i].inputs[operand].buffer == image->buffer && written > 0 &&
                     passed > lead)
                     lead = passed;

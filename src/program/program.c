@@ -52,6 +52,10 @@ size_t nw_view_start(const nw_view *view) {
 
 size_t nw_view_offset(const nw_view *view) { return view->buffer->offset + nw_view_start(view); }
 
+size_t nw_part_bytes(const nw_buffer *buffer) {
+    return buffer->share ? buffer->share : buffer->size;
+}
+
 bool nw_is_variable(const nw_buffer *buffer) {
     return buffer->kind == NW_BUFFER_VARIABLE || buffer->kind == NW_BUFFER_STATE;
 }
@@ -67,6 +71,23 @@ const char *nw_step_name(const nw_step *step) {
 bool nw_step_steers(const nw_step *step) { return step->kernel <= NW_KERNEL_END; }
 
 nw_type nw_view_type(const nw_view *view) { return (nw_type){view->dtype, view->layout.shape}; }
+
+size_t nw_view_bytes(const nw_view *view) {
+    nw_type type = nw_view_type(view);
+    return nw_type_bytes(&type);
+}
+
+bool nw_fills_its_buffer(const nw_view *view) {
+    return nw_layout_is_dense(&view->layout) && nw_view_bytes(view) == view->buffer->size;
+}
+
+int nw_row_length(const nw_view *image) {
+    return nw_shape_span(&image->layout.shape, NW_X_AXIS, NW_IMAGE_RANK);
+}
+
+int64_t nw_row_bytes(const nw_view *image) {
+    return (int64_t)nw_row_length(image) * nw_dtypes[image->dtype].size;
+}
 
 size_t nw_aligned(const nw_program *program, size_t size) {
     size_t unit = (size_t)program->target->alignment;

@@ -39,6 +39,9 @@ typedef struct nw_view {
     nw_layout layout;
 } nw_view;
 
+/* The axes of an image, as the window kernels and the streams take it. */
+enum { NW_BATCH_AXIS, NW_Y_AXIS, NW_X_AXIS, NW_CHANNEL_AXIS, NW_IMAGE_RANK };
+
 /* Steps that run as one: a single step, or a stream of them. */
 typedef struct {
     int first, count;
@@ -127,6 +130,8 @@ size_t nw_view_start(const nw_view *view);
 /* The same byte, counted in the arena or in the weights. */
 size_t nw_view_offset(const nw_view *view);
 
+/* What each part of the work has of it: a share, or else all. */
+size_t nw_part_bytes(const nw_buffer *buffer);
 /* Whether it is written again and again: a variable, or state. */
 bool nw_is_variable(const nw_buffer *buffer);
 
@@ -138,6 +143,13 @@ const char *nw_step_name(const nw_step *step);
 bool nw_step_steers(const nw_step *step);
 
 nw_type nw_view_type(const nw_view *view);
+/* Those of its elements, however they lie. */
+size_t nw_view_bytes(const nw_view *view);
+/* Whether it is dense, and the whole of its buffer. */
+bool nw_fills_its_buffer(const nw_view *view);
+/* The elements in a row of an image, and their bytes. */
+int nw_row_length(const nw_view *image);
+int64_t nw_row_bytes(const nw_view *image);
 
 size_t nw_aligned(const nw_program *program, size_t size);
 

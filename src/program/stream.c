@@ -3,9 +3,8 @@
 static nw_stage stage_of(nw_job *job, const nw_step *steps, int index) {
     const nw_step *step = &steps[index];
     const nw_buffer *output = step->output.buffer;
-    const nw_shape *shape = &step->output.layout.shape;
-    nw_stage stage = {.height = shape->dims[1],
-                      .row_length = nw_shape_span(shape, 2, shape->rank),
+    nw_stage stage = {.height = step->output.layout.shape.dims[NW_Y_AXIS],
+                      .row_length = nw_row_length(&step->output),
                       .element_size = nw_dtypes[step->output.dtype].size,
                       .stride = step->rows.stride,
                       .pad = step->rows.pad,

@@ -103,8 +103,7 @@ nw_tensor nw_context_output(const nw_context *context, int index) {
 
 /* Whether a port is the whole of a buffer that holds nothing else while the caller may look. */
 static bool can_move(const nw_program *program, const nw_view *port) {
-    nw_type type = nw_view_type(port);
-    if (port->buffer->size != nw_type_bytes(&type))
+    if (!nw_fills_its_buffer(port))
         return false;
     if (port->buffer->kind == NW_BUFFER_INPUT)
         return !program->reuses_inputs;

@@ -2,7 +2,9 @@
 #include "backend/opencl/methods.h"
 #include "backend/opencl/product.h"
 
-static bool is_planar(const nw_node *node) { return node->output->type.shape.rank <= 4; }
+static bool is_planar(const nw_node *node) {
+    return node->output->type.shape.rank <= NW_IMAGE_RANK;
+}
 
 /* An operand that is left out has no axes. */
 static nw_cl_image image_of(const nw_view *view) {

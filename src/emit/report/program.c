@@ -36,10 +36,8 @@ static const char *output_text(nw_job *job, const nw_view *view) {
     const nw_buffer *buffer = view->buffer;
     if (buffer->kind != NW_BUFFER_WINDOW)
         return view_text(job, view);
-    nw_type row = nw_view_type(view);
-    row.shape.dims[0] = row.shape.dims[1] = 1;
     return nw_format(job, "%s, %zu rows at a time", view_text(job, view),
-                     (buffer->share ? buffer->share : buffer->size) / nw_type_bytes(&row));
+                     nw_part_bytes(buffer) / (size_t)nw_row_bytes(view));
 }
 
 static void print_steps(nw_text *text, const nw_program *program) {

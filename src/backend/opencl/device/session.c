@@ -223,7 +223,6 @@ nw_action nw_cl_bind(nw_job *job, void *session, const nw_step *step, nw_isa isa
     if (step->kernel != NW_KERNEL_TRANSFER)
         return bind_kernel(job, session, step);
     const nw_view *view = step->output.buffer->space == NW_DEVICE ? &step->output : step->inputs;
-    nw_type type = nw_view_type(view);
-    bound_transfer bound = {session, place_of(session, view), nw_type_bytes(&type)};
+    bound_transfer bound = {session, place_of(session, view), nw_view_bytes(view)};
     return (nw_action){transfer, nw_duplicate(job, &bound, sizeof bound)};
 }
