@@ -162,6 +162,14 @@ def test_multiply_adds_go_to_the_layers_that_multiply() -> None:
     ] * 2
 
 
+@pytest.mark.parametrize(
+    ("name", "source"), [("model", "model_main.cpp"), ("weights", "weights.cpp")]
+)
+def test_the_class_may_have_the_name_of_a_variable(name: str, source: str, tmp_path: Path) -> None:
+    out = generate(counter(), tmp_path, "acl-neon", "--name", name, "--main")
+    compile_cxx("-fsyntax-only", out / source)
+
+
 def test_a_node_can_be_placed_on_the_host() -> None:
     steps = inspect(counter(), "--target", "acl-cl", "--place", "Mul=cpu")["steps"]
     assert [step["backend"] for step in steps if "Mul_0" in step["nodes"]] == ["cpu"]

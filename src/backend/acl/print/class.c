@@ -160,15 +160,16 @@ static void print_side(nw_writer *writer, const nw_side *side) {
                                     nw_dtypes[side->ports[i].view.dtype].c_type, word, i));
 }
 
+/* A parameter of a constructor that calls another must not hide the class. */
 static const char definitions[] =
     "\n"
     "struct $::Parts : nw_support::Network {\n"
     "    using Network::Network;\n"
     "};\n"
     "\n"
-    "$::$(const std::string &weights_path) : $(nw_support::read_file(weights_path)) {}\n"
+    "$::$(const std::string &nw_path) : $(nw_support::read_file(nw_path)) {}\n"
     "\n"
-    "$::$(const std::vector<char> &weights) : $(weights.data(), weights.size()) {}\n"
+    "$::$(const std::vector<char> &nw_file) : $(nw_file.data(), nw_file.size()) {}\n"
     "\n"
     "$::$(const void *weights, size_t bytes) {\n"
     "    nw_support::check_weights(weights, bytes, nw_support::weights_header);\n"
