@@ -130,3 +130,8 @@ def test_unidirectional_attention_needs_a_key_for_each_query() -> None:
     queries, keys = m.input("queries", [1, 2, 4]), m.input("keys", [1, 5, 4])
     m.output(m.MultiHeadAttention(queries, keys, keys, num_heads=2, unidirectional=1, domain=MS))
     assert "2 queries for 5 new keys is not supported" in refusal(m)
+
+
+def test_a_simplified_norm_has_the_type_of_its_scale() -> None:
+    m = Model()
+    check(m.output(m.SimplifiedLayerNormalization(m.input("x", [2, 3], np.float16), m.weight(3))))

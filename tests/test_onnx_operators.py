@@ -264,3 +264,10 @@ def test_float64_is_normalized_in_float64() -> None:
     inverse = np.sqrt(1.5)
     mean, deviation, scaled = (np.array(x, np.float32) for x in ([[1e9]], [[inverse]], 2 * row))
     agree(m, [row * inverse, mean, deviation, row * inverse, scaled])
+
+
+def test_frames_of_a_complex_signal() -> None:
+    m = Model()
+    m.output(m.STFT(m.input("x", [1, 8, 2]), 4, None, 4, onesided=0))
+    spectra = np.fft.fft(m.feeds[0].view(np.complex64).reshape(1, 2, 4))
+    agree(m, [np.stack([spectra.real, spectra.imag], -1).astype(np.float32)])

@@ -115,7 +115,7 @@ def test_without_a_reference_kernel(
         (lambda m: m.FULLY_CONNECTED(m.data(1, 4), m.weights(3, 4, axis=1), None), "on axis 1"),
         (
             lambda m: m.CONV_2D(m.data(1, 2, 2, 1), m.data(1, 1, 1, 1), None, **UNIT_STRIDES),
-            "int8 weights have a zero point",
+            "a zero point in these int8 weights",
         ),
     ],
 )

@@ -317,3 +317,11 @@ def test_any_tensor_may_be_state() -> None:
     total = m.ADD(m.input([2]), m.input([2], name="before"), out=m.tensor(name="after"))
     m.output(m.NEG(total))
     assert_outputs(run(m, "--state", "after=before", inputs=m.feeds[:1]), [-m.feeds[0]])
+
+
+@pytest.mark.parametrize(("dtype", "scale"), [(np.int8, [0.1, 0.2]), (np.float32, 0.1)])
+def test_zero_points_that_tensorflow_lite_drops_are_refused(dtype: type, scale: object) -> None:
+    m = TfliteModel()
+    weights = m.constant(m.random(2, 3, dtype=np.int8), scale=scale, zero_point=5)
+    m.output(m.FULLY_CONNECTED(m.input([1, 3], dtype, scale=0.5), weights))
+    assert "a zero point in these int8 weights is not supported" in refusal(m)

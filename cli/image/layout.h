@@ -2,7 +2,7 @@
 #ifndef NW_CLI_IMAGE_LAYOUT_H
 #define NW_CLI_IMAGE_LAYOUT_H
 
-#include "import/ports.h"
+#include "import/declared.h"
 #include "photo.h"
 
 /* In the order of the choices of --layout. */

@@ -3,7 +3,7 @@
 #define NW_CLI_IMAGE_LEVELS_H
 
 #include "driver/request.h"
-#include "import/ports.h"
+#include "import/declared.h"
 #include "photo.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
 #ifndef NW_IMPORT_FEED_H
 #define NW_IMPORT_FEED_H
 
-#include "import/ports.h"
+#include "import/declared.h"
 
 /* Gives the feed the input's element type, with a notice, or fails on a value that is lost so. */
 void nw_convert_feed(nw_job *job, const nw_declared *input, nw_feed *feed);

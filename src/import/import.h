@@ -45,7 +45,7 @@ typedef struct {
     nw_names outputs;               /* --output */
     NW_LIST(nw_feedback) states;    /* --state */
     const nw_custom_operator *operators;
-    nw_outline *outline; /* Filled in as importing goes, if it is set. See ports.h. */
+    nw_outline *outline; /* Filled in as importing goes, if it is set. See declared.h. */
 } nw_import_options;
 
 /* The format is told from the content. An option that matches nothing in the model is an error.

@@ -1,7 +1,7 @@
 #include "import/specialize.h"
 
+#include "import/declared.h"
 #include "import/names.h"
-#include "import/ports.h"
 
 static nw_names inputs_behind(const nw_graph *graph, nw_value *const *values, int count) {
     bool *behind = NW_NEW_ARRAY(graph->job, bool, graph->value_count);

@@ -4,8 +4,7 @@
 
 #include "import/import.h"
 
-/* Turns each pair of ports into state. The importer has checked their names, with import/ports.h.
- */
+/* Turns each pair of ports into state. The importer has checked their names. */
 void nw_tie_states(nw_graph *graph, const nw_import_options *options);
 
 #endif

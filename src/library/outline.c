@@ -1,6 +1,6 @@
 /* nnweld_read_outline(): what a file declares, improved by a trial import where that succeeds. */
 #include "driver/reading.h"
-#include "import/ports.h"
+#include "import/declared.h"
 #include "library/call.h"
 #include "library/setup.h"
 

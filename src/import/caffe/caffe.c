@@ -2,7 +2,9 @@
 #include "import/caffe/caffe.h"
 
 #include "import/caffe/layer.h"
+#include "import/inputs.h"
 #include "import/missing.h"
+#include "import/outputs.h"
 
 #include <string.h>
 

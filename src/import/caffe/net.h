@@ -4,7 +4,7 @@
 
 #include "base/table.h"
 #include "format/prototxt.h"
-#include "import/ports.h"
+#include "import/declared.h"
 
 /* What a layer, or the user, writes. A layer that works in place makes another of the same name. */
 typedef struct {

@@ -4,9 +4,11 @@
 
 #include "import/caffe2/net.h"
 #include "import/caffe2/operator.h"
+#include "import/inputs.h"
 #include "import/lookalike.h"
 #include "import/missing.h"
 #include "import/names.h"
+#include "import/outputs.h"
 #include "import/source.h"
 
 #include <string.h>

@@ -4,7 +4,6 @@
 #include "import/names.h"
 #include "import/onnx/captures.h"
 #include "import/onnx/onnx.h"
-#include "import/onnx/tensor.h"
 
 #include <string.h>
 

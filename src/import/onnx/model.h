@@ -4,8 +4,8 @@
 
 #include "base/table.h"
 #include "format/protobuf.h"
+#include "import/declared.h"
 #include "import/operands.h"
-#include "import/ports.h"
 
 typedef NW_LIST(float) nw_floats;
 

@@ -1,9 +1,11 @@
 /* A model's inputs and outputs, and its graph between them. */
 #include "import/onnx/onnx.h"
 
+#include "import/inputs.h"
 #include "import/names.h"
 #include "import/onnx/qdq/qdq.h"
 #include "import/onnx/scope.h"
+#include "import/outputs.h"
 
 static void add_inputs(nw_graph *graph, const nw_onnx_symbols *symbols,
                        nw_import_options *options) {

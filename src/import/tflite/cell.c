@@ -2,7 +2,6 @@
 
 #include "import/arrange.h"
 #include "import/formulas.h"
-#include "import/recurrent.h"
 
 static const nw_type *type_of(const nw_tflite_call *call, int input) {
     NW_VALID(call->job, call->in[input], "its input %d is missing", input);

@@ -1,7 +1,7 @@
 #include "import/tflite/model.h"
 
+#include "import/declared.h"
 #include "import/names.h"
-#include "import/ports.h"
 #include "import/tflite/schema.h"
 
 #include <math.h>

@@ -184,16 +184,19 @@ void nw_tflite_read_custom_options(nw_tflite_call *call) {
                 (nw_tflite_option){entry->key, entry->is_number, .number = entry->number});
 }
 
+const nw_operation nw_tflite_activations[] = {[NW_TFLITE_NONE] = {NW_FN_IDENTITY, 0, 0},
+                                              [NW_TFLITE_RELU] = {NW_FN_CLAMP, 0, INFINITY},
+                                              [NW_TFLITE_RELU_N1_TO_1] = {NW_FN_CLAMP, -1, 1},
+                                              [NW_TFLITE_RELU6] = {NW_FN_CLAMP, 0, 6},
+                                              [NW_TFLITE_TANH] = {NW_FN_TANH, 0, 0},
+                                              [NW_TFLITE_RELU_0_TO_1] = {NW_FN_CLAMP, 0, 1},
+                                              [NW_TFLITE_ELU] = {NW_FN_ELU, 1, 0}};
+
 nw_operation nw_tflite_activation(nw_tflite_call *call) {
-    static const nw_operation activations[] = {{NW_FN_IDENTITY, 0, 0},
-                                               {NW_FN_CLAMP, 0, INFINITY},
-                                               {NW_FN_CLAMP, -1, 1},
-                                               {NW_FN_CLAMP, 0, 6},
-                                               {NW_FN_TANH, 0, 0}};
     int code = nw_tflite_int(call, "fused_activation_function", 0);
-    NW_SUPPORTED(call->job, code >= 0 && code < NW_COUNT_OF(activations),
-                 "fused activation number %d", code);
-    return activations[code];
+    NW_SUPPORTED(call->job, code >= 0 && code <= NW_TFLITE_TANH, "fused activation number %d",
+                 code);
+    return nw_tflite_activations[code];
 }
 
 nw_value *nw_tflite_activate(nw_tflite_call *call, nw_value *x) {

@@ -69,6 +69,19 @@ void nw_tflite_ignore(nw_tflite_call *call, const char *name);
 /* Makes options of the FlexBuffers map that a custom operator carries. */
 void nw_tflite_read_custom_options(nw_tflite_call *call);
 
+/* Up to tanh, these are the schema's codes. */
+enum {
+    NW_TFLITE_NONE,
+    NW_TFLITE_RELU,
+    NW_TFLITE_RELU_N1_TO_1,
+    NW_TFLITE_RELU6,
+    NW_TFLITE_TANH,
+    NW_TFLITE_RELU_0_TO_1,
+    NW_TFLITE_ELU
+};
+
+extern const nw_operation nw_tflite_activations[];
+
 /* The option fused_activation_function: the identity, a clamp or tanh. */
 nw_operation nw_tflite_activation(nw_tflite_call *call);
 nw_value *nw_tflite_activate(nw_tflite_call *call, nw_value *x);

@@ -1,8 +1,8 @@
 #include "import/tflite/subgraph.h"
 
+#include "import/declared.h"
 #include "import/missing.h"
 #include "import/names.h"
-#include "import/ports.h"
 #include "import/tflite/constant.h"
 #include "import/tflite/schema.h"
 

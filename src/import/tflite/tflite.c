@@ -1,8 +1,9 @@
 /* A model's inputs, outputs and state, around its first subgraph. */
 #include "import/tflite/tflite.h"
 
+#include "import/inputs.h"
 #include "import/names.h"
-#include "import/ports.h"
+#include "import/outputs.h"
 #include "import/tflite/custom.h"
 #include "import/tflite/schema.h"
 #include "import/tflite/subgraph.h"

@@ -201,7 +201,8 @@ static nw_value *skip_simplified_norm(nw_onnx_call *call) {
 }
 
 static nw_value *simplified_norm(nw_onnx_call *call) {
-    nw_onnx_widen(call);
+    if (call->in[0]->type.dtype == call->in[1]->type.dtype) /* The result has the scale's type. */
+        nw_onnx_widen(call);
     return nw_onnx_apply(call, "RMSNormalization", call->in, 2);
 }
 

@@ -3,8 +3,6 @@
 #include "import/formulas.h"
 #include "import/tflite/operator.h"
 
-#include <math.h>
-
 static nw_function function_of(const nw_tflite_call *call) {
     return (nw_function)call->definition->variant;
 }
@@ -13,15 +11,8 @@ static nw_value *unary(nw_tflite_call *call) {
     return nw_unary(call->graph, function_of(call), call->in[0]);
 }
 
-enum { RELU, RELU6, RELU_0_TO_1, RELU_N1_TO_1, ELU };
-
 static nw_value *activation(nw_tflite_call *call) {
-    static const nw_operation operations[] = {[RELU] = {NW_FN_CLAMP, 0, INFINITY},
-                                              [RELU6] = {NW_FN_CLAMP, 0, 6},
-                                              [RELU_0_TO_1] = {NW_FN_CLAMP, 0, 1},
-                                              [RELU_N1_TO_1] = {NW_FN_CLAMP, -1, 1},
-                                              [ELU] = {NW_FN_ELU, 1, 0}};
-    return nw_map(call->graph, operations[call->definition->variant], call->in);
+    return nw_map(call->graph, nw_tflite_activations[call->definition->variant], call->in);
 }
 
 static nw_value *leaky_relu(nw_tflite_call *call) {
@@ -118,7 +109,7 @@ const nw_tflite_operator nw_tflite_elementwise[] = {
     {"COS", NW_TFLITE_PLAIN, 1, 1, unary, NW_FN_COS},
     {"DEQUANTIZE", NW_TFLITE_PLAIN, 1, 1, widen, 0},
     {"DIV", NW_TFLITE_PLAIN, 2, 2, arithmetic, NW_FN_DIVIDE},
-    {"ELU", NW_TFLITE_PLAIN, 1, 1, activation, ELU},
+    {"ELU", NW_TFLITE_PLAIN, 1, 1, activation, NW_TFLITE_ELU},
     {"EQUAL", NW_TFLITE_PLAIN, 2, 2, binary, NW_FN_EQUAL},
     {"EXP", NW_TFLITE_PLAIN, 1, 1, unary, NW_FN_EXP},
     {"FLOOR", NW_TFLITE_PLAIN, 1, 1, unary, NW_FN_FLOOR},
@@ -143,10 +134,10 @@ const nw_tflite_operator nw_tflite_elementwise[] = {
     {"NOT_EQUAL", NW_TFLITE_PLAIN, 2, 2, not_equal, NW_FN_EQUAL},
     {"POW", NW_TFLITE_PLAIN, 2, 2, binary, NW_FN_POWER},
     {"PRELU", NW_TFLITE_PLAIN, 2, 2, binary, NW_FN_PRELU},
-    {"RELU", NW_TFLITE_PLAIN, 1, 1, activation, RELU},
-    {"RELU6", NW_TFLITE_PLAIN, 1, 1, activation, RELU6},
-    {"RELU_0_TO_1", NW_TFLITE_PLAIN, 1, 1, activation, RELU_0_TO_1},
-    {"RELU_N1_TO_1", NW_TFLITE_PLAIN, 1, 1, activation, RELU_N1_TO_1},
+    {"RELU", NW_TFLITE_PLAIN, 1, 1, activation, NW_TFLITE_RELU},
+    {"RELU6", NW_TFLITE_PLAIN, 1, 1, activation, NW_TFLITE_RELU6},
+    {"RELU_0_TO_1", NW_TFLITE_PLAIN, 1, 1, activation, NW_TFLITE_RELU_0_TO_1},
+    {"RELU_N1_TO_1", NW_TFLITE_PLAIN, 1, 1, activation, NW_TFLITE_RELU_N1_TO_1},
     {"ROUND", NW_TFLITE_PLAIN, 1, 1, unary, NW_FN_ROUND},
     {"RSQRT", NW_TFLITE_PLAIN, 1, 1, reciprocal_root, 0},
     {"SELECT", NW_TFLITE_ANY, 3, 3, select_elements, true},

@@ -23,14 +23,8 @@ static nw_value *rescaled(nw_tflite_call *call, nw_value *x, float from, float t
     return nw_tflite_scaled(call->graph, x, from / to);
 }
 
-enum { FROM_ZERO, ZERO_TO_ONE, ZERO_TO_SIX, WITHIN_ONE };
-
 static nw_value *relu(nw_tflite_call *call) {
-    static const nw_operation clamps[] = {[FROM_ZERO] = {NW_FN_CLAMP, 0, INFINITY},
-                                          [ZERO_TO_ONE] = {NW_FN_CLAMP, 0, 1},
-                                          [ZERO_TO_SIX] = {NW_FN_CLAMP, 0, 6},
-                                          [WITHIN_ONE] = {NW_FN_CLAMP, -1, 1}};
-    return apply(call, rescaled, clamps[call->definition->variant]);
+    return apply(call, rescaled, nw_tflite_activations[call->definition->variant]);
 }
 
 static nw_value *absolute(nw_tflite_call *call, nw_value *x, float from, float to) {
@@ -144,10 +138,10 @@ const nw_tflite_operator nw_tflite_quantized_activations[] = {
     {"LEAKY_RELU", NW_TFLITE_QUANTIZED, 1, 1, in_fixed_point, LEAKY_RELU},
     {"LOG", NW_TFLITE_QUANTIZED, 1, 1, by_table, LOG},
     {"LOGISTIC", NW_TFLITE_QUANTIZED, 1, 1, sigmoid, NW_FN_SIGMOID},
-    {"RELU", NW_TFLITE_QUANTIZED, 1, 1, relu, FROM_ZERO},
-    {"RELU6", NW_TFLITE_QUANTIZED, 1, 1, relu, ZERO_TO_SIX},
-    {"RELU_0_TO_1", NW_TFLITE_QUANTIZED, 1, 1, relu, ZERO_TO_ONE},
-    {"RELU_N1_TO_1", NW_TFLITE_QUANTIZED, 1, 1, relu, WITHIN_ONE},
+    {"RELU", NW_TFLITE_QUANTIZED, 1, 1, relu, NW_TFLITE_RELU},
+    {"RELU6", NW_TFLITE_QUANTIZED, 1, 1, relu, NW_TFLITE_RELU6},
+    {"RELU_0_TO_1", NW_TFLITE_QUANTIZED, 1, 1, relu, NW_TFLITE_RELU_0_TO_1},
+    {"RELU_N1_TO_1", NW_TFLITE_QUANTIZED, 1, 1, relu, NW_TFLITE_RELU_N1_TO_1},
     {"RSQRT", NW_TFLITE_QUANTIZED, 1, 1, rsqrt, 0},
     {"SQRT", NW_TFLITE_QUANTIZED, 1, 1, by_table, ROOT},
     {"TANH", NW_TFLITE_QUANTIZED, 1, 1, sigmoid, NW_FN_TANH},

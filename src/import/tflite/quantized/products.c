@@ -18,6 +18,13 @@ static nw_quantized arranged_weights(const nw_tflite_call *call, nw_value *arran
     return weights;
 }
 
+/* Where TensorFlow Lite would drop them, and other runtimes honour them. */
+static void refuse_zero_points(const nw_tflite_call *call) {
+    NW_FOR_EACH (channel, call->inputs[1]->channels)
+        NW_SUPPORTED(call->job, call->in[1]->type.dtype != NW_I8 || channel->zero_point == 0,
+                     "a zero point in these int8 weights");
+}
+
 static nw_rounding rounding_of(nw_tflite_call *call, const nw_quantized_product *product) {
     enum { INT32_CODE = 2 };
     bool has_narrow_bias = product->bias
@@ -62,10 +69,7 @@ static nw_value *convolve(nw_tflite_call *call) {
         .bias = conv.bias,
         .window = conv.attrs.window,
         .groups = conv.attrs.groups};
-    /* TensorFlow Lite would drop these, where other runtimes honour them. */
-    NW_FOR_EACH (channel, call->inputs[1]->channels)
-        NW_SUPPORTED(call->job, conv.weights->type.dtype != NW_I8 || channel->zero_point == 0,
-                     "a convolution whose int8 weights have a zero point");
+    refuse_zero_points(call);
     bool asymmetric = form != CONV || has_differing_scales(&product.weights);
     return multiply(call, &product, forms[form].data, conv.x->type.dtype == NW_U8, asymmetric);
 }
@@ -78,6 +82,8 @@ static nw_value *fully_connected(nw_tflite_call *call) {
                                     .weights = arranged_weights(call, columns, 0, 1),
                                     .bias = dense.bias};
     bool asymmetric = nw_tflite_flag(call, "asymmetric_quantize_inputs", false);
+    if (product.weights.channels || is_hybrid(call, 0))
+        refuse_zero_points(call);
     nw_value *rows = multiply(call, &product, 0, !product.weights.channels, asymmetric);
     return nw_reshape(call->graph, rows, dense.shape);
 }
@@ -88,6 +94,8 @@ static nw_value *batch_matmul(nw_tflite_call *call) {
     product.data.value = nw_tflite_matmul_operand(call, 0);
     product.weights.value = nw_tflite_matmul_operand(call, 1);
     bool asymmetric = nw_tflite_flag(call, "asymmetric_quantize_inputs", false);
+    if (is_hybrid(call, 0))
+        refuse_zero_points(call);
     if (call->outputs[0]->type.dtype != NW_I32)
         return multiply(call, &product, 0, true, asymmetric);
     /* This form takes no notice of scales and zero points. */

@@ -1,4 +1,4 @@
-#include "import/ports.h"
+#include "import/inputs.h"
 
 #include "base/suggest.h"
 #include "import/feed.h"
@@ -18,47 +18,11 @@ typedef struct {
     nw_names names;
 } settlement;
 
-void nw_declare_axis(nw_job *job, nw_declared *declared, int64_t size, const char *name) {
-    int axis = declared->shape.rank;
-    nw_shape_append(job, &declared->shape, size > 0 ? size : 0);
-    if (size > 0)
-        return;
-    declared->shape.dims[axis] = NW_OPEN;
-    /* Exporters give these names to unrelated axes. */
-    bool anonymous = !name || !*name || strcmp(name, "?") == 0 || strcmp(name, "-1") == 0;
-    declared->dim_names[axis] = anonymous ? NULL : name;
-}
-
 static bool is_open(const nw_shape *shape) {
     bool open = shape->rank == NW_OPEN;
     for (int axis = 0; axis < shape->rank; axis++)
         open |= shape->dims[axis] == NW_OPEN;
     return open;
-}
-
-bool nw_shape_admits(const nw_shape *declared, const nw_shape *shape) {
-    bool fits = declared->rank == NW_OPEN || declared->rank == shape->rank;
-    for (int axis = 0; fits && axis < declared->rank; axis++)
-        fits = declared->dims[axis] == NW_OPEN || declared->dims[axis] == shape->dims[axis];
-    return fits;
-}
-
-/* "1x3x?x?", with `open` for each open size. */
-static const char *pattern_text(nw_job *job, const nw_shape *shape, const char *open) {
-    if (shape->rank <= 0)
-        return shape->rank == 0 ? "scalar" : nw_format(job, "%sx...x%s", open, open);
-    nw_text text = nw_text_new(job);
-    for (int axis = 0; axis < shape->rank; axis++) {
-        int size = shape->dims[axis];
-        nw_text_print(&text, "%s%s", axis > 0 ? "x" : "",
-                      size == NW_OPEN ? open : nw_format(job, "%d", size));
-    }
-    return text.chars;
-}
-
-const char *nw_declared_text(nw_job *job, const nw_declared *declared) {
-    return nw_format(job, "%s[%s]", nw_dtypes[declared->dtype].name,
-                     pattern_text(job, &declared->shape, "?"));
 }
 
 static input *input_named(settlement *s, const char *name, const char *asker) {
@@ -158,7 +122,7 @@ static void apply_tensor(nw_job *job, input *in, nw_feed *feed, bool at_once) {
     if (!nw_shape_admits(&declared->shape, &type->shape) && !add_batch_axis(job, declared, feed))
         nw_fail(job, "input %s is %s, but %s holds %s; give a tensor of the shape %s", name,
                 nw_declared_text(job, declared), file, nw_type_text(job, type),
-                pattern_text(job, &declared->shape, "?"));
+                nw_pattern_text(job, &declared->shape, "?"));
     if (at_once || !declared->may_be_quantized)
         nw_convert_feed(job, declared, feed);
     declared->shape = type->shape;
@@ -227,7 +191,7 @@ static void refuse_open_inputs(const settlement *s) {
         nw_text_print(&which, "%sinput %s, %s", which.size > 0 ? " and " : "",
                       nw_quote(job, declared->name), nw_declared_text(job, declared));
         nw_text_print(&remedy, " --shape %s=%s", nw_printable(job, declared->name),
-                      pattern_text(job, &declared->shape, "N"));
+                      nw_pattern_text(job, &declared->shape, "N"));
         add_open_dim_names(job, &dim_names, declared);
         all_named &= declared->shape.rank != NW_OPEN;
         for (int axis = 0; axis < declared->shape.rank; axis++)
@@ -306,56 +270,5 @@ void nw_quantize_late_feeds(const nw_graph *graph, nw_import_options *options) {
                                      .quantization = port->quantization}};
             if (strcmp(port->name, feed->input) == 0)
                 apply_tensor(graph->job, &in, feed, true);
-        }
-}
-
-void nw_check_declared_output(nw_job *job, const nw_declared *declared, const nw_type *type) {
-    if (declared->dtype != type->dtype || !nw_shape_admits(&declared->shape, &type->shape))
-        nw_notice(job, "warning: output %s is declared as %s, but the model computes %s",
-                  nw_quote(job, declared->name), nw_declared_text(job, declared),
-                  nw_type_text(job, type));
-}
-
-static void check_tensor(nw_job *job, nw_names tensors, const char *name, const char *asker) {
-    if (nw_names_find(tensors, name) < 0)
-        nw_fail(job, "%s names %s, which is not a tensor%s; the model's tensors are: %s", asker,
-                nw_quote(job, name), nw_suggestion(job, name, tensors), nw_quote_all(job, tensors));
-}
-
-static void outline_outputs(nw_job *job, nw_outline *outline, nw_names names) {
-    outline->outputs.count = 0;
-    NW_FOR_EACH (name, names)
-        NW_PUSH(job, outline->outputs, (nw_declared){*name, NW_UNDECLARED, .shape.rank = NW_OPEN});
-}
-
-nw_names nw_chosen_outputs(nw_job *job, const nw_import_options *options, nw_names own,
-                           nw_names tensors) {
-    nw_names chosen = {0}, fed_back = {0};
-    NW_FOR_EACH (state, options->states) {
-        check_tensor(job, tensors, state->output, "--state");
-        NW_PUSH(job, fed_back, state->output);
-    }
-    NW_FOR_EACH (name, options->outputs) {
-        check_tensor(job, tensors, *name, "--output");
-        NW_PUSH(job, chosen, *name);
-    }
-    NW_FOR_EACH (name, own)
-        if (options->outputs.count == 0 && nw_names_find(fed_back, *name) < 0)
-            NW_PUSH(job, chosen, *name);
-    if (chosen.count == 0)
-        nw_fail(job, "the model has no outputs%s; name one with --output",
-                own.count > 0 ? " but its state" : "");
-    if (options->outline)
-        outline_outputs(job, options->outline, chosen);
-    NW_FOR_EACH (name, fed_back)
-        NW_PUSH(job, chosen, *name);
-    return chosen;
-}
-
-void nw_outline_output(nw_outline *outline, const nw_declared *declared) {
-    NW_FOR_EACH (output, outline->outputs)
-        if (output->dtype == NW_UNDECLARED && strcmp(output->name, declared->name) == 0) {
-            *output = *declared;
-            return; /* Names may repeat. */
         }
 }
