@@ -226,7 +226,6 @@ nw_value *nw_hybrid_multiply(nw_graph *graph, const nw_quantized_product *produc
         operands.data =
             nw_binary(graph, NW_FN_SUBTRACT, wide, nw_cast(graph, data.zero_points, NW_I16));
     }
-
     nw_value *sums = add_product(graph, product, operands, 0, NW_PLAIN_SUMS);
     if (asymmetric && is_matmul) {
         nw_value *totals =

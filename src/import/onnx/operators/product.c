@@ -17,7 +17,6 @@ static nw_value *matrix(nw_onnx_call *call, int input, const char *transposed) {
 }
 
 static nw_value *scaled(const nw_onnx_call *call, nw_value *x, float factor) {
-
     NW_ONNX_SUPPORTED(call, nw_dtypes[x->type.dtype].kind == NW_REAL || factor == truncf(factor),
                       "scaling integers by a fraction");
     return nw_scaled(call->graph, x, factor);

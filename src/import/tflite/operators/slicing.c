@@ -3,7 +3,7 @@
 #include "import/indexing.h"
 #include "import/tflite/operator.h"
 
-static void check_parts(const nw_tflite_call *call) {
+static void check_not_rescaled(const nw_tflite_call *call) {
     for (int i = 0; i < call->input_count; i++)
         nw_tflite_check_not_rescaled(call, i);
 }
@@ -12,7 +12,7 @@ static nw_value *concatenation(nw_tflite_call *call) {
     int axis = nw_axis(call->job, nw_tflite_int(call, "axis", 0), call->in[0]->type.shape.rank);
     NW_SUPPORTED(call->job, nw_tflite_activation(call).function == NW_FN_IDENTITY,
                  "a fused activation");
-    check_parts(call);
+    check_not_rescaled(call);
     return nw_concat(call->graph, call->in, call->input_count, axis);
 }
 
@@ -22,7 +22,7 @@ static nw_value *pack(nw_tflite_call *call) {
     int axis = nw_axis(call->job, nw_tflite_int(call, "axis", 0), shape->rank + 1);
     NW_VALID(call->job, nw_tflite_int(call, "values_count", 0) == count,
              "values_count is not that of its %d inputs", count);
-    check_parts(call);
+    check_not_rescaled(call);
     return nw_stack(call->graph, call->in, count, axis);
 }
 
@@ -131,8 +131,8 @@ static nw_value *strided_axis(const nw_tflite_call *call, const slice_masks *mas
     if (masks->open_end >> entry & 1)
         return nw_slice_range(graph, x, axis, begin, end, step);
     end = nw_narrow(call->job, nw_tflite_known_ints(call, ENDS).items[entry]);
-    if (masks->ends_are_offsets) { /* From where the slice really starts, and never around the axis.
-                                    */
+    if (masks->ends_are_offsets) {
+        /* They count from where the slice really starts, and never around the axis. */
         int back = step < 0;
         end += nw_min(nw_max((int)first, -back), size - back);
         end = end < 0 ? INT32_MIN : end;
