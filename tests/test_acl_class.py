@@ -17,7 +17,7 @@ from support import (
     require_tool,
     run,
 )
-from support.acl import COMPILER, build, emulate, generate, run_on_acl, thorough
+from support.acl import COMPILER, build, compile_cxx, emulate, generate, run_on_acl, thorough
 from support.acl_operators import conv, fed
 
 
