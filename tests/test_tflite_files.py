@@ -16,6 +16,7 @@ from support import (
     check,
     inspect,
     load_outputs,
+    model_path,
     nnweld,
     oracle,
     refusal,
@@ -288,14 +289,16 @@ def test_a_real_loop_whose_shape_changes_is_refused() -> None:
     assert "(WHILE): value 2 is float32[2x3], and then float32[3x3]" in message
 
 
-def test_a_shape_must_be_the_declared_one_until_an_input_is_resized() -> None:
+def test_a_shape_other_than_the_declared_one_gets_a_notice(tmp_path: Path) -> None:
     m = TfliteModel()
     x = m.input([2, 3], shape_signature=[-1, 3])
     m.output(m.ABS(m.TRANSPOSE(x, [1, 0], out=m.tensor(shape=[3, 1], name="turned"))))
-    assert inspect(m)["outputs"][0]["shape"] == [3, 1]
-    message = refusal(m, "--shape", "t0_0=2x3")
+    path = model_path(m, tmp_path)
+    for shape in ("1x3", "4x3"):
+        assert nnweld("inspect", path, "--shape", f"t0_0={shape}").stderr == ""
+    message = nnweld("inspect", path, "--shape", "t0_0=2x3").stderr
     assert "'turned' (TRANSPOSE): it gives 3x2, but the file declares 3x1" in message
-    check(m, inputs=[m.random(4, 3)])
+    check(m)
 
 
 def test_options_without_a_table_are_zero() -> None:

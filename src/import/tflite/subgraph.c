@@ -164,9 +164,9 @@ static nw_value *value_of(const frame *in, const nw_tflite_tensor *tensor) {
     return nw_tflite_variable_at(importer, tensor)->value;
 }
 
-/* A misread option would show as another shape than the file declares. But a converter guesses at
- * what a custom operator gives and at what follows from computed sizes, and once a tensor has
- * another shape, so may all after it. */
+/* A misread option would show as another shape than the file declares. So does an edited file,
+ * which TensorFlow Lite runs. A converter guesses at what a custom operator gives and at what
+ * follows from computed sizes, and once a tensor has another shape, so may all after it. */
 static void check_declared_shapes(const nw_tflite_call *call) {
     nw_job *job = call->job;
     bool is_guess = call->node->is_custom;
@@ -183,11 +183,13 @@ static void check_declared_shapes(const nw_tflite_call *call) {
     for (int i = 0; !is_guess && !call->importer->is_resized && i < call->output_count; i++) {
         const nw_tflite_tensor *output = call->outputs[i];
         const nw_shape *shape = &call->out[i]->type.shape;
-        if (output->type_code != NW_TFLITE_RESOURCE && !nw_shape_admits(&output->signature, shape))
-            nw_fail(
-                job,
-                "it gives %s, but the file declares %s for its output %d; export the model again",
-                nw_shape_text(job, shape), nw_shape_text(job, &output->type.shape), i);
+        if (output->type_code == NW_TFLITE_RESOURCE || nw_shape_admits(&output->signature, shape))
+            continue;
+        nw_notice(job,
+                  "it gives %s, but the file declares %s for its output %d; unless the file was "
+                  "edited, compare the results with TensorFlow Lite's",
+                  nw_shape_text(job, shape), nw_shape_text(job, &output->type.shape), i);
+        call->importer->is_resized = true;
     }
 }
 
