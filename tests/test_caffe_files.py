@@ -168,7 +168,7 @@ BAD_TEXTS = [
     (edited('"dense"', '"a\\0"'), "line 4, column 12: expected an escape"),
     (edited("  }\n}", "  }"), "the '}' that ends 'layer' of line 3, but found the end of the file"),
     (NET + "}", "line 16, column 1: expected a field, but found '}'"),
-    (NET + "a { " * 200, "nested too deep"),
+    (NET + "a { " * 200, "nests deeper than the limit of 100"),
     (edited("true", "yes"), "'bias_term' is yes, but takes true or false"),
     (
         edited("bias_term", "bias_trem"),

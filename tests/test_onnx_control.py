@@ -367,8 +367,8 @@ REFUSALS: list[tuple[Callable[[Model], str], str]] = [
     (lambda m: m.Loop(1, TRUE, "x", body=branch("Neg", "x")), "too few inputs or outputs"),
     (lambda m: m.Scan("x", body=branch("Neg", "x"), num_scan_inputs=2), "not have 2 scan inputs"),
     (lambda m: m.Scan("x", body=branch("Neg", "x"), num_scan_inputs=1), "0 inputs, where 1 belong"),
-    (endless_growth, "changes its shape, and it has more than 1024 turns"),
-    (deep_loops, "expand to too many nodes"),
+    (endless_growth, "changes its shape, and it has more than the limit of 1024 turns"),
+    (deep_loops, "limit of 262144 nodes"),
     (lambda m: m.StringNormalizer("x"), "StringNormalizer, which works on strings"),
     (lambda m: m.Adam("x", domain="ai.onnx.preview.training"), "Adam, which is for training"),
 ]

@@ -92,8 +92,8 @@ def chain(length: int, last: str, calls: int = 1, **attributes: object) -> onnx.
 
 def test_refusals() -> None:
     assert "it calls itself" in refusal(chain(3, "F0"))
-    assert "nested more than 64 deep" in refusal(chain(70, "Neg"))
-    assert "expand to too many nodes" in refusal(chain(40, "Identity", calls=2))
+    assert "nest deeper than the limit of 64" in refusal(chain(70, "Neg"))
+    assert "limit of 262144 nodes" in refusal(chain(40, "Identity", calls=2))
     assert "its function has no attribute 'gain'" in refusal(chain(1, "Neg", gain=1))
     message = refusal(chain(1, "Unheard"))
     assert "node 'F0_0' (F0): these operators are not supported" in message

@@ -188,7 +188,7 @@ def test_nnpackage(tmp_path: Path) -> None:
         ('{"models": ["a", "b"], "model-connect": [{}]}', "a pipeline"),
         ('{"models": ["a" "b"]}', "byte 16 should be a comma"),
         ('{"models": ["a', "a closing quote"),
-        ("[" * 1000, "less deeply nested"),
+        ("[" * 1000, "nests deeper than the limit of 100"),
     ],
     ids=lambda text: text[:30],
 )

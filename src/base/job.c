@@ -3,18 +3,21 @@
 #include "base/os.h"
 
 #include <stdarg.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { CACHE_LINE = 64, BLOCK_BYTES = 1 << 18 };
 
-/* AddressSanitizer sees an overrun only if each allocation is a block of its own. */
+/* AddressSanitizer sees an overrun only if each allocation is a block of its own, with the slack
+ * around it poisoned. */
 #ifdef NW_SANITIZED
-enum { LARGEST_SHARED = 0 };
+#include <sanitizer/asan_interface.h>
+#define IS_SHARED(bytes) false
+#define POISON(start, bytes) ASAN_POISON_MEMORY_REGION(start, bytes)
 #else
-enum { LARGEST_SHARED = BLOCK_BYTES / 8 };
+#define IS_SHARED(bytes) ((bytes) <= BLOCK_BYTES / 8)
+#define POISON(start, bytes) (void)0
 #endif
 
 struct nw_cleanup {
@@ -50,6 +53,7 @@ void nw_job_release(nw_job *job) {
     }
     job->file = job->node = job->room = NULL;
     job->room_bytes = 0;
+    job->budget = (nw_budget){0};
 }
 
 void nw_defer(nw_job *job, void (*call)(void *argument), void *argument) {
@@ -115,14 +119,18 @@ static char *new_block(nw_job *job, size_t bytes) {
     head->bytes = bytes;
     job->cleanups = head;
     char *start = (char *)(head + 1);
-    return start + padding_to(start, CACHE_LINE);
+    size_t padding = padding_to(start, CACHE_LINE);
+    POISON(start, padding);
+    POISON(start + padding + bytes, CACHE_LINE - padding);
+    return start + padding;
 }
 
 void *nw_allocate(nw_job *job, size_t count, size_t size) {
     if (size > 0 && count > SIZE_MAX / 2 / size)
         nw_fail(job, "out of memory, asking for %zu items of %zu bytes", count, size);
     size_t bytes = count * size;
-    if (bytes > LARGEST_SHARED)
+    nw_spend(job, NW_COST_BYTES, bytes);
+    if (!IS_SHARED(bytes))
         return new_block(job, bytes);
     if (bytes + CACHE_LINE > job->room_bytes) {
         job->room = new_block(job, BLOCK_BYTES);

@@ -8,6 +8,7 @@
 #include <setjmp.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #define NW_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 #define NW_COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
@@ -16,6 +17,22 @@ enum { NW_ERROR_BYTES = 8192 };
 
 typedef struct nw_cleanup nw_cleanup;
 typedef struct nw_shelf nw_shelf;
+
+typedef enum {
+    NW_COST_BYTES,
+    NW_COST_NODES,
+    NW_COST_OPERATIONS,
+    NW_COST_FOLDING,
+    NW_COST_COUNT
+} nw_cost;
+
+/* What building a program has spent. Each cost is counted in a place that all of it passes through,
+ * so base/limits.h holds whatever an importer or a pass multiplies. */
+typedef struct {
+    bool applies;
+    uint64_t file_bytes; /* Of all that the job has read, which raises the limits. */
+    uint64_t spent[NW_COST_COUNT];
+} nw_budget;
 
 /* All zero is a fresh job. */
 typedef struct {
@@ -27,6 +44,7 @@ typedef struct {
     void *listener;
     void (*on_progress)(const char *stage); /* May be NULL. */
     nw_shelf *shelf;                        /* See shelf.h. May be NULL. */
+    nw_budget budget;
 
     char error[NW_ERROR_BYTES];
     bool misused; /* Whether the error is bad usage, and not work that failed. */
@@ -57,6 +75,9 @@ void nw_announce(const nw_job *job, const char *stage);
 
 /* Fails with the job's last error, which names its own place. */
 _Noreturn void nw_fail_again(nw_job *job);
+
+/* While the budget applies, this fails once the cost's total is over its limit. */
+void nw_spend(nw_job *job, nw_cost cost, uint64_t amount);
 
 /* Zeroed memory, never NULL. It suits any type, and starts a cache line if it fills one. */
 void *nw_allocate(nw_job *job, size_t count, size_t size);

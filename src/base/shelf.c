@@ -81,9 +81,7 @@ static nw_bytes map(nw_job *job, const char *path, const char *name) {
     return file.bytes;
 }
 
-nw_bytes nw_read_file(nw_job *job, const char *path) { return nw_read_file_as(job, path, path); }
-
-nw_bytes nw_read_file_as(nw_job *job, const char *path, const char *name) {
+static nw_bytes content_of(nw_job *job, const char *path, const char *name) {
     nw_shelved *file = entry_for(job, path);
     if (!file)
         return map(job, path, name);
@@ -99,3 +97,11 @@ nw_bytes nw_read_file_as(nw_job *job, const char *path, const char *name) {
                 nw_printable(job, path));
     return bytes;
 }
+
+nw_bytes nw_read_file_as(nw_job *job, const char *path, const char *name) {
+    nw_bytes content = content_of(job, path, name);
+    job->budget.file_bytes += content.size;
+    return content;
+}
+
+nw_bytes nw_read_file(nw_job *job, const char *path) { return nw_read_file_as(job, path, path); }

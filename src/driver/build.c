@@ -1,6 +1,7 @@
 #include "driver/build.h"
 
 #include "backend/backends.h"
+#include "base/limits.h"
 #include "driver/placement/auto.h"
 #include "plan/check.h"
 #include "plan/fit.h"
@@ -59,24 +60,42 @@ static bool uses(const nw_program *program, const nw_backend *backend) {
     return false;
 }
 
+static void check_memory(nw_job *job, const nw_program *program) {
+    uint64_t given = job->budget.file_bytes;
+    NW_FOR_EACH (input, program->inputs)
+        given += input->view.buffer->size;
+    unsigned long long most = NW_MAX_RUN_BYTES + NW_RUN_BYTES_PER_GIVEN_BYTE * given;
+    if (nw_program_memory_bytes(program) > most)
+        nw_fail(job,
+                "a run takes %zu bytes, more than the limit of %llu; check the shapes, or allow "
+                "it with --max-memory",
+                nw_program_memory_bytes(program), most);
+}
+
 nw_model nw_build(nw_job *job, nw_build_options *options) {
     if (options->lower.target->library)
         prefer_library(job, options);
     if (options->device) /* A wrong one is refused even if no step would reach it. */
         nw_backend_opencl.device->require(job, options->device);
     nw_announce(job, "reading the model");
+    job->budget.applies = true;
     nw_graph *graph = nw_import(job, &options->import);
     if (options->passes.after_pass)
         options->passes.after_pass("import", graph, options->passes.state);
     nw_announce(job, "optimizing the graph");
     nw_optimize(graph, &options->passes);
+    job->budget.applies = false; /* Measuring a placement builds and runs several programs. */
     const nw_backend **wishes = options->places_automatically
                                     ? nw_place_automatically(graph, options)
                                     : NW_NEW_ARRAY(job, const nw_backend *, graph->value_count);
+    job->budget.applies = true;
     nw_apply_place_rules(graph, options->rules, wishes);
     nw_lower_options lower = options->lower;
     lower.wishes = wishes;
     nw_program *program = nw_build_program(graph, lower, options->most_bytes);
+    job->budget.applies = false;
+    if (options->most_bytes == 0)
+        check_memory(job, program);
     if (lower.backend->device && !options->places_automatically && !uses(program, lower.backend))
         nw_notice(job, "no step of this model runs on %s; all run on %s", lower.backend->name,
                   lower.fallback->name);

@@ -11,7 +11,7 @@ typedef struct {
     nw_import_options import;
     nw_pass_options passes; /* Its `after_pass` also sees the imported graph, as "import". */
     nw_lower_options lower;
-    size_t most_bytes; /* Of RAM. Zero sets no limit. */
+    size_t most_bytes; /* Of RAM. Zero leaves the limit of base/limits.h. */
 
     bool places_automatically; /* Between the back end of `lower`, a device's, and its fallback. */
     nw_place_rules rules;

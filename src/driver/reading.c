@@ -111,8 +111,11 @@ static nw_import_options read_import_options(nw_request *asked) {
 
 static size_t read_most_bytes(nw_request *asked) {
     const char *word = nw_value_of(asked, NW_OPTION_MAX_MEMORY);
-    int bytes = word ? parse_size(word) : 0;
-    if (word && bytes < 1)
+    if (!word)
+        return 0;
+    char *end;
+    long long bytes = strtoll(word, &end, 10);
+    if (!isdigit((unsigned char)*word) || *end || bytes < 1 || bytes >= PTRDIFF_MAX)
         nw_reject_value(asked, NW_OPTION_MAX_MEMORY, word, "a count of bytes, as in 65536");
     return (size_t)bytes;
 }
@@ -178,6 +181,7 @@ static void dump_graph(const char *pass, const nw_graph *graph, void *state) {
     pass_dump *dump = state;
     nw_job *job = dump->asked->job;
     const char *folder = nw_value_of(dump->asked, NW_OPTION_DUMP_PASSES);
+    job->budget.applies = false; /* The text is not the model's doing. */
     for (int i = 0; i < NW_COUNT_OF(forms); i++) {
         nw_text text = nw_text_new(job);
         forms[i].print(&text, graph);
@@ -185,6 +189,7 @@ static void dump_graph(const char *pass, const nw_graph *graph, void *state) {
             nw_format(job, "%s/%03d-%s.%s", folder, dump->count, pass, forms[i].extension);
         nw_write_text_file(dump->asked, path, &text);
     }
+    job->budget.applies = true;
     dump->count++;
 }
 

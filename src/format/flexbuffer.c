@@ -9,6 +9,8 @@ enum { INT = 1, UINT = 2, FLOAT = 3, MAP = 9, BOOL = 26 };
 typedef struct {
     nw_job *job;
     nw_bytes buffer;
+    size_t
+        keys_end; /* Past the last zero. Keys may share bytes, so none is searched for its own. */
 } reader;
 
 static void require(const reader *in, bool condition) {
@@ -32,9 +34,8 @@ static uint64_t follow(const reader *in, uint64_t place, uint64_t width) {
 }
 
 static const char *key_at(const reader *in, uint64_t place) {
-    const uint8_t *key = span_at(in, place, 1).data;
-    require(in, memchr(key, 0, in->buffer.size - place) != NULL);
-    return (const char *)key;
+    require(in, place < in->keys_end);
+    return (const char *)in->buffer.data + place;
 }
 
 static double real_in(const reader *in, nw_bytes span) {
@@ -50,7 +51,9 @@ static double real_in(const reader *in, nw_bytes span) {
 }
 
 nw_flex_map nw_flex_read_map(nw_job *job, nw_bytes buffer) {
-    const reader in = {job, buffer};
+    reader in = {job, buffer, buffer.size};
+    while (in.keys_end > 0 && buffer.data[in.keys_end - 1] != 0)
+        in.keys_end--;
     uint64_t root_width = unsigned_at(&in, buffer.size - 1, 1);
     uint64_t root_type = unsigned_at(&in, buffer.size - 2, 1); /* Its low bits give a width. */
     require(&in, root_type >> 2 == MAP);

@@ -1,12 +1,11 @@
 #include "format/json.h"
 
+#include "base/limits.h"
 #include "base/text.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { MOST_DEPTH = 100 };
 
 typedef struct {
     nw_job *job;
@@ -67,7 +66,8 @@ static const char *parse_string(parser *in) {
 
 static nw_json parse_value(parser *in, int depth) {
     nw_json value = {0};
-    expect(in, depth < MOST_DEPTH, "less deeply nested");
+    if (depth > NW_MAX_FILE_NESTING)
+        nw_fail(in->job, "it nests deeper than the limit of %d; correct it", NW_MAX_FILE_NESTING);
     if (take(in, '"'))
         return (nw_json){.string = parse_string(in)};
     bool is_object = take(in, '{');

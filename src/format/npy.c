@@ -71,7 +71,8 @@ static void parse_shape(parser *p) {
     require(p, accept(p, "("));
     for (bool ended = accept(p, ")"); !ended; ended = ends_with(p, ")")) {
         if (p->array.rank == NW_MAX_RANK)
-            nw_fail(p->job, "the array has more than %d axes; reshape it", NW_MAX_RANK);
+            nw_fail(p->job, "the array has more than the limit of %d axes; reshape it",
+                    NW_MAX_RANK);
         char *end;
         int64_t size = strtoll(p->at, &end, 10);
         require(p, end > p->at && size >= 0);

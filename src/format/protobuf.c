@@ -1,5 +1,7 @@
 #include "format/protobuf.h"
 
+#include "base/limits.h"
+
 #include <string.h>
 
 enum { WIRE_BITS = 3, LARGEST_NUMBER = (1 << 29) - 1 };
@@ -85,9 +87,10 @@ nw_bytes nw_pb_bytes(const nw_pb_field *field) {
 
 nw_pb_message nw_pb_nested(const nw_pb_field *field) {
     expect(field, NW_PB_BYTES);
-    if (field->content.depth > NW_PB_MAX_DEPTH)
-        nw_fail(field->content.job, "the file nests more than %d deep; export a flatter model",
-                NW_PB_MAX_DEPTH);
+    if (field->content.depth > NW_MAX_FILE_NESTING)
+        nw_fail(field->content.job,
+                "the file nests deeper than the limit of %d; export a flatter model",
+                NW_MAX_FILE_NESTING);
     return field->content;
 }
 

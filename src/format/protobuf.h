@@ -5,8 +5,6 @@
 #include "base/os.h"
 #include "base/text.h"
 
-enum { NW_PB_MAX_DEPTH = 100 };
-
 typedef enum { NW_PB_VARINT = 0, NW_PB_FIXED64 = 1, NW_PB_BYTES = 2, NW_PB_FIXED32 = 5 } nw_pb_wire;
 
 /* What is left to read of a message. */

@@ -1,8 +1,8 @@
 /* From text to a tree of fields. prototxt_fields.c reads the tree. */
 #include "format/prototxt.h"
 
+#include "base/limits.h"
 #include "base/text.h"
-#include "format/protobuf.h"
 
 #include <limits.h>
 #include <string.h>
@@ -115,8 +115,12 @@ static void parse_field(scanner *s, nw_prototxt *message, int depth, const char 
 static void parse_value(scanner *s, nw_prototxt *message, nw_prototxt field, int depth) {
     if (is_among(next(s), "{<")) {
         char close = advance(s) == '{' ? '}' : '>';
-        if (depth == NW_PB_MAX_DEPTH)
-            nw_prototxt_fail(&field, "is nested too deep; look for a missing '}' above it");
+        if (depth == NW_MAX_FILE_NESTING)
+            nw_prototxt_fail(
+                &field,
+                nw_format(s->job,
+                          "nests deeper than the limit of %d; look for a missing '}' above it",
+                          NW_MAX_FILE_NESTING));
         const char *wanted = nw_format(s->job, "a field, or the '%c' that ends '%s' of line %d",
                                        close, field.name, field.line);
         while (!accept(s, close))

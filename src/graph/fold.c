@@ -1,24 +1,41 @@
 #include "graph/fold.h"
 
+#include "base/limits.h"
 #include "graph/custom.h"
 #include "graph/ops.h"
 
-/* A result that outgrows both its operands and this is cheaper to compute than to store. */
-enum { MOST_GROWN_ELEMENTS = 1 << 22 };
+#include <math.h>
 
-static bool is_worth_folding(const nw_node *node) {
-    int64_t elements = 0;
-    for (int i = 0; i < node->input_count; i++) {
-        const nw_value *input = node->inputs[i];
-        if (input && !input->data)
-            return false;
-        elements += input ? nw_shape_count(&input->type.shape) : 0;
-    }
-    int count = nw_shape_count(&node->output->type.shape);
-    return count <= elements || count <= MOST_GROWN_ELEMENTS;
+static double operand_elements(const nw_node *node) {
+    double elements = 0;
+    for (int i = 0; i < node->input_count; i++)
+        elements += node->inputs[i] ? nw_shape_count(&node->inputs[i]->type.shape) : 0;
+    return elements;
 }
 
+double nw_node_work(const nw_node *node) {
+    const nw_op *op = node->op;
+    double elements = nw_shape_count(&node->output->type.shape);
+    if (op->terms)
+        return elements * op->terms(node);
+    if (op->view || op == &nw_op_gather)
+        return elements;
+    return fmax(elements, op->macs ? (double)op->macs(node) : operand_elements(node));
+}
+
+/* What grows is cheaper to compute than to store, and long work is for the tuned kernels. */
+static bool is_worth_folding(const nw_node *node) {
+    for (int i = 0; i < node->input_count; i++)
+        if (node->inputs[i] && !node->inputs[i]->data)
+            return false;
+    double given = operand_elements(node);
+    return nw_shape_count(&node->output->type.shape) <= fmax(given, NW_MAX_FOLDED_ELEMENTS) &&
+           nw_node_work(node) <= fmax(given * NW_FOLDED_WORK_PER_ELEMENT, NW_MAX_FOLDED_WORK);
+}
+
+/* For a node that is about to be computed. */
 static void *new_data(nw_job *job, const nw_node *node) {
+    nw_spend(job, NW_COST_FOLDING, (uint64_t)nw_node_work(node));
     return nw_allocate(job, 1, nw_type_bytes(&node->output->type));
 }
 
@@ -62,7 +79,7 @@ static const void *fold_concat(nw_job *job, const nw_node *node) {
 
 const void *nw_fold(nw_job *job, const nw_node *node) {
     if (nw_shape_count(&node->output->type.shape) == 0)
-        return new_data(job, node);
+        return nw_allocate(job, 0, 0);
     if (!is_worth_folding(node))
         return NULL;
     if (node->op->view)

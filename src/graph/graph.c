@@ -94,6 +94,7 @@ nw_value *nw_graph_add_node(nw_graph *graph, const nw_op *op, nw_value *const *i
             return nw_add_node_with_lengths(graph, op, inputs, input_count, attrs);
         follows_lengths |= inputs[i] && inputs[i]->follows_lengths;
     }
+    nw_spend(job, NW_COST_OPERATIONS, 1);
     nw_node *node = NW_NEW(job, nw_node);
     node->op = op;
     memcpy(&node->attrs, attrs, op->attrs_size);

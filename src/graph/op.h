@@ -38,6 +38,13 @@ struct nw_op {
 
     /* Multiply-adds. NULL counts as none. */
     int64_t (*macs)(const nw_node *node);
+
+    /* For a kernel that does more than those and a pass over its operands: the most terms that go
+     * into an element of the output. */
+    double (*terms)(const nw_node *node);
 };
+
+/* Roughly, the turns of the portable kernel's innermost loop. */
+double nw_node_work(const nw_node *node);
 
 #endif

@@ -1,5 +1,6 @@
 #include "graph/type.h"
 
+#include "base/limits.h"
 #include "base/text.h"
 #include "kernel/generic/element.h"
 
@@ -50,9 +51,9 @@ void nw_shape_check(nw_job *job, const nw_shape *shape) {
         if (shape->dims[axis] < 0)
             nw_fail(job, "the shape %s has a negative size", nw_shape_text(job, shape));
         count *= nw_max(shape->dims[axis], 1);
-        if (count > INT_MAX)
+        if (count > NW_MAX_ELEMENTS)
             nw_fail(job, "the shape %s has more than the limit of %d elements",
-                    nw_shape_text(job, shape), INT_MAX);
+                    nw_shape_text(job, shape), NW_MAX_ELEMENTS);
     }
 }
 

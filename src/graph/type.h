@@ -53,7 +53,7 @@ int nw_narrow(nw_job *job, int64_t number);
 /* Adds a last axis, and fails on a negative size or a rank above NW_MAX_RANK. */
 void nw_shape_append(nw_job *job, nw_shape *shape, int64_t size);
 
-/* Fails unless the count of elements fits an int, as that of every value in a graph does. */
+/* Fails on more than NW_MAX_ELEMENTS, which no value and no buffer has. */
 void nw_shape_check(nw_job *job, const nw_shape *shape);
 
 /* The product of the dimensions from `begin` up to `end`. */

@@ -24,8 +24,8 @@ void nw_ask_for_constants(nw_graph *graph, nw_value *const *values, int count, c
     graph->wanted_constants = inputs_behind(graph, values, count);
     if (graph->wanted_constants.count == 0)
         nw_fail(job,
-                "%s, but it changes as the model runs or is too large to compute; export the model "
-                "with a constant there",
+                "%s, but it changes as the model runs or is over the limits of folding; export the "
+                "model with a constant there",
                 cause);
     nw_text options = nw_text_new(job);
     NW_FOR_EACH (name, graph->wanted_constants)

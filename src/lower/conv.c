@@ -181,6 +181,7 @@ static void lower(nw_lowering *lowering, const nw_node *node, const nw_operands 
     }
     for (int y = 0; y < nw_min(conv.y.stride, conv.y.out); y++) {
         for (int x = 0; x < nw_min(conv.x.stride, conv.x.out); x++) {
+            nw_spend(lowering->job, NW_COST_FOLDING, (uint64_t)conv.y.taps + (uint64_t)conv.x.taps);
             nw_convolution phase = conv;
             take_phase(&phase, &phase.y, NW_Y_AXIS, y);
             take_phase(&phase, &phase.x, NW_X_AXIS, x);

@@ -1,5 +1,6 @@
 #include "lower/lower.h"
 
+#include "base/limits.h"
 #include "graph/control.h"
 #include "lower/buffers.h"
 #include "lower/homes.h"
@@ -24,6 +25,8 @@ static nw_view view_of(const walk *w, const nw_value *value) {
 static void lower_view(const walk *w, const nw_node *node) {
     nw_view from = view_of(w, node->inputs[0]);
     nw_view to = view_of(w, node->output);
+    if (to.buffer->kind == NW_BUFFER_CONSTANT) /* A view of one that was too large to fold. */
+        return;
     /* Where strides cannot reshape the one side, they reshape the other, or a dense copy. */
     if (!node->op->view(node, &from.layout) && !nw_layout_reshape(&to.layout, &from.layout.shape)) {
         from = nw_derive_dense(w->lowering, &from);
@@ -110,7 +113,8 @@ static void lower_marker(const walk *w, const nw_node *node) {
         add_jump(w, node, NW_KERNEL_IF, view_of(w, node->inputs[0]));
     } else if (node->op == &nw_op_while) {
         hand_on_values(w, node, program->steps.count);
-        add_jump(w, node, NW_KERNEL_WHILE, w->homes.variables[node->output->id][0]);
+        int start = add_jump(w, node, NW_KERNEL_WHILE, w->homes.variables[node->output->id][0]);
+        program->steps.items[start].may_not_end = node->attrs.turns == 0;
     } else {
         int opening = w->opening_steps[node->inputs[0]->id];
         hand_on_values(w, node, opening);
@@ -122,15 +126,24 @@ static void lower_marker(const walk *w, const nw_node *node) {
     }
 }
 
-/* The bound keeps a count of multiply-adds from overflowing. */
-static int64_t turns_of(const nw_node *node) {
-    enum { MOST_TURNS = 1 << 20 };
-    int64_t turns = 1;
+static double turns_of(const nw_node *node) {
+    double turns = 1;
     for (const nw_node *region = node->region; region; region = region->region)
         if (region->op == &nw_op_while && region->attrs.turns > 0)
-            turns =
-                turns * region->attrs.turns < MOST_TURNS ? turns * region->attrs.turns : MOST_TURNS;
+            turns *= region->attrs.turns;
     return turns;
+}
+
+/* Of the nodes that can do far more than their tensors hold. So no count of it overflows. */
+static void check_work(const nw_graph *graph) {
+    double work = 0;
+    NW_FOR_EACH_NODE (node, graph)
+        if (node->op->macs || node->op->terms)
+            work += turns_of(node) * nw_node_work(node);
+    if (work > NW_MAX_RUN_WORK)
+        nw_fail(graph->job,
+                "a run takes more than the limit of %g steps; check the shapes of the inputs",
+                NW_MAX_RUN_WORK);
 }
 
 static void lower_node(const walk *w, const nw_node *node) {
@@ -243,6 +256,7 @@ const nw_backend *nw_host_backend(const nw_lower_options *options) {
 }
 
 nw_program *nw_lower(nw_graph *graph, const nw_lower_options *options) {
+    check_work(graph);
     nw_job *job = graph->job;
     nw_program *program = NW_NEW(job, nw_program);
     program->target = options->target;
@@ -259,7 +273,7 @@ nw_program *nw_lower(nw_graph *graph, const nw_lower_options *options) {
     NW_FOR_EACH_NODE (node, graph) {
         lowering.nodes = nw_origin_names(job, node->origin);
         lowering.value = node->output->id + 1;
-        lowering.turns = turns_of(node);
+        lowering.turns = (int64_t)turns_of(node);
         lowering.backend = w.homes.backends[node->output->id];
         lower_node(&w, node);
         send_abroad(&w, node->output, device);

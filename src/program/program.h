@@ -78,6 +78,7 @@ typedef struct nw_step {
 
     /* A step that steers goes on here, unless it has a condition, its one input, that holds. */
     int jump;
+    bool may_not_end; /* Of a while whose turns no tensor's size bounds. */
 
     int value;      /* One more than the id of the graph's value that it is for, or zero. */
     nw_names nodes; /* The source nodes that it computes, as the file spells them. */

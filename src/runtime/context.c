@@ -1,10 +1,14 @@
 #include "runtime/context.h"
 
+#include "base/limits.h"
 #include "base/os.h"
 #include "kernel/drive/crew.h"
 #include "program/stream.h"
 
 #include <string.h>
+
+/* A status beside those of kernels, custom kernels and devices. */
+enum { TOO_MANY_TURNS = NW_DEVICE_FAILED << 1 };
 
 typedef struct {
     nw_action action; /* None in a step that steers. */
@@ -195,12 +199,16 @@ static int run_part(void *state, int32_t part) {
 static int lead(void *state, int32_t part) {
     nw_context *context = state;
     (void)part;
+    int turns = 0;
     for (context->step = 0; context->step < context->program->steps.count;) {
         const nw_step *step = &context->program->steps.items[context->step];
         const bound_step *bound = &context->steps[context->step];
         if (!bound->action.run) {
             const uint8_t *condition = bound->call.in[0];
-            context->step = condition && *condition ? context->step + 1 : step->jump;
+            bool holds = condition && *condition;
+            if (holds && step->may_not_end && ++turns > NW_MAX_TURNS)
+                return TOO_MANY_TURNS;
+            context->step = holds ? context->step + 1 : step->jump;
             continue;
         }
         int status = step->group.parts > 1
@@ -228,6 +236,9 @@ int nw_context_run(nw_context *context, int *failed_step) {
 const char *nw_context_failure(const nw_context *context, int status) {
     if (status & NW_DEVICE_FAILED)
         return context->device->failure(context->session);
+    _Static_assert(NW_MAX_TURNS == 16777216, "the message states it");
+    if (status & TOO_MANY_TURNS)
+        return "loops took more than the limit of 16777216 turns; check what ends them";
     if (status & NW_CUSTOM_FAILED)
         return "its custom kernel failed; check the inputs";
     return "an index is out of range; give inputs whose values suit the model";

@@ -38,12 +38,18 @@ static nw_launch reference(nw_job *job, const nw_node *node) {
     return launch;
 }
 
+static double terms(const nw_node *node) {
+    double samples = node->attrs.box_pool.samples;
+    return samples > 0 ? samples * samples : nw_shape_span(&node->inputs[0]->type.shape, 1, 3);
+}
+
 const nw_op nw_op_box_pool = {
     .name = "box_pool",
     .attrs_size = sizeof(nw_box_pooling),
     .infer = infer,
     .describe = describe,
     .reference = reference,
+    .terms = terms,
 };
 
 nw_value *nw_box_pool(nw_graph *graph, nw_value *images, nw_value *image_of_box, nw_value *boxes,

@@ -48,6 +48,7 @@ void nw_fill_taps(nw_job *job, nw_window *window, const nw_value *x, const nw_va
 nw_shape nw_conv_shape(nw_job *job, const nw_node *node, int groups);
 void nw_describe_window(nw_text *text, const nw_node *node);
 int64_t nw_conv_macs(const nw_node *node);
+double nw_window_terms(const nw_node *node);
 
 /* With eight bytes of scratch for each channel of the output. */
 nw_launch nw_voxel_launch(nw_job *job, const nw_node *node, nw_kernel_id kernel,

@@ -28,12 +28,16 @@ static nw_launch reference(nw_job *job, const nw_node *node) {
     return nw_launch_new(job, NW_KERNEL_FOREST, &params, x->shape.dims[0]);
 }
 
+/* No row meets a word of the table twice, unless trees share it. */
+static double terms(const nw_node *node) { return nw_shape_count(&node->inputs[1]->type.shape); }
+
 const nw_op nw_op_forest = {
     .name = "forest",
     .attrs_size = sizeof(nw_forest_attrs),
     .infer = infer,
     .describe = describe,
     .reference = reference,
+    .terms = terms,
 };
 
 static void check_index(nw_job *job, const char *what, int index, int count) {

@@ -15,12 +15,27 @@ static nw_launch reference(nw_job *job, const nw_node *node) {
     return launch;
 }
 
-const nw_op nw_op_fourier = {.name = "fourier", .infer = infer, .reference = reference};
+/* A pass for each prime factor of the length, with as many terms. */
+static double terms(const nw_node *node) {
+    int rest = node->output->type.shape.dims[1], sum = 0;
+    for (int factor = 2; factor <= rest / factor; factor++)
+        for (; rest % factor == 0; rest /= factor)
+            sum += factor;
+    return sum + rest;
+}
+
+const nw_op nw_op_fourier = {
+    .name = "fourier",
+    .infer = infer,
+    .reference = reference,
+    .terms = terms,
+};
 
 nw_value *nw_fourier(nw_graph *graph, nw_value *x, bool inverse) {
     nw_shape shape = x->type.shape;
     nw_check_axes(graph->job, &shape, (nw_axes){shape.rank - 2, 2});
     int length = shape.dims[shape.rank - 2];
+    nw_spend(graph->job, NW_COST_FOLDING, 2 * (uint64_t)length);
     double(*roots)[2] = nw_allocate(graph->job, (size_t)length, sizeof *roots);
     for (int i = 0; i < length; i++) {
         double angle = (inverse ? 2 : -2) * acos(-1) * i / length;

@@ -77,6 +77,7 @@ const nw_op nw_op_integer_conv_transpose = {
     .describe = describe_product,
     .reference = reference_conv,
     .macs = nw_conv_macs,
+    .terms = nw_window_terms,
 };
 
 static nw_value *add_conv(nw_graph *graph, const nw_op *op, const nw_integer_operands *operands,

@@ -73,12 +73,15 @@ static nw_launch reference_suppress(nw_job *job, const nw_node *node) {
     return launch;
 }
 
+static double suppress_terms(const nw_node *node) { return node->inputs[1]->type.shape.dims[2]; }
+
 const nw_op nw_op_suppress = {
     .name = "suppress",
     .attrs_size = sizeof(nw_suppress_attrs),
     .infer = infer_suppress,
     .describe = describe_suppress,
     .reference = reference_suppress,
+    .terms = suppress_terms,
 };
 
 nw_value *nw_suppress(nw_graph *graph, nw_value *boxes, nw_value *scores, nw_value *most_overlap,

@@ -51,11 +51,11 @@ static double filter_stretch(const resized_axis *axis) {
     return axis->attrs->antialiases ? 1 / fmin(axis->scale, 1) : 1;
 }
 
-static int tap_count(nw_job *job, const resized_axis *axis) {
+static int64_t tap_count(const resized_axis *axis) {
     if (axis->attrs->mode == NW_RESIZE_NEAREST)
         return 1;
     double radius = (axis->attrs->mode == NW_RESIZE_CUBIC ? 2 : 1) * filter_stretch(axis);
-    return nw_narrow(job, 2 * (int64_t)ceil(fmin(radius, INT32_MAX)));
+    return 2 * (int64_t)ceil(fmin(radius, INT32_MAX));
 }
 
 static int inside(const resized_axis *axis, double position) {
@@ -90,11 +90,12 @@ nw_resampling nw_resize_table(nw_job *job, const nw_node *node, nw_tensor *table
     for (int i = 0; i < attrs->axes.count; i++)
         axes[2 - attrs->axes.count + i] = (resized_axis){attrs, shape->dims[attrs->axes.first + i],
                                                          attrs->sizes[i], attrs->scales[i]};
-    int counts[2] = {tap_count(job, &axes[0]), tap_count(job, &axes[1])};
+    int counts[2] = {nw_narrow(job, tap_count(&axes[0])), nw_narrow(job, tap_count(&axes[1]))};
     int64_t total = (int64_t)counts[0] * axes[0].out + (int64_t)counts[1] * axes[1].out;
 
     nw_type type = {NW_I32, NW_SHAPE(nw_narrow(job, total), 2)};
     nw_shape_check(job, &type.shape);
+    nw_spend(job, NW_COST_FOLDING, (uint64_t)total);
     nw_resize_tap *taps = NW_NEW_ARRAY(job, nw_resize_tap, (size_t)total);
     *table = (nw_tensor){type, taps};
     for (int i = 0; i < 2; i++)
@@ -149,6 +150,14 @@ static nw_launch reference(nw_job *job, const nw_node *node) {
     return launch;
 }
 
+static double terms(const nw_node *node) {
+    const nw_resize_attrs *attrs = &node->attrs.resize;
+    double taps = 1;
+    for (int i = 0; i < attrs->axes.count; i++)
+        taps *= (double)tap_count(&(resized_axis){attrs, .scale = attrs->scales[i]});
+    return taps;
+}
+
 const nw_op nw_op_resize = {
     .name = "resize",
     .attrs_size = sizeof(nw_resize_attrs),
@@ -156,6 +165,7 @@ const nw_op nw_op_resize = {
     .describe = describe,
     .permute = permute,
     .reference = reference,
+    .terms = terms,
 };
 
 nw_value *nw_resize(nw_graph *graph, nw_value *x, nw_resize_attrs attrs) {

@@ -35,6 +35,11 @@ static nw_launch reference(nw_job *job, const nw_node *node) {
     return nw_launch_new(job, NW_KERNEL_RESPONSE_NORM, &params, lanes.outer * lanes.inner);
 }
 
+static double terms(const nw_node *node) {
+    const nw_response_norm_attrs *attrs = &node->attrs.response_norm;
+    return nw_min(attrs->size, node->output->type.shape.dims[attrs->axis]);
+}
+
 const nw_op nw_op_response_norm = {
     .name = "response_norm",
     .attrs_size = sizeof(nw_response_norm_attrs),
@@ -42,6 +47,7 @@ const nw_op nw_op_response_norm = {
     .describe = describe,
     .permute = permute,
     .reference = reference,
+    .terms = terms,
 };
 
 nw_value *nw_response_norm(nw_graph *graph, nw_value *x, nw_response_norm_attrs attrs) {

@@ -1,8 +1,10 @@
 /* The ops that slide a window: conv, conv_transpose and pool. */
+#include "base/limits.h"
 #include "graph/ops/common.h"
 #include "kernel/generic/conv.h"
 #include "kernel/generic/pool.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static int spatial_rank(const nw_value *x) { return x->type.shape.rank - 2; }
@@ -13,13 +15,23 @@ static void check_spatial_rank(nw_job *job, const nw_value *x) {
                 x->type.shape.rank, NW_MAX_SPATIAL);
 }
 
+static int64_t reach_of(const nw_window_axis *axis) {
+    return (int64_t)(axis->taps - 1) * axis->dilation + 1;
+}
+
+/* The places along an axis that a window passes over. */
+static double padded_size(const nw_window_axis *axis, int size, int overhang, bool transposed) {
+    double padding = fabs((double)axis->pad_begin) + fabs((double)axis->pad_end) + overhang;
+    return padding + (transposed ? (size - 1.0) * axis->stride + (double)reach_of(axis) : size);
+}
+
 static int64_t output_size(nw_job *job, const nw_window_axis *axis, int size, int overhang,
                            bool transposed) {
     if (axis->taps < 1 || axis->stride < 1 || axis->dilation < 1)
         nw_fail(job, "the size, stride and dilation of a window must be at least 1");
     if (!transposed && (axis->pad_begin < 0 || axis->pad_end < 0 || overhang < 0))
         nw_fail(job, "its padding is negative");
-    int64_t reach = nw_narrow(job, (int64_t)(axis->taps - 1) * axis->dilation + 1);
+    int64_t reach = nw_narrow(job, reach_of(axis));
     int64_t padding = (int64_t)axis->pad_begin + axis->pad_end + overhang;
     int64_t extent = transposed ? nw_narrow(job, (int64_t)size * axis->stride) : size;
     /* Kernels work out positions in int32_t, some way past either end. */
@@ -47,13 +59,18 @@ static nw_type windowed_type(nw_job *job, const nw_node *node, const int *overha
     const nw_window *window = window_of(node);
     const nw_type *x = &node->inputs[0]->type;
     nw_type type = {x->dtype, NW_SHAPE(x->shape.dims[0])};
-    int64_t taps = 1;
+    double padded = nw_max(nw_channels(node->inputs[0]), 1);
     for (int i = 0; i < spatial_rank(node->inputs[0]); i++) {
+        const nw_window_axis *axis = &window->axis[i];
+        int size = x->shape.dims[1 + i], beyond = overhang ? overhang[i] : 0;
         nw_shape_append(job, &type.shape,
-                        output_size(job, &window->axis[i], x->shape.dims[1 + i],
-                                    overhang ? overhang[i] : 0, is_transposed(node)));
-        taps = nw_narrow(job, taps * window->axis[i].taps);
+                        output_size(job, axis, size, beyond, is_transposed(node)));
+        padded *= padded_size(axis, size, beyond, is_transposed(node));
     }
+    /* This bounds the taps of a window, and all that a kernel stages or pitches. */
+    if (padded > NW_MAX_ELEMENTS)
+        nw_fail(job, "with its padding, an image has more than the limit of %d elements",
+                NW_MAX_ELEMENTS);
     nw_shape_append(job, &type.shape, channels);
     return type;
 }
@@ -156,6 +173,13 @@ int64_t nw_conv_macs(const nw_node *node) {
            nw_shape_count(&node->inputs[NW_WEIGHTS]->type.shape);
 }
 
+double nw_window_terms(const nw_node *node) {
+    double terms = node->op == &nw_op_pool ? 1 : nw_channels(node->inputs[NW_WEIGHTS]);
+    for (int i = 0; i < spatial_rank(node->inputs[0]); i++)
+        terms *= window_of(node)->axis[i].taps;
+    return terms;
+}
+
 const nw_op nw_op_conv = {
     .name = "conv",
     .attrs_size = sizeof(nw_conv_attrs),
@@ -172,6 +196,7 @@ const nw_op nw_op_conv_transpose = {
     .describe = describe_conv,
     .reference = reference_conv,
     .macs = nw_conv_macs,
+    .terms = nw_window_terms,
 };
 
 void nw_fill_taps(nw_job *job, nw_window *window, const nw_value *x, const nw_value *weights) {
@@ -238,6 +263,7 @@ const nw_op nw_op_pool = {
     .infer = infer_pool,
     .describe = describe_pool,
     .reference = reference_pool,
+    .terms = nw_window_terms,
 };
 
 nw_value *nw_pool(nw_graph *graph, nw_value *x, nw_pool_attrs attrs) {

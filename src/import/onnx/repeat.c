@@ -1,11 +1,12 @@
 #include "import/onnx/repeat.h"
 
+#include "base/limits.h"
 #include "graph/control.h"
 #include "import/specialize.h"
 
 /* A short loop is always unrolled. A long one is only where its shapes change or hang on its turn,
  * or where that folds it away. */
-enum { SHORT_LOOP = 4, MOST_UNROLLED = 1024 };
+enum { SHORT_LOOP = 4 };
 
 /* The variables of a loop in the graph. The scan outputs come last. */
 enum { GOES_ON, INDEX, FIRST_CARRIED };
@@ -46,8 +47,9 @@ static _Noreturn void need_count(const loop *self, nw_value *condition, const ch
     if (self->limit && self->limit->data && surely_holds(self->first.condition) &&
         (!condition || surely_holds(condition)))
         nw_fail(call->job,
-                "%s, and it has more than %d turns to unroll; export the model without that", cause,
-                MOST_UNROLLED);
+                "%s, and it has more than the limit of %d turns to unroll; export the model "
+                "without that",
+                cause, NW_MAX_UNROLLED_TURNS);
     nw_ask_for_constants(
         call->graph, (nw_value *[]){self->limit, self->first.condition, condition}, 3,
         nw_format(call->job, "%s, so its count of turns must be known when compiling", cause));
@@ -61,7 +63,7 @@ static nw_values room_for_scans(const loop *self, int64_t turns) {
     NW_FOR_EACH (scan, scans) {
         nw_shape shape = nw_unsqueeze(graph, *scan, 1)->type.shape;
         /* Exporters write a huge limit for none, and the condition then tells what is amiss. */
-        if (turns >= INT32_MAX / nw_max(nw_shape_count(&shape), 1))
+        if (turns >= NW_MAX_ELEMENTS / nw_max(nw_shape_count(&shape), 1))
             need_count(self, trial.condition, "it has scan outputs");
         shape.dims[0] = turns > 0 ? (int)turns : 0;
         *scan = nw_constant(graph, (nw_type){(*scan)->type.dtype, shape}, NULL);
@@ -81,7 +83,7 @@ static int unroll(const loop *self) {
     for (; !self->limit || turns < integer_in(self->limit); turns++) {
         if (turn.condition->data && !integer_in(turn.condition))
             break;
-        if (!turn.condition->data || turns == MOST_UNROLLED)
+        if (!turn.condition->data || turns == NW_MAX_UNROLLED_TURNS)
             return -1;
         turn.index = nw_scalar(call->graph, NW_I64, turns);
         nw_values outputs = take_turn(self, &turn);

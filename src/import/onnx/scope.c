@@ -1,14 +1,11 @@
 #include "import/onnx/scope.h"
 
+#include "base/limits.h"
 #include "import/missing.h"
 #include "import/names.h"
 #include "import/onnx/custom.h"
 
 #include <string.h>
-
-/* Functions and unrolled loops multiply a file's nodes, so their depth and their total are bound.
- */
-enum { DEEPEST_NESTING = 64, MOST_NESTED_NAMES = 1 << 18 };
 
 static const char *operator_name(nw_job *job, const nw_onnx_node *node) {
     return nw_format(job, "%s%s%s%s%s", node->domain, *node->domain ? "." : "", node->op_type,
@@ -80,13 +77,10 @@ static void check_nesting(const nw_onnx_scope *scope) {
     for (const nw_onnx_scope *above = scope->parent; above; above = above->parent, depth++)
         if (above->symbols.source == scope->symbols.source)
             nw_fail(job, "it calls itself; export a model without recursion");
-    if (depth > DEEPEST_NESTING)
-        nw_fail(job, "graphs and functions are nested more than %d deep; export a flatter model",
-                DEEPEST_NESTING);
-    scope->importer->nested_names +=
-        1 + scope->symbols.names.count + scope->symbols.source->nodes.count;
-    if (scope->importer->nested_names > MOST_NESTED_NAMES)
-        nw_fail(job, "functions and loops expand to too many nodes; export a flatter model");
+    if (depth > NW_MAX_GRAPH_NESTING)
+        nw_fail(job,
+                "graphs and functions nest deeper than the limit of %d; export a flatter model",
+                NW_MAX_GRAPH_NESTING);
 }
 
 /* Inputs that are not given stay unset. Only the named outputs are built. */
@@ -217,6 +211,8 @@ void nw_onnx_build_nodes(const nw_onnx_scope *scope, nw_onnx_nodes nodes) {
     nw_job *job = graph->job;
     const char *place = job->node;
     nw_origin *origin = graph->origin;
+    nw_spend(job, NW_COST_NODES,
+             1 + (uint64_t)nw_max(scope->symbols.names.count, scope->symbols.source->nodes.count));
     NW_FOR_EACH (name, scope->symbols.names) {
         nw_onnx_symbol *symbol = nw_onnx_find_symbol(&scope->symbols, *name);
         if (!symbol->initializer || !symbol->needed)

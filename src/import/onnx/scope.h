@@ -10,7 +10,6 @@ typedef struct {
     nw_onnx_model model;
     nw_onnx_storage storage;
     const nw_custom_operator *operators;
-    int64_t nested_names; /* How many the inner scopes have defined so far. */
 } nw_onnx_importer;
 
 /* A graph while it is being built, which an inner one may be many times. */

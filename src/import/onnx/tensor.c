@@ -109,32 +109,40 @@ static bool is_beside(nw_job *job, const char *real_path, const char *owner) {
     return owner && nw_is_inside(job, real_path, nw_os_folder_of(job, owner));
 }
 
-static nw_bytes map_location(nw_job *job, nw_onnx_storage *storage, const char *location) {
+static const char *path_of(nw_job *job, const char *owner, const char *location) {
     if (nw_is_in_memory(job, location))
-        return nw_read_file(job, location);
-    if (nw_is_in_memory(job, storage->owner))
+        return location;
+    if (nw_is_in_memory(job, owner))
         nw_fail(job,
                 "its external data %s is missing; load the model by its path, or add that file to "
                 "the setup",
                 nw_quote(job, location));
+    const char *path =
+        nw_find_file(job, nw_format(job, "%s/%s", nw_os_folder_of(job, owner), location));
+    if (!path && location[0] != '/')
+        nw_fail(job, "its external data %s is missing; put that file beside the model",
+                nw_quote(job, location));
+    /* Download caches link the model and its data to files that share another folder. */
+    if (location[0] == '/' ||
+        !(is_beside(job, path, owner) || is_beside(job, path, nw_find_file(job, owner))))
+        nw_fail(job,
+                "its external data %s lies outside the model's folder; save the model with "
+                "its data beside it",
+                nw_quote(job, location));
+    return path;
+}
+
+static nw_bytes map_location(nw_job *job, nw_onnx_storage *storage, const char *location) {
     void **slot = nw_table_slot(job, &storage->mapped, location, strlen(location));
     if (!*slot) {
-        const char *owner = storage->owner;
-        const char *path =
-            nw_find_file(job, nw_format(job, "%s/%s", nw_os_folder_of(job, owner), location));
-        if (!path && location[0] != '/')
-            nw_fail(job, "its external data %s is missing; put that file beside the model",
-                    nw_quote(job, location));
-        /* Download caches link the model and its data to files that share another folder. */
-        if (location[0] == '/' ||
-            !(is_beside(job, path, owner) || is_beside(job, path, nw_find_file(job, owner))))
-            nw_fail(job,
-                    "its external data %s lies outside the model's folder; save the model with "
-                    "its data beside it",
-                    nw_quote(job, location));
+        const char *path = path_of(job, storage->owner, location);
         nw_bytes file = nw_read_file_as(job, path, location);
         nw_refuse_lfs_pointer(job, file, location);
         *slot = nw_duplicate(job, &file, sizeof file);
+        void **earlier = nw_table_slot(job, &storage->counted, path, strlen(path));
+        if (*earlier) /* Another spelling of its name must not raise the limits again. */
+            job->budget.file_bytes -= file.size;
+        *earlier = *slot;
     }
     return *(const nw_bytes *)*slot;
 }

@@ -8,7 +8,7 @@
 /* The files that hold external data, and the types that no value says. */
 typedef struct {
     const char *owner; /* The path of the file that refers to them. */
-    nw_table mapped, narrow_marks;
+    nw_table mapped, counted, narrow_marks;
 } nw_onnx_storage;
 
 /* From a TensorProto.DataType. False, or a failure, for a type that we lack. */

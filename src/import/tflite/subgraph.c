@@ -1,5 +1,6 @@
 #include "import/tflite/subgraph.h"
 
+#include "base/limits.h"
 #include "import/declared.h"
 #include "import/missing.h"
 #include "import/names.h"
@@ -9,8 +10,6 @@
 #include <string.h>
 
 /* Subgraphs are built anew for each call, so a small file could ask for any amount of work. */
-enum { MOST_DEPTH = 32, MOST_NODES = 1 << 18 };
-
 /* The values of a subgraph's tensors during one call. */
 typedef struct {
     nw_tflite_importer *importer;
@@ -198,8 +197,6 @@ static void build_node(const frame *in, const nw_tflite_node *node) {
     nw_job *job = importer->job;
     job->node =
         nw_format(job, "node %s (%s)", nw_quote(job, node->name), nw_printable(job, node->op_type));
-    NW_SUPPORTED(job, importer->nodes_built++ < MOST_NODES, "a model of more than %d nodes",
-                 MOST_NODES);
     importer->graph->origin = nw_origin_new(job, node->name, node->op_type, node->position);
     nw_tflite_call call = nw_tflite_call_new(importer->graph, node);
     call.importer = importer;
@@ -224,6 +221,7 @@ nw_tflite_values nw_tflite_build_subgraph(nw_tflite_importer *importer,
     nw_job *job = importer->job;
     const char *caller = job->node;
     nw_origin *origin = importer->graph->origin;
+    nw_spend(job, NW_COST_NODES, 1 + (uint64_t)subgraph->nodes.count);
     frame in = {importer, subgraph, NW_NEW_ARRAY(job, nw_value *, subgraph->tensors.count)};
     for (int i = 0; i < subgraph->inputs.count; i++)
         in.values[index_of(subgraph, subgraph->inputs.items[i])] = inputs[i];
@@ -256,8 +254,8 @@ nw_tflite_values nw_tflite_inline(nw_tflite_call *call, int index, nw_value *con
         NW_VALID(job, inputs[i]->type.dtype == subgraph->inputs.items[i]->type.dtype,
                  "input %d of subgraph %d is not %s", i, index,
                  nw_dtypes[inputs[i]->type.dtype].name);
-    NW_SUPPORTED(job, importer->depth++ < MOST_DEPTH, "nesting subgraphs more than %d deep",
-                 MOST_DEPTH);
+    NW_SUPPORTED(job, importer->depth++ < NW_MAX_GRAPH_NESTING,
+                 "nesting subgraphs deeper than the limit of %d", NW_MAX_GRAPH_NESTING);
     nw_tflite_values results =
         nw_tflite_build_subgraph(importer, subgraph, inputs, subgraph->outputs);
     importer->depth--;

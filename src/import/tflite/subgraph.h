@@ -23,7 +23,7 @@ struct nw_tflite_importer {
 
     /* Both by the address of a tensor. */
     nw_table constants, variable_tensors;
-    int depth, nodes_built;
+    int depth;
     bool is_resized; /* Some tensor so far has another shape than it declares. */
 };
 

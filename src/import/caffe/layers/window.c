@@ -1,4 +1,5 @@
 /* Convolutions and pools. Caffe puts channels first, and the core ops put them last. */
+#include "base/limits.h"
 #include "import/caffe/layer.h"
 #include "import/formulas.h"
 #include "import/operands.h"
@@ -182,13 +183,13 @@ static nw_value *pooling(nw_caffe_call *call) {
 
 /* Level i pools into 2^i by 2^i bins. */
 static nw_value *pyramid_pooling(nw_caffe_call *call) {
-    enum { MOST_LEVELS = 16 };
     nw_caffe_check_rank(call, 4, 4);
     int levels = nw_caffe_size(call, "pyramid_height", 0), items = call->shape->dims[0];
-    NW_CAFFE_VALID(call, levels <= MOST_LEVELS, "'pyramid_height' is over %d", MOST_LEVELS);
+    NW_CAFFE_VALID(call, levels <= NW_MAX_PYRAMID_LEVELS,
+                   "'pyramid_height' is over the limit of %d", NW_MAX_PYRAMID_LEVELS);
     if (levels == 1)
         return pool(call, call->in[0], NULL, method_of(call), true);
-    nw_value *parts[MOST_LEVELS];
+    nw_value *parts[NW_MAX_PYRAMID_LEVELS];
     for (int level = 0; level < levels; level++) {
         nw_window window = {0};
         for (int i = 0; i < 2; i++) {

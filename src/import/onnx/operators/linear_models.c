@@ -1,4 +1,5 @@
 /* The linear models and support vector machines of ai.onnx.ml. They work in float32. */
+#include "base/limits.h"
 #include "graph/control.h"
 #include "import/formulas.h"
 #include "import/onnx/operators/classical.h"
@@ -204,11 +205,11 @@ static nw_value *probabilities(nw_onnx_call *call, nw_value *scores, int classes
 }
 
 static nw_value *svm_classifier(nw_onnx_call *call) {
-    enum { MOST_CLASSES = 1024 };
     nw_graph *graph = call->graph;
     nw_value *labels = nw_ml_labels(call, "classlabels_ints");
     int classes = nw_channels(labels);
-    NW_ONNX_SUPPORTED(call, classes <= MOST_CLASSES, "a machine of %d classes", classes);
+    NW_ONNX_SUPPORTED(call, classes <= NW_MAX_SVM_CLASSES,
+                      "a machine of more than the limit of %d classes", NW_MAX_SVM_CLASSES);
     if (nw_onnx_ints(call, "vectors_per_class").count == 0) {
         NW_ONNX_SUPPORTED(call, classes > 2, "a machine of two classes without support vectors");
         nw_value *scores = plain_machine(call, classes);

@@ -1,4 +1,5 @@
 /* Operators that work along axes. */
+#include "base/limits.h"
 #include "import/formulas.h"
 #include "import/onnx/operator.h"
 
@@ -154,12 +155,12 @@ static nw_value *eliminate(const nw_onnx_call *call, nw_value **matrices) {
 }
 
 static nw_value *determinant(nw_onnx_call *call) {
-    enum { MOST_ROWS = 1024 }; /* Each row adds its own steps to the program. */
     nw_graph *graph = call->graph;
     const nw_type *type = &call->in[0]->type;
     int outer = nw_onnx_rank_from(call, 2) - 2, size = nw_channels(call->in[0]);
     NW_ONNX_VALID(call, type->shape.dims[outer] == size, "the matrices are not square");
-    NW_ONNX_SUPPORTED(call, size <= MOST_ROWS, "a determinant of more than %d rows", MOST_ROWS);
+    NW_ONNX_SUPPORTED(call, size <= NW_MAX_DETERMINANT_ROWS,
+                      "a determinant of more than the limit of %d rows", NW_MAX_DETERMINANT_ROWS);
     nw_shape shape = {0};
     nw_append_axes(call->job, &shape, &type->shape, 0, outer);
     int count = nw_shape_count(&shape);

@@ -1,9 +1,8 @@
 /* Sequences and optionals. What they hold is settled while compiling, so they cost nothing in a
  * run. */
+#include "base/limits.h"
 #include "import/onnx/repeat.h"
 #include "import/onnx/scope.h"
-
-enum { MOST_PARTS = 1 << 16 };
 
 static nw_values sequence_in(const nw_onnx_call *call) {
     NW_ONNX_VALID(call, call->items[0].kind == NW_ONNX_SEQUENCE, "its input 0 is not a sequence");
@@ -89,8 +88,8 @@ static nw_integers part_sizes(const nw_onnx_call *call, int size) {
         return given;
     int64_t each = call->in[1] ? given.items[0] : 1;
     NW_ONNX_VALID(call, each > 0, "its parts are empty");
-    NW_ONNX_SUPPORTED(call, size / each <= MOST_PARTS, "a sequence of more than %d tensors",
-                      MOST_PARTS);
+    NW_ONNX_SUPPORTED(call, size / each <= NW_MAX_SEQUENCE,
+                      "a sequence of more than the limit of %d tensors", NW_MAX_SEQUENCE);
     for (int64_t left = size; left > 0; left -= each)
         NW_PUSH(call->job, sizes, each < left ? each : left);
     return sizes;

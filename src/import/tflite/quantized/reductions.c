@@ -1,4 +1,5 @@
 /* Quantized sums and products along axes. */
+#include "base/limits.h"
 #include "import/indexing.h"
 #include "import/tflite/geometry.h"
 #include "import/tflite/quantized/operands.h"
@@ -65,14 +66,15 @@ static nw_value *sum(nw_tflite_call *call) {
 
 /* Each factor is followed by a rescaling, so each is a few nodes. */
 static nw_value *product(nw_tflite_call *call) {
-    enum { MOST_FACTORS = 1024 };
     nw_graph *graph = call->graph;
     nw_quantized x = nw_tflite_per_tensor(call, 0);
     nw_quantized_type to = nw_tflite_result(call);
     unsigned axis_mask = nw_tflite_reduced_axes(call);
     reduction_rows all = rows_of(graph, nw_cast(graph, nw_centered(graph, x), NW_I64), axis_mask);
     int count = nw_channels(all.rows);
-    NW_SUPPORTED(call->job, count <= MOST_FACTORS, "a quantized product of %d factors", count);
+    NW_SUPPORTED(call->job, count <= NW_MAX_QUANTIZED_FACTORS,
+                 "a quantized product of more than the limit of %d factors",
+                 NW_MAX_QUANTIZED_FACTORS);
     double each = x.quantization.scale / pow(to.quantization.scale, 1.0 / count);
     nw_value *result = nw_slice(graph, all.rows, (nw_slice_attrs){1, 0, 1, 1});
     for (int i = 1; i < count; i++) {
