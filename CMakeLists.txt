@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.19)
 project(nnweld VERSION 0.1.0 LANGUAGES C)
 
 option(NNWELD_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(NNWELD_FUZZ "Also instrument for libFuzzer, which needs Clang" OFF)
 option(NNWELD_WERROR "Treat warnings as errors" OFF)
 option(NNWELD_TESTS "Build the C tests, which need cmocka" OFF)
 
@@ -21,6 +22,9 @@ if(NNWELD_SANITIZE)
   add_compile_options(-Og -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
   add_compile_definitions(NW_SANITIZED)
+endif()
+if(NNWELD_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 add_compile_definitions(NW_VERSION="${PROJECT_VERSION}")
 include_directories(include src)
@@ -93,6 +97,9 @@ function(add_vector_layer isa)
   target_compile_definitions(kernels_${isa} PRIVATE
     NW_VECTOR_LAYER="kernel/simd/${base}.h" ${integers}
     NW_KERNEL_TABLE=nw_${isa}_kernels NW_TABLE_KERNELS=${kernels})
+  if(NNWELD_FUZZ) # Instrumenting and optimizing these takes minutes.
+    target_compile_options(kernels_${isa} PRIVATE -O0 -fno-sanitize=all)
+  endif()
   target_sources(library PRIVATE $<TARGET_OBJECTS:kernels_${isa}>)
 endfunction()
 add_vector_layer(portable)
@@ -146,6 +153,9 @@ target_link_libraries(nnweld PRIVATE library ${codecs})
 include(cmake/install.cmake)
 
 include(cmake/python.cmake)
+if(NNWELD_SANITIZE)
+  include(cmake/fuzz.cmake)
+endif()
 
 if(NNWELD_TESTS)
   enable_testing()

@@ -8,6 +8,8 @@ BENCH_FLAGS ?=
 SUITES ?= all
 CORE ?= cortex-m4
 PORT ?= 8000
+SECONDS ?= 600
+FUZZED ?= onnx tflite caffe caffe2 inputs
 
 VENV := build/venv
 BENCH_VENV := build/bench-venv
@@ -25,6 +27,8 @@ WEB := $(BUILD)/web
 AARCH64 := $(BUILD)/aarch64
 ACL_SYSROOT := build/acl-sysroot
 LINT := $(BUILD)/lint
+FUZZ := $(BUILD)/fuzz
+SEEDS := $(BUILD)/seeds
 
 PYTEST = NNWELD=$(BUILD)/nnweld $(VENV)/bin/pytest -n 2 --dist worksteal -ra $(PYTEST_FLAGS)
 C_FILES = $(shell find bench cli examples include src tests -name '*.[ch]' -o -name '*.[ch]pp' \
@@ -33,7 +37,7 @@ C_FILES = $(shell find bench cli examples include src tests -name '*.[ch]' -o -n
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 .PHONY: all install demo classify firmware web tools test test-sanitized test-networks test-exports
-.PHONY: test-targets test-aarch64 test-acl bench lint format docs clean
+.PHONY: test-targets test-aarch64 test-acl fuzz fuzz-slice bench lint format docs clean
 
 all:
 	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
@@ -79,7 +83,7 @@ test: tools $(ACL_SYSROOT)
 	cmake -S . -B $(BUILD) -DNNWELD_TESTS=ON $(CMAKE_FLAGS)
 	cmake --build $(BUILD) --parallel $(JOBS)
 	cd $(BUILD) && ctest --parallel 2 --output-on-failure --no-tests=error
-	$(PYTEST) tests
+	NNWELD_SEEDS=$(abspath $(SEEDS)) $(PYTEST) tests
 
 # Generated code and the rigs are the same under the sanitizers, so they are not built again.
 test-sanitized: export LSAN_OPTIONS = suppressions=$(abspath tests/leaks.supp):print_suppressions=0
@@ -87,6 +91,20 @@ test-sanitized:
 	NNWELD_SKIP_GENERATED=1 $(MAKE) test BUILD=$(BUILD)/sanitized \
 	    CMAKE_FLAGS="-DNNWELD_SANITIZE=ON $(CMAKE_FLAGS)" \
 	    PYTEST_FLAGS="--ignore tests/rigs $(PYTEST_FLAGS)"
+
+fuzz: $(SEEDS)
+	CC=clang cmake -S . -B $(FUZZ) -DNNWELD_SANITIZE=ON -DNNWELD_FUZZ=ON $(CMAKE_FLAGS)
+	cmake --build $(FUZZ) --parallel $(JOBS) --target fuzz_models fuzz_inputs
+	for target in $(FUZZED); do \
+	    tests/fuzz/run $(FUZZ) $(SEEDS) $$target -max_total_time=$(SECONDS) || exit; done
+
+# The same fuzzers on the library that test-sanitized has built, which gives them no coverage.
+fuzz-slice: $(SEEDS)
+	cmake -S . -B $(BUILD)/sanitized -DNNWELD_SANITIZE=ON $(CMAKE_FLAGS)
+	cmake --build $(BUILD)/sanitized --parallel $(JOBS) --target fuzz_models fuzz_inputs
+	rm -rf $(BUILD)/sanitized/corpus
+	for target in $(FUZZED); do \
+	    tests/fuzz/run $(BUILD)/sanitized $(SEEDS) $$target -seed=1 -runs=5000 -verbosity=0 || exit; done
 
 test-targets: tools all
 	$(if $(NNWELD_SHARED),,$(error Name the cases, as in: make test-targets NNWELD_SHARED=DIR))
@@ -158,6 +176,9 @@ docs: tools all
 clean:
 	cmake --build $(BUILD) --target clean
 	rm -rf $(DEMO) $(CLASSIFY) $(FIRMWARE) $(WEB) $(LINT)
+
+$(SEEDS):
+	$(MAKE) test
 
 $(VENV)/installed: tests/requirements.txt
 $(BENCH_VENV)/installed: bench/requirements.txt

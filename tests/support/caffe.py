@@ -13,6 +13,7 @@ import numpy as np
 
 from .compare import Array
 from .program import run
+from .seeds import record
 
 Operand = tuple[int, ...] | Array  # A shape stands for standard normal numbers.
 
@@ -114,6 +115,7 @@ class CaffeNet:
 def opencv(net: CaffeNet, folder: Path) -> list[Array]:
     """The tops of the last layer."""
     path = net.save(folder)
+    record("run", path)
     dnn = import_module("cv2").dnn
     runtime = dnn.readNetFromCaffe(str(path), str(path.with_suffix(".caffemodel")))
     runtime.enableFusion(False)

@@ -14,6 +14,7 @@ from onnx import TensorProto, numpy_helper
 from .compare import Array, assert_outputs
 from .oracle import oracle
 from .program import PROGRAM, load_outputs, save_inputs
+from .seeds import record
 from .tools import ROOT, execute
 
 DATA = Path(onnx.__file__).parent / "backend" / "test" / "data"
@@ -108,6 +109,7 @@ class OfficialCase:
             for port, file in self.files.items():
                 if port in self.constants or command == "run":
                     words += ["--const"] * (port in self.constants) + [f"{port}={file}"]
+            record(*words[1:])
             result = subprocess.run(words, capture_output=True, text=True, timeout=60)
             if result.returncode == 0:
                 return True

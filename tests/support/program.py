@@ -15,6 +15,7 @@ import pytest
 from .compare import TOLERANCE, Array, assert_outputs
 from .model import ModelLike, feeds_for, model_path
 from .oracle import oracle
+from .seeds import record
 from .tools import ROOT, execute, require_tool
 
 PROGRAM = Path(os.environ.get("NNWELD", ROOT / "build" / "nnweld")).resolve()
@@ -28,6 +29,7 @@ def nnweld(
     *arguments: str | Path, status: int = 0, cwd: Path | None = None
 ) -> subprocess.CompletedProcess[str]:
     """Runs the command, which must exit with this status."""
+    record(*arguments)
     return execute(PROGRAM, *arguments, status=status, cwd=cwd)
 
 
