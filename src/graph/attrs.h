@@ -158,8 +158,12 @@ typedef struct {
 } nw_forest_attrs;
 
 typedef union {
+    /* These three are also the start of any attributes that begin with such a field. */
+    int axis; /* concat, gather */
+    nw_axes axes;
+    nw_window window;
+
     nw_shape shape; /* reshape, expand */
-    int axis;       /* concat, gather */
     int count;      /* else, end */
     int turns;      /* while: how often it turns, or zero if the data decides */
     int index;      /* result */

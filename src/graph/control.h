@@ -8,6 +8,9 @@
 
 extern const nw_op nw_op_if, nw_op_else, nw_op_while, nw_op_end, nw_op_result;
 
+/* Whether it is of one of those ops. */
+bool nw_is_control(const nw_node *node);
+
 /* A condition is one bool. Both branches give values of the same types. */
 void nw_begin_if(nw_graph *graph, nw_value *condition);
 void nw_begin_else(nw_graph *graph, nw_value *const *values, int count);

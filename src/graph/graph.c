@@ -124,6 +124,20 @@ void nw_graph_remove_node(nw_graph *graph, nw_node *node) {
     count_reads(node, -1);
 }
 
+bool nw_has_empty_operand(const nw_node *node) {
+    for (int i = 0; i < node->input_count; i++)
+        if (node->inputs[i] && nw_shape_count(&node->inputs[i]->type.shape) == 0)
+            return true;
+    return false;
+}
+
+bool nw_is_all_float32(const nw_node *node) {
+    for (int i = 0; i < node->input_count; i++)
+        if (node->inputs[i] && node->inputs[i]->type.dtype != NW_F32)
+            return false;
+    return node->output->type.dtype == NW_F32;
+}
+
 nw_node *nw_producer(const nw_value *value, const nw_op *op) {
     return value && value->producer && value->producer->op == op ? value->producer : NULL;
 }

@@ -99,6 +99,11 @@ int nw_channels(const nw_value *value);
 nw_value *nw_graph_add_node(nw_graph *graph, const nw_op *op, nw_value *const *inputs,
                             int input_count, const void *attrs);
 
+/* A node's output is never empty: that would be a constant. */
+bool nw_has_empty_operand(const nw_node *node);
+/* Of its operands and its output. */
+bool nw_is_all_float32(const nw_node *node);
+
 /* The node that computes a value, if it is of this op. Else, and for no value, NULL. */
 nw_node *nw_producer(const nw_value *value, const nw_op *op);
 

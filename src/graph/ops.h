@@ -10,6 +10,9 @@
 extern const nw_op nw_op_reshape, nw_op_transpose, nw_op_slice, nw_op_expand;
 extern const nw_op nw_op_concat, nw_op_pad, nw_op_gather, nw_op_scatter;
 
+/* Whether it is a view op or a concat, which have no kernel. */
+bool nw_only_arranges(const nw_node *node);
+
 nw_value *nw_reshape(nw_graph *graph, nw_value *x, nw_shape shape);
 nw_value *nw_transpose(nw_graph *graph, nw_value *x, const int *perm);
 nw_value *nw_slice(nw_graph *graph, nw_value *x, nw_slice_attrs attrs);

@@ -1,6 +1,5 @@
 /* The methods for 8-bit ops with no weights: the elementwise ones, pools and sums. */
 #include "lower/bytes.h"
-#include "lower/image.h"
 
 static bool suits_elementwise(const nw_node *node) {
     if (node->op == &nw_op_lookup)

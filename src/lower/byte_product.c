@@ -1,6 +1,7 @@
 /* The method for integer_conv and integer_matmul of 8-bit data by constant 8-bit weights. */
 #include "lower/filters.h"
 #include "lower/image.h"
+#include "lower/lean_product.h"
 #include "lower/product.h"
 
 enum {

@@ -71,7 +71,9 @@ static void lower_wide(nw_lowering *lowering, nw_convolution conv) {
     int channels = product.channels;
     merge_taps(&product);
     nw_view *weights = &conv.operands.inputs[NW_WEIGHTS];
-    nw_pack_params pack = nw_plan_filters(lowering, &conv, product.channels);
+    int depth = conv.y.taps * conv.x.taps * channels;
+    nw_pack_params pack =
+        nw_plan_filters(lowering, &conv, nw_choose_depth_block(depth, product.channels));
     product.weights = pack.packing;
     *weights = nw_pack_weights(lowering, &pack, weights);
     nw_shape images = NW_SHAPE(lengthen_lines(&conv, &product), conv.groups);

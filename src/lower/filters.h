@@ -31,7 +31,4 @@ nw_finish nw_product_finish(const nw_node *node);
 /* Whether each filter reads one channel of several. */
 bool nw_is_depthwise(const nw_node *node);
 
-/* The steps of a product on the lean kernels. Of the operands it takes the data and the output. */
-void nw_lower_lean_product(nw_lowering *lowering, const nw_node *node, nw_operands operands);
-
 #endif

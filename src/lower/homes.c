@@ -39,13 +39,11 @@ static const nw_method *method_of(const search *s, const nw_node *node) {
 
 /* Whether it only arranges elements, and its back end lets it do that by sharing memory. */
 static bool may_share(const search *s, const nw_node *node) {
-    return (node->op->view || node->op == &nw_op_concat) && !method_of(s, node)->lower &&
-           !method_of(s, node)->join;
+    return nw_only_arranges(node) && !method_of(s, node)->lower && !method_of(s, node)->join;
 }
 
 static bool accepts(const search *s, const nw_node *node, int operand, const nw_layout *layout) {
-    if (nw_layout_is_dense(layout) ||
-        (!node->op->reference && !node->op->view && node->op != &nw_op_concat))
+    if (nw_layout_is_dense(layout) || nw_is_control(node))
         return true;
     const nw_method *method = method_of(s, node);
     /* With no steps of its own it falls back on a copy, which takes any strides. */

@@ -1,4 +1,5 @@
-/* 8-bit products on the lean kernels, whose weights are reordered but not padded. */
+#include "lower/lean_product.h"
+
 #include "lower/filters.h"
 #include "lower/image.h"
 

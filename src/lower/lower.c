@@ -77,27 +77,12 @@ static void lower_computation(const walk *w, const nw_node *node) {
                     node->op->macs(node) * w->lowering->turns);
 }
 
-static bool is_all_zero(const char *bytes, const nw_type *type) {
-    size_t size = nw_type_bytes(type);
-    return size == 0 || (bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0);
-}
-
-/* A loop's room for its outputs starts as zeros, of which the weights need hold only one. */
-static nw_view handed_view(const walk *w, const nw_value *value) {
-    if (!value->data || nw_type_bytes(&value->type) == 0 || !is_all_zero(value->data, &value->type))
-        return view_of(w, value);
-    nw_view view =
-        nw_constant_view(w->lowering, (nw_tensor){{.dtype = value->type.dtype}, value->data});
-    view.layout = (nw_layout){.shape = value->type.shape};
-    return view;
-}
-
 static void hand_on_values(const walk *w, const nw_node *marker, int first_step) {
     int count = 0;
     nw_value *const *values = nw_region_values(marker, &count);
     nw_view *views = NW_NEW_ARRAY(w->lowering->job, nw_view, count);
     for (int i = 0; i < count; i++)
-        views[i] = handed_view(w, values[i]);
+        views[i] = view_of(w, values[i]);
     nw_assign_variables(w->lowering, w->homes.variables[marker->output->id], views, count,
                         first_step);
 }
@@ -184,6 +169,11 @@ static const nw_backend *device_of(const walk *w, const nw_graph *graph) {
         device = backend->space == NW_DEVICE ? backend : device;
     }
     return device;
+}
+
+static bool is_all_zero(const char *bytes, const nw_type *type) {
+    size_t size = nw_type_bytes(type);
+    return size == 0 || (bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0);
 }
 
 static nw_view initial_view(const walk *w, const nw_port *state) {

@@ -21,12 +21,19 @@ static nw_shape batch_of(const nw_view *view) {
     return shape;
 }
 
+/* For [batch..., depth, columns]. */
+static nw_pack_params plan_matrices(const nw_lowering *lowering, const nw_view *matrices) {
+    const nw_layout *layout = &matrices->layout;
+    int axis = layout->shape.rank - 2, depth = layout->shape.dims[axis];
+    return nw_plan_packing(lowering->program->target, layout, axis,
+                           nw_choose_depth_block(depth, depth));
+}
+
 static void lower_matmul(nw_lowering *lowering, const nw_node *node, const nw_operands *given) {
     nw_operands operands = *given;
     nw_view *weights = &operands.inputs[NW_WEIGHTS];
     nw_shape batch = batch_of(&operands.output);
-    nw_pack_params pack = nw_plan_packing(lowering->program->target, &weights->layout, batch.rank,
-                                          nw_channels(node->inputs[NW_DATA]));
+    nw_pack_params pack = plan_matrices(lowering, weights);
     nw_shape packed = batch_of(weights);
     *weights = nw_pack_weights(lowering, &pack, weights);
     nw_shape_append(lowering->job, &packed, weights->layout.shape.dims[1]);
@@ -78,7 +85,6 @@ static bool accepts_attention(const nw_node *node, int operand, const nw_layout 
 }
 
 static void lower_attention(nw_lowering *lowering, const nw_node *node, const nw_operands *given) {
-    const nw_target *target = lowering->program->target;
     nw_operands operands = *given;
     nw_view *inputs = operands.inputs;
     nw_shape heads = batch_of(&operands.output);
@@ -89,14 +95,12 @@ static void lower_attention(nw_lowering *lowering, const nw_node *node, const nw
         inputs[NW_MASK] = nw_derive_dense(lowering, &inputs[NW_MASK]);
     }
 
-    nw_attention_f32_params params = {
-        .keys = nw_plan_packing(target, &inputs[NW_KEYS].layout, heads.rank,
-                                nw_channels(node->inputs[NW_QUERIES])),
-        .values = nw_plan_packing(target, &inputs[NW_VALUES].layout, heads.rank, keys),
-        .row_block = nw_min(queries, ATTENTION_ROWS),
-        .mask_pitch = row_pitch(&inputs[NW_MASK]),
-        .scale = node->attrs.attention.scale,
-        .drops_nans = node->attrs.attention.drops_nans};
+    nw_attention_f32_params params = {.keys = plan_matrices(lowering, &inputs[NW_KEYS]),
+                                      .values = plan_matrices(lowering, &inputs[NW_VALUES]),
+                                      .row_block = nw_min(queries, ATTENTION_ROWS),
+                                      .mask_pitch = row_pitch(&inputs[NW_MASK]),
+                                      .scale = node->attrs.attention.scale,
+                                      .drops_nans = node->attrs.attention.drops_nans};
     params.scores =
         nw_matrix_product(params.keys.packing, queries, row_pitch(&inputs[NW_QUERIES]), keys);
     params.mixed = nw_matrix_product(params.values.packing, params.row_block, keys,

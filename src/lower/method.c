@@ -40,7 +40,7 @@ nw_step *nw_add_step(nw_lowering *lowering, const nw_launch *launch, const nw_op
     return &program->steps.items[program->steps.count - 1];
 }
 
-/* A constant whose elements are all the same need store only one. */
+/* A constant whose elements are all the same, such as a loop's empty room, need store only one. */
 static nw_view shrunk(nw_lowering *lowering, const nw_view *view) {
     const char *bytes = view->buffer->data;
     size_t size = (size_t)nw_dtypes[view->dtype].size;

@@ -34,9 +34,9 @@ void nw_lower_narrow(nw_lowering *lowering, nw_convolution conv) {
     params.group_stride = channels / conv.groups * (is_planar ? params.strip_width : 1);
     int floats = nw_narrow(lowering->job, conv.y.taps * nw_strip_row_length(&params));
 
-    nw_pack_params pack = nw_plan_filters(lowering, &conv, 1);
-    params.weights = pack.packing = nw_packing_in_blocks(
-        lowering->program->target, pack.packing.depth, pack.packing.columns, pack.packing.depth);
+    int depth = conv.y.taps * conv.x.taps * (channels / conv.groups);
+    nw_pack_params pack = nw_plan_filters(lowering, &conv, depth);
+    params.weights = pack.packing;
     inputs[NW_WEIGHTS] = nw_pack_weights(lowering, &pack, &inputs[NW_WEIGHTS]);
     inputs[NW_PRODUCT_OPERANDS] = offsets_of(lowering, &params, channels / conv.groups);
 

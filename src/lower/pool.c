@@ -1,5 +1,5 @@
+/* The method for float32 pools over one or two spatial axes. */
 #include "lower/image.h"
-#include "lower/method.h"
 
 static bool suits(const nw_node *node) {
     return node->op == &nw_op_pool && node->output->type.shape.rank <= NW_IMAGE_RANK;

@@ -11,13 +11,6 @@ int nw_even_block(int total, int most, int unit) {
     return nw_divide_up(units, nw_divide_up(units, nw_max(most / unit, 1))) * unit;
 }
 
-nw_packing nw_packing_in_blocks(const nw_target *target, int depth, int columns, int depth_block) {
-    /* A quarter of the cache, since the next block and the data need room too. */
-    int most_columns = target->cache_bytes / 4 / (int)sizeof(float) / depth_block;
-    return (nw_packing){depth, columns, target->panel, depth_block,
-                        nw_even_block(columns, most_columns, WIDEST_TILE)};
-}
-
 /* Threads that split the rows each read all the weights, and those that split the columns all the
  * data. So the longer side is split. */
 nw_split nw_choose_split(const nw_lowering *lowering, int rows, int columns, int unit, int lines) {
@@ -34,12 +27,11 @@ int nw_split_items(const nw_split *split, int rows, int columns) {
 }
 
 /* It looks at the weights alone, so that all their readers can share one packed copy. */
-static nw_packing choose_blocks(const nw_target *target, int depth, int columns, int channels) {
-    int unit = channels <= DEEPEST_BLOCK ? channels : 1; /* Whole taps, where they fit. */
-    int most_taps = nw_min(NW_MAX_SEGMENTS, DEEPEST_BLOCK / unit);
-    int depth_block =
-        nw_even_block(depth, channels == unit ? most_taps * unit : DEEPEST_BLOCK, unit);
-    return nw_packing_in_blocks(target, depth, columns, depth_block);
+int nw_choose_depth_block(int depth, int channels) {
+    if (channels > DEEPEST_BLOCK)
+        return nw_even_block(depth, DEEPEST_BLOCK, 1);
+    int most_taps = nw_min(NW_MAX_SEGMENTS, DEEPEST_BLOCK / channels);
+    return nw_even_block(depth, most_taps * channels, channels);
 }
 
 static nw_loops loops_of_axes(const nw_layout *layout, int begin, int end, nw_strides *strides) {
@@ -51,24 +43,27 @@ static nw_loops loops_of_axes(const nw_layout *layout, int begin, int end, nw_st
 }
 
 nw_pack_params nw_plan_packing(const nw_target *target, const nw_layout *weights,
-                               int first_row_axis, int channels) {
+                               int first_row_axis, int depth_block) {
     int last = weights->shape.rank - 1;
-    nw_pack_params params = {
-        .packing = choose_blocks(target, nw_shape_span(&weights->shape, first_row_axis, last),
-                                 weights->shape.dims[last], channels),
-        .column_stride = weights->strides[last]};
+    int depth = nw_shape_span(&weights->shape, first_row_axis, last);
+    int columns = weights->shape.dims[last];
+    /* A quarter of the cache, since the next block and the data need room too. */
+    int most_columns = target->cache_bytes / 4 / (int)sizeof(float) / depth_block;
+    nw_pack_params params = {.packing = {depth, columns, target->panel, depth_block,
+                                         nw_even_block(columns, most_columns, WIDEST_TILE)},
+                             .column_stride = weights->strides[last]};
     params.matrices = loops_of_axes(weights, 0, first_row_axis, &params.matrix_strides);
     params.rows = loops_of_axes(weights, first_row_axis, last, &params.row_strides);
     return params;
 }
 
-nw_pack_params nw_plan_filters(nw_lowering *lowering, const nw_convolution *conv, int channels) {
+nw_pack_params nw_plan_filters(nw_lowering *lowering, const nw_convolution *conv, int depth_block) {
     nw_layout layout = conv->operands.inputs[NW_WEIGHTS].layout;
     const int *dims = layout.shape.dims;
     nw_layout_reshape(&layout,
                       &NW_SHAPE(conv->groups, dims[0] / conv->groups, dims[1], dims[2], dims[3]));
     layout = nw_layout_permute(&layout, (int[]){0, 2, 3, 4, 1});
-    return nw_plan_packing(lowering->program->target, &layout, 1, channels);
+    return nw_plan_packing(lowering->program->target, &layout, 1, depth_block);
 }
 
 nw_view nw_pack_weights(nw_lowering *lowering, const nw_pack_params *params,

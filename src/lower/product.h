@@ -7,20 +7,20 @@
 /* The size of equal blocks, each a multiple of `unit` and no larger than `most` needs. */
 int nw_even_block(int total, int most, int unit);
 
-/* The blocks of columns that suit blocks of this depth. */
-nw_packing nw_packing_in_blocks(const nw_target *target, int depth, int columns, int depth_block);
+/* For data that comes in dense runs of `channels`. Blocks hold whole runs, where those fit. */
+int nw_choose_depth_block(int depth, int channels);
 
 /* How threads share a product whose rows come in `lines` lines, and go together in units. */
 nw_split nw_choose_split(const nw_lowering *lowering, int rows, int columns, int unit, int lines);
 int nw_split_items(const nw_split *split, int rows, int columns);
 
 /* For weights seen as [matrices..., rows..., columns], whose rows start at the given axis. The
- * data comes in dense runs of `channels`. */
+ * blocks of columns are chosen to suit those of the depth. */
 nw_pack_params nw_plan_packing(const nw_target *target, const nw_layout *weights,
-                               int first_row_axis, int channels);
+                               int first_row_axis, int depth_block);
 
 /* The same for a convolution's, as [groups, y, x, channels, filters of a group]. */
-nw_pack_params nw_plan_filters(nw_lowering *lowering, const nw_convolution *conv, int channels);
+nw_pack_params nw_plan_filters(nw_lowering *lowering, const nw_convolution *conv, int depth_block);
 
 /* Packs them, now or in a step. The result is [matrices, floats]. */
 nw_view nw_pack_weights(nw_lowering *lowering, const nw_pack_params *params,

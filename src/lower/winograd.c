@@ -126,9 +126,9 @@ static bool pack_weights(nw_lowering *lowering, nw_winograd_params *p, nw_view *
                            values))
         return false;
     points.layout = nw_layout_permute(&points.layout, (int[]){1, 2, 0});
-    nw_pack_params pack = nw_plan_packing(lowering->program->target, &points.layout, 0, 1);
-    pack.packing = p->weights =
-        nw_packing_in_blocks(lowering->program->target, pack.packing.depth, filters, p->channels);
+    nw_pack_params pack =
+        nw_plan_packing(lowering->program->target, &points.layout, 0, p->channels);
+    p->weights = pack.packing;
     *weights = nw_pack_weights(lowering, &pack, &points);
     return true;
 }

@@ -9,7 +9,7 @@ double nw_largest(const nw_value *constant) {
     if (constant && !constant->data)
         return INFINITY;
     float largest = 0;
-    for (int i = 0, count = constant ? nw_value_count(constant) : 0; i < count; i++) {
+    for (int i = 0, count = constant ? nw_element_count(constant) : 0; i < count; i++) {
         float magnitude = fabsf(((const float *)constant->data)[i]);
         if (isnan(magnitude))
             return INFINITY;
@@ -20,7 +20,7 @@ double nw_largest(const nw_value *constant) {
 }
 
 bool nw_is_all(const nw_value *constant, float number) {
-    for (int i = 0, count = nw_value_count(constant); i < count; i++)
+    for (int i = 0, count = nw_element_count(constant); i < count; i++)
         if (((const float *)constant->data)[i] != number)
             return false;
     return true;
@@ -33,7 +33,7 @@ static bool is_faithful_product(nw_graph *graph, const nw_value *product, nw_val
     const float *results = product->data;
     const float *left = nw_expand(graph, a, product->type.shape)->data;
     const float *right = nw_expand(graph, b, product->type.shape)->data;
-    for (int i = 0, count = nw_value_count(product); i < count; i++)
+    for (int i = 0, count = nw_element_count(product); i < count; i++)
         if (!isnormal(results[i]) && (!left || left[i] != 0) && (!right || right[i] != 0))
             return false;
     return true;
@@ -41,7 +41,7 @@ static bool is_faithful_product(nw_graph *graph, const nw_value *product, nw_val
 
 static nw_value *reciprocal(nw_graph *graph, nw_value *constant) {
     nw_value *result = nw_binary(graph, NW_FN_DIVIDE, nw_scalar(graph, NW_F32, 1), constant);
-    for (int i = 0, count = nw_value_count(result); i < count; i++)
+    for (int i = 0, count = nw_element_count(result); i < count; i++)
         if (!isnormal(((const float *)result->data)[i]))
             return NULL;
     return result;
@@ -79,7 +79,7 @@ static bool grow(nw_job *job, const nw_value *a, const nw_value *b) {
     if (!a || !b)
         return false;
     nw_shape shape = nw_shape_broadcast(job, &a->type.shape, &b->type.shape);
-    return nw_shape_count(&shape) > nw_max(nw_value_count(a), nw_value_count(b));
+    return nw_shape_count(&shape) > nw_max(nw_element_count(a), nw_element_count(b));
 }
 
 static nw_value *combine(nw_graph *graph, nw_function function, nw_value *a, nw_value *b) {
@@ -118,11 +118,11 @@ bool nw_affine_compose(nw_graph *graph, const nw_affine *first, const nw_affine 
 }
 
 bool nw_is_per_channel(const nw_value *value) {
-    return !value || nw_value_count(value) == 1 || nw_value_count(value) == nw_channels(value);
+    return !value || nw_element_count(value) == 1 || nw_element_count(value) == nw_channels(value);
 }
 
 nw_value *nw_channel_vector(nw_graph *graph, nw_value *value, int channels) {
-    nw_value *vector = nw_reshape(graph, value, NW_SHAPE(nw_value_count(value)));
+    nw_value *vector = nw_reshape(graph, value, NW_SHAPE(nw_element_count(value)));
     return nw_expand(graph, vector, NW_SHAPE(channels));
 }
 

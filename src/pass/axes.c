@@ -21,7 +21,7 @@ nw_perm nw_perm_sorting(const int *keys, int rank) {
     return perm;
 }
 
-nw_shape nw_shape_permute(const nw_shape *shape, const nw_perm *perm) {
+static nw_shape permuted(const nw_shape *shape, const nw_perm *perm) {
     nw_shape result = {.rank = shape->rank};
     for (int i = 0; i < shape->rank; i++)
         result.dims[i] = shape->dims[perm->of[i]];
@@ -73,7 +73,7 @@ bool nw_match_pieces(const nw_node *transpose, const nw_shape *reshaped, nw_piec
 
     nw_perm in_source = nw_perm_sorting(source_axis, sizes.rank);
     *pieces = (nw_pieces){.source = transpose->inputs[0],
-                          .sizes = nw_shape_permute(&sizes, &in_source),
+                          .sizes = permuted(&sizes, &in_source),
                           .order = nw_perm_inverse(&in_source, sizes.rank)};
     for (int i = 0; i < sizes.rank; i++)
         pieces->axis[i] = reshaped_axis[in_source.of[i]];
@@ -92,5 +92,5 @@ nw_value *nw_arrange_pieces(nw_graph *graph, const nw_pieces *pieces, const nw_s
     nw_value *x = pieces->source;
     if (!nw_perm_is_free(&order, &pieces->sizes))
         x = nw_transpose_merged(graph, nw_reshape(graph, x, pieces->sizes), &order, true);
-    return nw_reshape(graph, x, nw_shape_permute(reshaped, perm));
+    return nw_reshape(graph, x, permuted(reshaped, perm));
 }

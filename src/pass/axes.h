@@ -15,8 +15,6 @@ nw_perm nw_perm_inverse(const nw_perm *perm, int rank);
 /* The order that sorts the keys, and keeps equal ones as they are. */
 nw_perm nw_perm_sorting(const int *keys, int rank);
 
-nw_shape nw_shape_permute(const nw_shape *shape, const nw_perm *perm);
-
 /* Whether it moves only axes of size one, so that every element stays where it is. */
 bool nw_perm_is_free(const nw_perm *perm, const nw_shape *source);
 

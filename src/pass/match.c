@@ -2,19 +2,14 @@
 
 #include <math.h>
 
-int nw_value_count(const nw_value *value) { return nw_shape_count(&value->type.shape); }
+int nw_element_count(const nw_value *value) { return nw_shape_count(&value->type.shape); }
 
 bool nw_same_shape(const nw_value *a, const nw_value *b) {
     return nw_shape_equal(&a->type.shape, &b->type.shape);
 }
 
 bool nw_is_float_map(const nw_node *node) {
-    if (!node || node->op != &nw_op_map)
-        return false;
-    for (int i = 0; i < node->input_count; i++)
-        if (node->inputs[i]->type.dtype != NW_F32)
-            return false;
-    return node->output->type.dtype == NW_F32;
+    return node && node->op == &nw_op_map && nw_is_all_float32(node);
 }
 
 bool nw_applies(const nw_node *node, nw_function function) {
@@ -27,7 +22,7 @@ bool nw_is_activation(const nw_node *node) {
 }
 
 bool nw_match_scalar(const nw_value *value, double *number) {
-    if (!value->data || nw_value_count(value) != 1)
+    if (!value->data || nw_element_count(value) != 1)
         return false;
     nw_tensor tensor = nw_constant_tensor(value);
     *number = nw_tensor_real(&tensor, 0);
@@ -41,8 +36,4 @@ bool nw_is_about(double number, double exact) {
 
 nw_value **nw_copy_operands(nw_job *job, const nw_node *node) {
     return nw_duplicate(job, node->inputs, (size_t)node->input_count * sizeof(nw_value *));
-}
-
-nw_value *nw_activate(nw_graph *graph, nw_operation operation, nw_value *x) {
-    return nw_map(graph, operation, &x);
 }

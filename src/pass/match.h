@@ -4,7 +4,7 @@
 
 #include "graph/ops.h"
 
-int nw_value_count(const nw_value *value);
+int nw_element_count(const nw_value *value);
 bool nw_same_shape(const nw_value *a, const nw_value *b);
 
 /* Whether the node is a map whose operands and output are all float32. */
@@ -24,7 +24,5 @@ bool nw_is_about(double number, double exact);
 
 /* A copy of the node's operands, to change for nw_graph_add_node(). */
 nw_value **nw_copy_operands(nw_job *job, const nw_node *node);
-
-nw_value *nw_activate(nw_graph *graph, nw_operation operation, nw_value *x);
 
 #endif

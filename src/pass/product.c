@@ -4,9 +4,13 @@ static nw_operation *activation_in(const nw_op *op, nw_attrs *attrs) {
     return op == &nw_op_matmul ? &attrs->activation : &attrs->conv.activation;
 }
 
+bool nw_is_product(const nw_node *node) {
+    return node->op == &nw_op_conv || node->op == &nw_op_conv_transpose ||
+           node->op == &nw_op_matmul;
+}
+
 bool nw_match_product(const nw_node *node, nw_product_parts *product) {
-    if (!node || node->output->type.dtype != NW_F32 ||
-        (node->op != &nw_op_conv && node->op != &nw_op_conv_transpose && node->op != &nw_op_matmul))
+    if (!node || node->output->type.dtype != NW_F32 || !nw_is_product(node))
         return false;
     *product = (nw_product_parts){
         .op = node->op, .attrs = node->attrs, .channels = nw_channels(node->output)};

@@ -12,6 +12,7 @@ typedef struct {
     int channels;            /* Of the output. */
 } nw_product_parts;
 
+bool nw_is_product(const nw_node *node);
 /* False for no node, and for one that is not a float32 product. */
 bool nw_match_product(const nw_node *node, nw_product_parts *product);
 

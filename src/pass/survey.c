@@ -50,8 +50,8 @@ static bool has_fragile_operands(const nw_node *node, bool marked) {
         return true;
     if (node->op == &nw_op_map)
         return marked || is_step_function(node);
-    bool only_moves_elements = node->op->view || node->op == &nw_op_concat ||
-                               node->op == &nw_op_pad || node->op == &nw_op_gather;
+    bool only_moves_elements =
+        nw_only_arranges(node) || node->op == &nw_op_pad || node->op == &nw_op_gather;
     return marked && only_moves_elements;
 }
 

@@ -10,15 +10,9 @@ static const nw_method *method_for(const nw_node *node) {
     static const nw_method *const for_others[] = {&nw_byte_product_method,
                                                   &nw_byte_elementwise_method, &nw_byte_pool_method,
                                                   &nw_byte_sum_method, NULL};
-    bool tunable = node->op->reference;
-    bool floats = true;
-    for (int i = NW_OUTPUT; i < node->input_count; i++) {
-        const nw_value *value = i == NW_OUTPUT ? node->output : node->inputs[i];
-        tunable = tunable && (!value || nw_shape_count(&value->type.shape) > 0);
-        floats = floats && (!value || value->type.dtype == NW_F32);
-    }
-    for (const nw_method *const *method = floats ? for_floats : for_others; tunable && *method;
-         method++)
+    bool tunable = node->op->reference && !nw_has_empty_operand(node);
+    for (const nw_method *const *method = nw_is_all_float32(node) ? for_floats : for_others;
+         tunable && *method; method++)
         if ((*method)->suits(node))
             return *method;
     return nw_backend_ref.method_for(node);

@@ -8,14 +8,10 @@ static const nw_method *method_for(const nw_node *node) {
     static const nw_method *const for_floats[] = {
         &nw_cl_conv_method,  &nw_cl_matmul_method, &nw_cl_attention_method, &nw_cl_pool_method,
         &nw_cl_lanes_method, &nw_cl_resize_method, &nw_cl_pad_method,       NULL};
-    bool floats = true;
-    for (int i = NW_OUTPUT; i < node->input_count; i++) {
-        const nw_value *value = i == NW_OUTPUT ? node->output : node->inputs[i];
-        if (value && nw_shape_count(&value->type.shape) == 0)
-            return NULL;
-        floats = floats && (!value || value->type.dtype == NW_F32);
-    }
-    if (floats && (node->op->view || node->op == &nw_op_concat))
+    if (nw_has_empty_operand(node))
+        return NULL;
+    bool floats = nw_is_all_float32(node);
+    if (floats && nw_only_arranges(node))
         return &arranging;
     for (const nw_method *const *method = for_floats; floats && *method; method++)
         if ((*method)->suits(node))

@@ -1,7 +1,6 @@
 /* Results of branches that differ in size: each branch hands on the larger room, and its sizes. */
 #include "graph/control.h"
 #include "graph/lengths.h"
-#include "graph/ops.h"
 
 typedef NW_LIST(nw_value *) value_list;
 

@@ -1,5 +1,5 @@
 /* The same bytes as another type. It copies, since C may not read one buffer as two types. */
-#include "graph/ops/common.h"
+#include "graph/ops.h"
 
 static nw_type infer(nw_job *job, const nw_node *node) {
     const nw_type *from = &node->inputs[0]->type;

@@ -47,6 +47,10 @@ void nw_describe_numbers(nw_text *text, const char *key, const int *numbers, int
         nw_text_print(text, "%s%d", i > 0 ? "," : "", numbers[i]);
 }
 
+void nw_describe_axis(nw_text *text, const nw_node *node) {
+    nw_text_print(text, " axis=%d", node->attrs.axis);
+}
+
 void nw_describe_axes(nw_text *text, nw_axes axes) {
     int numbers[NW_MAX_RANK] = {0};
     for (int i = 0; i < axes.count; i++)
@@ -74,7 +78,9 @@ void nw_describe_activation(nw_text *text, const nw_operation *activation) {
         nw_describe_operation(text, activation);
 }
 
-bool nw_permute_axes(nw_axes *axes, const int *perm) {
+bool nw_permute_axes(nw_attrs *attrs, int rank, const int *perm) {
+    (void)rank;
+    nw_axes *axes = &attrs->axes;
     int first = NW_MAX_RANK;
     int last = 0;
     for (int axis = axes->first; axis < axes->first + axes->count; axis++) {

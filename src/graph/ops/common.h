@@ -20,6 +20,7 @@ void nw_check_epilogue(nw_job *job, const nw_node *node, const nw_type *output);
 
 /* Prints " key=1,2,3". */
 void nw_describe_numbers(nw_text *text, const char *key, const int *numbers, int count);
+void nw_describe_axis(nw_text *text, const nw_node *node);
 void nw_describe_axes(nw_text *text, nw_axes axes);
 void nw_describe_operation(nw_text *text, const nw_operation *operation);
 void nw_describe_requantization(nw_text *text, const nw_requantization *requantization);
@@ -27,8 +28,9 @@ void nw_describe_requantization(nw_text *text, const nw_requantization *requanti
 /* Prints nothing for the identity. */
 void nw_describe_activation(nw_text *text, const nw_operation *activation);
 
-/* For nw_op.permute. False if the axes would no longer be neighbours. */
-bool nw_permute_axes(nw_axes *axes, const int *perm);
+/* For nw_op.permute, of attributes that start with axes, with an axis, or that hold neither. The
+ * first is false if the axes would no longer be neighbours. */
+bool nw_permute_axes(nw_attrs *attrs, int rank, const int *perm);
 bool nw_permute_axis(nw_attrs *attrs, int rank, const int *perm);
 bool nw_permute_nothing(nw_attrs *attrs, int rank, const int *perm);
 

@@ -21,17 +21,15 @@ static nw_type infer(nw_job *job, const nw_node *node) {
     return joined_type(job, node->inputs, node->input_count, node->attrs.axis);
 }
 
-static void describe(nw_text *text, const nw_node *node) {
-    nw_text_print(text, " axis=%d", node->attrs.axis);
-}
-
 const nw_op nw_op_concat = {
     .name = "concat",
     .attrs_size = sizeof(int),
     .infer = infer,
-    .describe = describe,
+    .describe = nw_describe_axis,
     .permute = nw_permute_axis,
 };
+
+bool nw_only_arranges(const nw_node *node) { return node->op->view || node->op == &nw_op_concat; }
 
 nw_value *nw_concat(nw_graph *graph, nw_value *const *parts, int count, int axis) {
     if (count < 1)

@@ -1,6 +1,6 @@
 /* The ops that open and close regions. Each gives a token, which only the others read. */
 #include "graph/control.h"
-#include "graph/ops/common.h"
+#include "graph/ops.h"
 
 static const nw_type TOKEN = {.dtype = NW_BOOL};
 
@@ -63,6 +63,8 @@ const nw_op nw_op_result = {
     .infer = infer_result,
     .describe = describe_result,
 };
+
+bool nw_is_control(const nw_node *node) { return !node->op->reference && !nw_only_arranges(node); }
 
 static void take_results(nw_graph *graph, nw_value *token, nw_value **values, int count) {
     for (int i = 0; i < count; i++)

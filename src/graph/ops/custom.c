@@ -1,7 +1,7 @@
 /* A call of a user's function, and the copies that take its outputs apart if it has several. */
 #include "graph/custom.h"
 
-#include "graph/ops/common.h"
+#include "graph/ops.h"
 
 #include <string.h>
 

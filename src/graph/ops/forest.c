@@ -1,6 +1,6 @@
 /* Checks decision trees, and packs them into the table that their kernel walks. */
 #include "graph/forest.h"
-#include "graph/ops/common.h"
+#include "graph/ops.h"
 #include "kernel/generic/forest.h"
 
 enum { ALL_OUTCOMES = (1 << NW_OUTCOME_BITS) - 1 };

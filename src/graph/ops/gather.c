@@ -14,10 +14,6 @@ static nw_type infer(nw_job *job, const nw_node *node) {
     return type;
 }
 
-static void describe(nw_text *text, const nw_node *node) {
-    nw_text_print(text, " axis=%d", node->attrs.axis);
-}
-
 /* `runs` is the shape of what is picked, and loses the axes that lie within a run. */
 static nw_gather_params places_of(const nw_node *node, nw_shape *runs) {
     const nw_type *data = &node->inputs[0]->type;
@@ -49,7 +45,7 @@ const nw_op nw_op_gather = {
     .name = "gather",
     .attrs_size = sizeof(int),
     .infer = infer,
-    .describe = describe,
+    .describe = nw_describe_axis,
     .permute = nw_permute_axis,
     .reference = reference,
 };
@@ -127,12 +123,11 @@ static nw_launch reference_scatter(nw_job *job, const nw_node *node) {
     return nw_launch_new(job, NW_KERNEL_SCATTER, &params, 1);
 }
 
-/* Its attributes start with the axis, so it shares what it can with gather. */
 const nw_op nw_op_scatter = {
     .name = "scatter",
     .attrs_size = sizeof(nw_scatter_attrs),
     .infer = infer_scatter,
-    .describe = describe,
+    .describe = nw_describe_axis,
     .reference = reference_scatter,
     .in_place = 1,
 };

@@ -95,11 +95,6 @@ static void describe_sum(nw_text *text, const nw_node *node) {
     nw_describe_requantization(text, &node->attrs.integer_sum.output);
 }
 
-static bool permute_sum(nw_attrs *attrs, int rank, const int *perm) {
-    (void)rank;
-    return nw_permute_axes(&attrs->integer_sum.axes, perm);
-}
-
 static nw_launch reference_sum(nw_job *job, const nw_node *node) {
     const nw_integer_sum_attrs *attrs = &node->attrs.integer_sum;
     const nw_type *x = &node->inputs[0]->type;
@@ -114,7 +109,7 @@ const nw_op nw_op_integer_sum = {
     .attrs_size = sizeof(nw_integer_sum_attrs),
     .infer = infer_sum,
     .describe = describe_sum,
-    .permute = permute_sum,
+    .permute = nw_permute_axes,
     .reference = reference_sum,
 };
 

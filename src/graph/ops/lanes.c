@@ -41,11 +41,6 @@ static void describe_reduce(nw_text *text, const nw_node *node) {
     nw_describe_axes(text, node->attrs.reduce.axes);
 }
 
-static bool permute_reduce(nw_attrs *attrs, int rank, const int *perm) {
-    (void)rank;
-    return nw_permute_axes(&attrs->reduce.axes, perm);
-}
-
 static nw_launch reference_reduce(nw_job *job, const nw_node *node) {
     const nw_reduce_attrs *attrs = &node->attrs.reduce;
     nw_lanes lanes = nw_lanes_of(&node->inputs[0]->type.shape, attrs->axes);
@@ -63,7 +58,7 @@ const nw_op nw_op_reduce = {
     .attrs_size = sizeof(nw_reduce_attrs),
     .infer = infer_reduce,
     .describe = describe_reduce,
-    .permute = permute_reduce,
+    .permute = nw_permute_axes,
     .reference = reference_reduce,
 };
 
@@ -77,7 +72,7 @@ const nw_op nw_op_accumulate = {
     .attrs_size = sizeof(nw_reduce_attrs),
     .infer = infer_accumulate,
     .describe = describe_reduce,
-    .permute = permute_reduce,
+    .permute = nw_permute_axes,
     .reference = reference_reduce,
     .in_place = 1,
 };
@@ -137,11 +132,6 @@ static void describe_softmax(nw_text *text, const nw_node *node) {
     nw_describe_axes(text, node->attrs.softmax.axes);
 }
 
-static bool permute_softmax(nw_attrs *attrs, int rank, const int *perm) {
-    (void)rank;
-    return nw_permute_axes(&attrs->softmax.axes, perm);
-}
-
 static nw_launch reference_softmax(nw_job *job, const nw_node *node) {
     const nw_type *type = &node->output->type;
     nw_lanes lanes = nw_lanes_of(&type->shape, node->attrs.softmax.axes);
@@ -154,7 +144,7 @@ const nw_op nw_op_softmax = {
     .attrs_size = sizeof(nw_softmax_attrs),
     .infer = infer_softmax,
     .describe = describe_softmax,
-    .permute = permute_softmax,
+    .permute = nw_permute_axes,
     .reference = reference_softmax,
 };
 
@@ -180,11 +170,6 @@ static void describe_norm(nw_text *text, const nw_node *node) {
     nw_text_print(text, " epsilon=%g", node->attrs.norm.epsilon);
 }
 
-static bool permute_norm(nw_attrs *attrs, int rank, const int *perm) {
-    (void)rank;
-    return nw_permute_axes(&attrs->norm.axes, perm);
-}
-
 static nw_launch reference_norm(nw_job *job, const nw_node *node) {
     const nw_type *type = &node->output->type;
     nw_lanes lanes = nw_lanes_of(&type->shape, node->attrs.norm.axes);
@@ -197,7 +182,7 @@ const nw_op nw_op_norm = {
     .attrs_size = sizeof(nw_norm_attrs),
     .infer = infer_norm,
     .describe = describe_norm,
-    .permute = permute_norm,
+    .permute = nw_permute_axes,
     .reference = reference_norm,
 };
 

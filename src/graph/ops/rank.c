@@ -27,7 +27,6 @@ static nw_launch reference_top_k(nw_job *job, const nw_node *node) {
     return nw_launch_new(job, NW_KERNEL_TOP_K, &params, params.to.outer * params.to.inner);
 }
 
-/* Its attributes start with the axis, as those of gather do. */
 const nw_op nw_op_top_k = {
     .name = "top_k",
     .attrs_size = sizeof(nw_top_k_attrs),

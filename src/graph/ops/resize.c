@@ -132,9 +132,9 @@ static void describe(nw_text *text, const nw_node *node) {
 }
 
 static bool permute(nw_attrs *attrs, int rank, const int *perm) {
-    (void)rank;
-    nw_axes *axes = &attrs->resize.axes;
-    return perm[axes->first] <= perm[axes->first + axes->count - 1] && nw_permute_axes(axes, perm);
+    nw_axes axes = attrs->resize.axes;
+    return perm[axes.first] <= perm[axes.first + axes.count - 1] &&
+           nw_permute_axes(attrs, rank, perm);
 }
 
 static nw_launch reference(nw_job *job, const nw_node *node) {

@@ -19,12 +19,6 @@ static void describe(nw_text *text, const nw_node *node) {
                   attrs->alpha, attrs->beta, attrs->bias);
 }
 
-static bool permute(nw_attrs *attrs, int rank, const int *perm) {
-    (void)rank;
-    attrs->response_norm.axis = perm[attrs->response_norm.axis];
-    return true;
-}
-
 static nw_launch reference(nw_job *job, const nw_node *node) {
     const nw_response_norm_attrs *attrs = &node->attrs.response_norm;
     const nw_type *type = &node->output->type;
@@ -45,7 +39,7 @@ const nw_op nw_op_response_norm = {
     .attrs_size = sizeof(nw_response_norm_attrs),
     .infer = infer,
     .describe = describe,
-    .permute = permute,
+    .permute = nw_permute_axis,
     .reference = reference,
     .terms = terms,
 };

@@ -117,18 +117,12 @@ static bool view_slice(const nw_node *node, nw_layout *layout) {
     return true;
 }
 
-static bool permute_slice(nw_attrs *attrs, int rank, const int *perm) {
-    (void)rank;
-    attrs->slice.axis = perm[attrs->slice.axis];
-    return true;
-}
-
 const nw_op nw_op_slice = {
     .name = "slice",
     .attrs_size = sizeof(nw_slice_attrs),
     .infer = infer_slice,
     .describe = describe_slice,
-    .permute = permute_slice,
+    .permute = nw_permute_axis,
     .view = view_slice,
 };
 

@@ -49,14 +49,8 @@ static bool is_transposed(const nw_node *node) {
     return node->op == &nw_op_conv_transpose || node->op == &nw_op_integer_conv_transpose;
 }
 
-static const nw_window *window_of(const nw_node *node) {
-    if (node->op == &nw_op_integer_conv || node->op == &nw_op_integer_conv_transpose)
-        return &node->attrs.integer_product.window;
-    return node->op == &nw_op_pool ? &node->attrs.pool.window : &node->attrs.conv.window;
-}
-
 static nw_type windowed_type(nw_job *job, const nw_node *node, const int *overhang, int channels) {
-    const nw_window *window = window_of(node);
+    const nw_window *window = &node->attrs.window;
     const nw_type *x = &node->inputs[0]->type;
     nw_type type = {x->dtype, NW_SHAPE(x->shape.dims[0])};
     double padded = nw_max(nw_channels(node->inputs[0]), 1);
@@ -79,7 +73,7 @@ nw_slide nw_window_slide(const nw_node *node, int axis_from_last) {
     int i = spatial_rank(node->inputs[0]) - 1 - axis_from_last;
     if (i < 0)
         return nw_pointwise_slide(1);
-    const nw_window_axis *axis = &window_of(node)->axis[i];
+    const nw_window_axis *axis = &node->attrs.window.axis[i];
     return (nw_slide){.in = node->inputs[0]->type.shape.dims[1 + i],
                       .out = node->output->type.shape.dims[1 + i],
                       .taps = axis->taps,
@@ -104,7 +98,7 @@ void nw_describe_window(nw_text *text, const nw_node *node) {
     int dilations[NW_MAX_SPATIAL];
     int pads[2 * NW_MAX_SPATIAL];
     for (int i = 0; i < rank; i++) {
-        const nw_window_axis *axis = &window_of(node)->axis[i];
+        const nw_window_axis *axis = &node->attrs.window.axis[i];
         taps[i] = axis->taps;
         strides[i] = axis->stride;
         dilations[i] = axis->dilation;

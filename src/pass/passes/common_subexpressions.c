@@ -1,6 +1,6 @@
 /* A node that repeats an earlier one takes its value. */
 #include "base/table.h"
-#include "pass/match.h"
+#include "graph/control.h"
 #include "pass/passes.h"
 
 /* Larger constants are not worth reading at every sweep. Lowering stores equal ones once. */
@@ -27,7 +27,7 @@ static nw_value *reuse_earlier(nw_graph *graph, const nw_node *node, void *state
     seen_nodes *seen = state;
     nw_text *key = &seen->key;
     key->size = 0;
-    if (!node->op->reference && !node->op->view && node->op != &nw_op_concat)
+    if (nw_is_control(node))
         return NULL; /* Two regions that open alike are still two. */
     nw_text_append(key, &node->region, sizeof(const nw_node *));
     nw_text_append(key, &node->op, sizeof(const nw_op *));

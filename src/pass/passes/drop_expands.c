@@ -1,6 +1,6 @@
 /* A map broadcasts by itself, so its operands need not repeat their elements: neither by an expand,
  * nor in a constant. If the map then shrinks, one expand follows it. */
-#include "pass/match.h"
+#include "graph/ops.h"
 #include "pass/passes.h"
 
 #include <string.h>

@@ -32,8 +32,7 @@ static nw_value *find_clamp(nw_graph *graph, const nw_node *node, void *state) {
     (void)state;
     double slope;
     if (nw_applies(node, NW_FN_PRELU) && nw_match_scalar(node->inputs[1], &slope))
-        return nw_activate(graph, (nw_operation){NW_FN_LEAKY_RELU, (float)slope, 0},
-                           node->inputs[0]);
+        return nw_map(graph, (nw_operation){NW_FN_LEAKY_RELU, (float)slope, 0}, node->inputs);
 
     nw_value *x, *source;
     nw_operation outer, inner;
@@ -42,9 +41,9 @@ static nw_value *find_clamp(nw_graph *graph, const nw_node *node, void *state) {
     if (match_clamp(nw_sole_producer(x, &nw_op_map), &source, &inner)) {
         nw_operation both = {NW_FN_CLAMP, clamped(inner.alpha, &outer),
                              clamped(inner.beta, &outer)};
-        return nw_activate(graph, both, source);
+        return nw_map(graph, both, &source);
     }
-    return nw_applies(node, NW_FN_CLAMP) ? NULL : nw_activate(graph, outer, x);
+    return nw_applies(node, NW_FN_CLAMP) ? NULL : nw_map(graph, outer, &x);
 }
 
 const nw_pass nw_pass_find_clamps = {"find_clamps", find_clamp, NULL};

@@ -28,7 +28,7 @@ static nw_value *find_hard_sigmoid(nw_graph *graph, const nw_node *node, void *f
         return NULL;
     nw_operation operation = {NW_FN_HARD_SIGMOID, (float)(after.slope * before.slope),
                               (float)offset};
-    return nw_activate(graph, operation, before.base);
+    return nw_map(graph, operation, &before.base);
 }
 
 const nw_pass nw_pass_find_hard_sigmoid = {"find_hard_sigmoid", find_hard_sigmoid,

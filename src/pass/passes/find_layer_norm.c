@@ -21,7 +21,7 @@ static const nw_node *match_mean(const nw_line *line, const nw_value *whole) {
     const nw_node *reduce = nw_producer(line->base, &nw_op_reduce);
     if (!reduce || (line->base != whole && line->base->readers != 1))
         return NULL;
-    double count = (double)nw_value_count(reduce->inputs[0]) / nw_value_count(reduce->output);
+    double count = (double)nw_element_count(reduce->inputs[0]) / nw_element_count(reduce->output);
     nw_reduction reduction = reduce->attrs.reduce.reduction;
     bool averages = (reduction == NW_MEAN && line->slope == 1) ||
                     (reduction == NW_SUM && nw_is_about(line->slope * count, 1));

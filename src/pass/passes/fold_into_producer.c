@@ -11,7 +11,7 @@ static bool is_absent_or_constant(const nw_value *value) { return !value || valu
 /* One scale for each output channel, shaped to broadcast over the weights. */
 static nw_value *along_outputs(nw_graph *graph, const nw_product_parts *product, nw_value *scale) {
     nw_shape shape = nw_shape_raise(&NW_SHAPE(1), product->operands[NW_WEIGHTS]->type.shape.rank);
-    shape.dims[product->op == &nw_op_matmul ? shape.rank - 1 : 0] = nw_value_count(scale);
+    shape.dims[product->op == &nw_op_matmul ? shape.rank - 1 : 0] = nw_element_count(scale);
     return nw_reshape(graph, scale, shape);
 }
 

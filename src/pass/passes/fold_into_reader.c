@@ -1,7 +1,6 @@
 /* A constant scale before a product goes into its weights. So does a shift, into the bias, where
  * every output sums over all its taps: zeros of padding would not have been shifted. */
 #include "pass/affine.h"
-#include "pass/match.h"
 #include "pass/passes.h"
 #include "pass/product.h"
 #include "pass/survey.h"

@@ -32,14 +32,11 @@ static nw_value *fold_padding(nw_graph *graph, const nw_node *node, void *state)
         return NULL;
 
     nw_attrs attrs = node->attrs;
-    nw_window *window = is_pool      ? &attrs.pool.window
-                        : is_integer ? &attrs.integer_product.window
-                                     : &attrs.conv.window;
     if (is_pool)
         attrs.pool.counts_padding = true;
     for (int i = 0; i < pad->output->type.shape.rank - 2; i++) {
-        window->axis[i].pad_begin += pad->attrs.pad.begin[i + 1];
-        window->axis[i].pad_end += pad->attrs.pad.end[i + 1];
+        attrs.window.axis[i].pad_begin += pad->attrs.pad.begin[i + 1];
+        attrs.window.axis[i].pad_end += pad->attrs.pad.end[i + 1];
     }
     nw_value **operands = nw_copy_operands(graph->job, node);
     operands[0] = pad->inputs[0];

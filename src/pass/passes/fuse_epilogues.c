@@ -12,7 +12,7 @@ static int role_of_addend(const nw_node *add, int side, nw_product_parts *produc
         !nw_same_shape(add->inputs[side], sum))
         return NW_DATA;
     if (!product->operands[NW_BIAS] && nw_is_per_channel(addend) &&
-        (addend->data || nw_value_count(addend) == product->channels))
+        (addend->data || nw_element_count(addend) == product->channels))
         return NW_BIAS;
     return nw_same_shape(addend, sum) ? NW_RESIDUAL : NW_DATA;
 }
@@ -25,8 +25,8 @@ static nw_value *fuse_add(nw_graph *graph, const nw_node *add) {
     int side = roles[0] == NW_DATA ? 1 : 0;
     if (roles[side] == NW_DATA)
         return NULL;
-    if (roles[1] != NW_DATA && nw_value_count(products[1].operands[NW_DATA]) <=
-                                   nw_value_count(products[side].operands[NW_DATA]))
+    if (roles[1] != NW_DATA && nw_element_count(products[1].operands[NW_DATA]) <=
+                                   nw_element_count(products[side].operands[NW_DATA]))
         side = 1;
 
     nw_product_parts *product = &products[side];

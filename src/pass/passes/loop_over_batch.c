@@ -4,6 +4,7 @@
 #include "graph/scan.h"
 #include "pass/match.h"
 #include "pass/passes.h"
+#include "pass/product.h"
 
 /* Tensors of this size no longer stay in a core's share of the last-level cache. */
 enum { SPILLED_BYTES = 4 << 20 };
@@ -14,15 +15,10 @@ typedef struct {
     nw_value **copies; /* By the id of a value. */
 } batch_loop;
 
-static bool is_product(const nw_node *node) {
-    return node->op == &nw_op_conv || node->op == &nw_op_conv_transpose ||
-           node->op == &nw_op_matmul;
-}
-
 static bool spares_first_axis(const nw_node *node) {
     const nw_op *op = node->op;
     const nw_attrs *attrs = &node->attrs;
-    return is_product(node) || op == &nw_op_pool || op == &nw_op_map || op == &nw_op_chain ||
+    return nw_is_product(node) || op == &nw_op_pool || op == &nw_op_map || op == &nw_op_chain ||
            op == &nw_op_reshape || (op == &nw_op_transpose && attrs->transpose.perm[0] == 0) ||
            (op == &nw_op_concat && attrs->axis > 0) ||
            (op == &nw_op_slice && attrs->slice.axis > 0) ||
@@ -41,7 +37,7 @@ static bool suits_operand(const nw_node *node, int index, const nw_value *input)
     const nw_value *operand = node->inputs[index];
     if (!operand)
         return true;
-    if (is_product(node) && (index == NW_WEIGHTS || index == NW_BIAS))
+    if (nw_is_product(node) && (index == NW_WEIGHTS || index == NW_BIAS))
         return operand->data && (node->op != &nw_op_matmul || index == NW_BIAS ||
                                  operand->type.shape.rank == 2 || leads_with(operand, 1));
     if (operand->data)

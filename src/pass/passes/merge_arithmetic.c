@@ -1,7 +1,6 @@
 /* Any run of constant scales and shifts becomes a multiply and then an add, less whichever of the
  * two does nothing. Each rewrite removes a node, or moves a shift behind a scale. */
 #include "pass/affine.h"
-#include "pass/match.h"
 #include "pass/passes.h"
 #include "pass/survey.h"
 

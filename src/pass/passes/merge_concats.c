@@ -1,6 +1,6 @@
 /* A concat takes in the concats that only it reads, and a slice within one operand of a concat
  * reads that operand. */
-#include "pass/match.h"
+#include "graph/ops.h"
 #include "pass/passes.h"
 
 /* Without a bound, a long chain of concats would copy its growing list of parts at every link. */

@@ -1,5 +1,5 @@
 /* A reshape of a reshape is one, or none. */
-#include "pass/match.h"
+#include "graph/ops.h"
 #include "pass/passes.h"
 
 static nw_value *merge_reshapes(nw_graph *graph, const nw_node *node, void *state) {

@@ -8,7 +8,7 @@ typedef enum { NO_PARTNER, MAP_PARTNER, PRODUCT_PARTNER } partner;
 
 static partner partner_for(const nw_node *map, const nw_value *value) {
     nw_product_parts product;
-    if (nw_value_count(value) != nw_value_count(map->output))
+    if (nw_element_count(value) != nw_element_count(map->output))
         return NO_PARTNER;
     if (nw_match_open_product(value, &product))
         return PRODUCT_PARTNER;

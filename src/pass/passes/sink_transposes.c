@@ -27,14 +27,14 @@ static const nw_node *leading_transpose(const nw_node *node) {
     for (int i = 0; i < candidates; i++) {
         const nw_value *operand = node->inputs[i];
         if (movable_transpose(operand) && (!is_map || nw_same_shape(operand, node->output)) &&
-            (!best || nw_value_count(operand) > nw_value_count(best->output)))
+            (!best || nw_element_count(operand) > nw_element_count(best->output)))
             best = operand->producer;
     }
     return best;
 }
 
 static double copied_elements(const nw_value *value, const nw_perm *perm) {
-    return value->data || nw_perm_is_free(perm, &value->type.shape) ? 0 : nw_value_count(value);
+    return value->data || nw_perm_is_free(perm, &value->type.shape) ? 0 : nw_element_count(value);
 }
 
 /* How many more elements are copied once the node works on operands transposed by `undo`. A

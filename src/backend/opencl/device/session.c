@@ -4,7 +4,6 @@
 
 #include "backend/opencl/device/memory.h"
 #include "backend/opencl/device/workshop.h"
-#include "base/text.h"
 
 #include <inttypes.h>
 #include <stdio.h>

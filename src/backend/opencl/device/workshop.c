@@ -57,9 +57,7 @@ static nw_cl_workshop *find_or_add(nw_job *job, cl_device_id device, const nw_cl
     for (nw_cl_workshop *workshop = workshops; workshop; workshop = workshop->next)
         if (workshop->device == device && workshop->style == style)
             return workshop;
-    nw_cl_workshop *added = malloc(sizeof *added);
-    if (!added)
-        nw_fail(job, "out of memory");
+    nw_cl_workshop *added = nw_allocate_lasting(job, sizeof *added);
     *added = (nw_cl_workshop){device, style, .next = workshops};
     return workshops = added;
 }

@@ -1,6 +1,7 @@
 /* Works back from each quantize op, and asks how its integers could be had without the floats. */
 #include "import/onnx/qdq/qdq.h"
 
+#include "graph/control.h"
 #include "graph/rewrite.h"
 #include "import/onnx/qdq/match.h"
 #include "import/quantized.h"
@@ -200,7 +201,7 @@ static nw_value *release(nw_graph *graph, const nw_node *node, void *state) {
     (void)state;
     if (node->op == &nw_op_withhold)
         return node->inputs[0];
-    bool constant = node->op->reference || node->op->view || node->op == &nw_op_concat;
+    bool constant = !nw_is_control(node);
     for (int i = 0; i < node->input_count; i++)
         constant &= !node->inputs[i] || node->inputs[i]->data;
     if (!constant)
