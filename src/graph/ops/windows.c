@@ -170,7 +170,7 @@ int64_t nw_conv_macs(const nw_node *node) {
 double nw_window_terms(const nw_node *node) {
     double terms = node->op == &nw_op_pool ? 1 : nw_channels(node->inputs[NW_WEIGHTS]);
     for (int i = 0; i < spatial_rank(node->inputs[0]); i++)
-        terms *= window_of(node)->axis[i].taps;
+        terms *= node->attrs.window.axis[i].taps;
     return terms;
 }
 
