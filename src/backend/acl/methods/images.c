@@ -79,6 +79,24 @@ static bool is_spatial_mean(const nw_node *node) {
            input->dtype == NW_F32 && are_spatial(&input->shape, node->attrs.reduce.axes);
 }
 
+static double mean_scale(const nw_integer_sum_attrs *sum, const nw_acl_window *window) {
+    return nw_acl_real(sum->multiplier) * window->x.taps * window->y.taps;
+}
+
+/* OpenCL's pool rounds the mean to the input's steps, before it goes to the output's finer ones. */
+static void add_mean_of_reals(nw_lowering *lowering, const nw_integer_sum_attrs *sum,
+                              const nw_operands *operands, const nw_acl_window *window) {
+    nw_view reals = nw_acl_temporary(lowering, NW_F32, operands->inputs->layout.shape);
+    nw_view mean = nw_acl_temporary(lowering, NW_F32, operands->output.layout.shape);
+    nw_acl_layer layer = nw_acl_unary("DequantizationLayer", operands->inputs, &reals);
+    layer.input_scales[0] = (nw_quantization){(float)mean_scale(sum, window), sum->zero_point};
+    nw_acl_add(lowering, &layer);
+    add_pool(lowering, nw_acl_unary("PoolingLayer", &reals, &mean), window, NW_MEAN, false);
+    layer = nw_acl_unary("QuantizationLayer", &mean, &operands->output);
+    layer.output_scale.zero_point = sum->output.zero_point;
+    nw_acl_add(lowering, &layer);
+}
+
 static void lower_spatial_mean(nw_lowering *lowering, const nw_node *node,
                                const nw_operands *operands) {
     const nw_shape *from = &node->inputs[0]->type.shape, *to = &node->output->type.shape;
@@ -87,7 +105,11 @@ static void lower_spatial_mean(nw_lowering *lowering, const nw_node *node,
     nw_acl_layer layer = nw_acl_unary("PoolingLayer", operands->inputs, &operands->output);
     if (node->op == &nw_op_integer_sum) {
         const nw_integer_sum_attrs *sum = &node->attrs.integer_sum;
-        double scale = nw_acl_real(sum->multiplier) * window.x.taps * window.y.taps;
+        if (lowering->program->target->library == NW_ACL_CL) {
+            add_mean_of_reals(lowering, sum, operands, &window);
+            return;
+        }
+        double scale = mean_scale(sum, &window);
         /* ACL would cut the moved zero point short, so it gets that rounded. */
         layer.input_scales[0].scale = (float)scale;
         layer.output_scale = (nw_quantization){
@@ -96,8 +118,12 @@ static void lower_spatial_mean(nw_lowering *lowering, const nw_node *node,
     add_pool(lowering, layer, &window, NW_MEAN, false);
 }
 
+static bool accepts_real_channels(const nw_node *node, int operand, const nw_layout *layout) {
+    return node->op == &nw_op_reduce && nw_acl_accepts_channels(node, operand, layout);
+}
+
 const nw_method nw_acl_spatial_mean = {
-    .suits = is_spatial_mean, .accepts = nw_acl_accepts_channels, .lower = lower_spatial_mean};
+    .suits = is_spatial_mean, .accepts = accepts_real_channels, .lower = lower_spatial_mean};
 
 /* The ways in which ACL's Scale finds the place of an output in the input. */
 typedef struct {
