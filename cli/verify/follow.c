@@ -1,6 +1,7 @@
 #include "follow.h"
 
 #include "backend/backends.h"
+#include "graph/control.h"
 #include "graph/forest.h"
 #include "graph/integer.h"
 #include "graph/op.h"
@@ -9,10 +10,6 @@
 #include "runtime/context.h"
 
 #include <string.h>
-
-bool gives_tensor(const nw_node *node) {
-    return node->op->reference || node->op->view || node->op == &nw_op_concat;
-}
 
 const nw_step **whole_steps(const nw_graph *graph, const nw_program *program) {
     const nw_step **last = NW_NEW_ARRAY(graph->job, const nw_step *, graph->value_count);
@@ -23,7 +20,7 @@ const nw_step **whole_steps(const nw_graph *graph, const nw_program *program) {
     NW_FOR_EACH_NODE (node, graph) {
         const nw_step *step = last[node->output->id];
         const nw_type *type = &node->output->type;
-        if (step && gives_tensor(node) && step->output.dtype == type->dtype &&
+        if (step && !nw_is_control(node) && step->output.dtype == type->dtype &&
             nw_shape_count(&step->output.layout.shape) == nw_shape_count(&type->shape))
             whole[node->output->id] = step;
     }

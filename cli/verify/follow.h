@@ -20,9 +20,6 @@ typedef struct {
 /* `seen` is by the id of a value. */
 parting follow(const verification *self, nw_graph *graph, const turns *seen, adoption adopts);
 
-/* Whether a node gives a tensor, and does not steer. */
-bool gives_tensor(const nw_node *node);
-
 /* By the id of a value: the step that writes all of it, or NULL if no one step does. */
 const nw_step **whole_steps(const nw_graph *graph, const nw_program *program);
 

@@ -1,6 +1,7 @@
 #include "layers.h"
 
 #include "follow.h"
+#include "graph/control.h"
 #include "graph/op.h"
 #include "import/names.h"
 #include "trial.h"
@@ -37,7 +38,7 @@ static tensors probe_with_outputs(examination *self) {
         has_step[step->value] = true;
     NW_LIST(int) shown = {0};
     NW_FOR_EACH_NODE (node, graph) {
-        if (gives_tensor(node) && !node->region && has_step[node->output->id + 1]) {
+        if (!nw_is_control(node) && !node->region && has_step[node->output->id + 1]) {
             nw_graph_add_output(graph, nw_format(job, "layer %d", shown.count), node->output);
             NW_PUSH(job, shown, node->output->id);
         }
