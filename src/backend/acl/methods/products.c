@@ -1,141 +1,27 @@
 /* Convolutions of all kinds and matrix products, with constant weights. */
-#include "backend/acl/methods/methods.h"
-
-#include <string.h>
+#include "backend/acl/methods/operands.h"
 
 /* Beyond so many taps ConvolutionLayer may go by Fourier transforms, which lose precision. */
 enum { MOST_TAPS_FOR_ANY_WAY = 7 };
 
 enum { MOST_COPIED_BYTES = 1 << 20 };
 
-/* What the float and the integer ops have in common. */
-typedef struct {
-    nw_acl_window window;
-    int groups;
-    nw_operation activation;
-    const nw_filter *filters; /* NULL for reals. */
-    nw_quantization data_scale, output_scale;
-} product;
-
-static bool is_integer(const nw_node *node) { return node->output->type.dtype != NW_F32; }
-
-static bool is_transposed(const nw_node *node) {
-    return node->op == &nw_op_conv_transpose || node->op == &nw_op_integer_conv_transpose;
-}
-
-static bool is_any_matmul(const nw_node *node) {
-    return node->op == &nw_op_matmul || node->op == &nw_op_integer_matmul;
-}
-
-static product product_of(const nw_node *node) {
-    const nw_integer_product_attrs *integer = &node->attrs.integer_product;
-    const nw_window_axis single = {.taps = 1, .stride = 1, .dilation = 1};
-    product p = {{single, single}, .groups = 1};
-    if (!is_any_matmul(node)) {
-        p.window = nw_acl_window_of(is_integer(node) ? &integer->window : &node->attrs.conv.window,
-                                    node->output->type.shape.rank);
-        p.groups = is_integer(node) ? integer->groups : node->attrs.conv.groups;
-    }
-    if (is_integer(node)) {
-        p.activation = nw_acl_clamp_of(&integer->output);
-        p.filters = node->inputs[NW_FILTERS]->data;
-        p.data_scale.zero_point = integer->zero_point;
-        p.output_scale.zero_point = integer->output.zero_point;
-    } else {
-        p.activation = is_any_matmul(node) ? node->attrs.activation : node->attrs.conv.activation;
-    }
-    return p;
-}
-
-/* Whether one scale and one zero point describe all the weights. */
-static bool is_uniform(const nw_node *node) {
-    if (!is_integer(node))
-        return true;
-    const nw_filter *filters = node->inputs[NW_FILTERS]->data;
-    return node->inputs[NW_WEIGHTS]->type.dtype == node->output->type.dtype &&
-           filters->multiplier.fraction > 0 &&
-           memcmp(filters, filters + 1,
-                  (size_t)(nw_channels(node->output) - 1) * sizeof *filters) == 0;
-}
-
-/* Some of ACL's kernels can only shift a sum to the right. */
-static bool has_fitting_integers(const nw_node *node) {
-    const nw_value *bias = node->inputs[NW_BIAS];
-    const nw_filter *filters = node->inputs[NW_FILTERS]->data;
-    bool uniform = is_uniform(node);
-    bool fits = node->inputs[NW_DATA]->type.dtype == node->output->type.dtype &&
-                node->attrs.integer_product.output.rounding != NW_UNSCALED &&
-                (!bias || bias->type.dtype == NW_I32) &&
-                (uniform || node->inputs[NW_WEIGHTS]->type.dtype == NW_I8);
-    for (int i = 0; i < nw_channels(node->output); i++)
-        fits = fits && nw_acl_real(filters[i].multiplier) < 1 &&
-               (uniform || filters[i].zero_point == 0);
-    return fits;
-}
-
-static bool has_fitting_operands(const nw_node *node) {
-    const nw_value *bias = node->inputs[NW_BIAS];
-    return node->inputs[NW_WEIGHTS]->data && (!bias || bias->data) &&
-           (!is_integer(node) || has_fitting_integers(node));
-}
-
-/* The rows of a constant from `first` on, in the shape that the layer wants. */
-static nw_view rows_of(nw_lowering *lowering, const nw_view *constant, int first, nw_shape shape) {
-    if (!constant->buffer)
-        return *constant;
-    size_t row_bytes = constant->buffer->size / (size_t)constant->layout.shape.dims[0];
-    const char *start = (const char *)constant->buffer->data + (size_t)first * row_bytes;
-    return nw_constant_view(lowering, (nw_tensor){{constant->dtype, shape}, start});
-}
-
-static nw_view transposed(nw_lowering *lowering, const nw_view *constant, int rows,
-                          nw_shape shape) {
-    nw_view matrix = rows_of(lowering, constant, 0, NW_SHAPE(rows, nw_shape_count(&shape) / rows));
-    matrix.layout = nw_layout_permute(&matrix.layout, (int[]){1, 0});
-    matrix = nw_derive_dense(lowering, &matrix);
-    return rows_of(lowering, &matrix, 0, shape);
-}
-
-/* For the output channels from `first` on. With data and output of scale 1, the weights' scale is
- * the multiplier. */
-static nw_acl_layer layer_of(nw_lowering *lowering, const nw_node *node, const char *function,
-                             const nw_operands *operands, int first) {
-    product p = product_of(node);
-    int count = nw_acl_size(&operands->output.layout.shape, 0);
-    nw_acl_layer layer = {
-        function, *operands, NW_BIAS + 1, {p.data_scale}, .output_scale = p.output_scale};
-    layer.operands.inputs[NW_BIAS] =
-        rows_of(lowering, &operands->inputs[NW_BIAS], first, NW_SHAPE(count));
-    layer.operands.inputs[NW_ACL_SCALES] = (nw_view){0};
-    if (p.filters && is_uniform(node)) {
-        layer.input_scales[NW_WEIGHTS] =
-            (nw_quantization){(float)nw_acl_real(p.filters->multiplier), p.filters->zero_point};
-    } else if (p.filters) {
-        float *scales = NW_NEW_ARRAY(lowering->job, float, count);
-        for (int i = 0; i < count; i++)
-            scales[i] = (float)nw_acl_real(p.filters[first + i].multiplier);
-        layer.operands.inputs[NW_ACL_SCALES] =
-            nw_constant_view(lowering, (nw_tensor){{NW_F32, NW_SHAPE(count)}, scales});
-    }
-    return layer;
-}
-
 static void add_plain(nw_lowering *lowering, const nw_node *node, const nw_operands *operands,
-                      int first, const product *p) {
+                      int first, const nw_acl_product *p) {
     nw_acl_window window = p->window;
     nw_shape shape =
         NW_SHAPE(nw_acl_size(&operands->output.layout.shape, 0), window.y.taps, window.x.taps,
                  nw_acl_size(&operands->inputs[NW_DATA].layout.shape, 0));
-    bool any_way = lowering->options->winograd && !is_integer(node) &&
+    bool any_way = lowering->options->winograd && !nw_acl_is_integer(node) &&
                    nw_max(window.x.taps, window.y.taps) <= MOST_TAPS_FOR_ANY_WAY;
-    const char *function = is_transposed(node) ? "DeconvolutionLayer"
-                           : any_way           ? "ConvolutionLayer"
-                                               : "GEMMConvolutionLayer";
-    nw_acl_layer layer = layer_of(lowering, node, function, operands, first);
+    const char *function = nw_acl_is_transposed(node) ? "DeconvolutionLayer"
+                           : any_way                  ? "ConvolutionLayer"
+                                                      : "GEMMConvolutionLayer";
+    nw_acl_layer layer = nw_acl_product_layer(lowering, node, function, operands, first);
     layer.operands.inputs[NW_WEIGHTS] =
-        rows_of(lowering, &operands->inputs[NW_WEIGHTS], first, shape);
+        nw_acl_rows_of(lowering, &operands->inputs[NW_WEIGHTS], first, shape);
     NW_ACL_ARGUMENT(lowering, layer, "%s", nw_acl_strides(lowering->job, &window));
-    if (!is_transposed(node)) {
+    if (!nw_acl_is_transposed(node)) {
         NW_ACL_ARGUMENT(lowering, layer, "acl::WeightsInfo()");
         NW_ACL_ARGUMENT(lowering, layer, "acl::Size2D(%d, %d)", window.x.dilation,
                         window.y.dilation);
@@ -153,7 +39,7 @@ static bool has_usual_padding(const nw_window_axis *axis) {
 /* With other padding, as PyTorch's at stride 2, NEON's 3x3 works on planar copies of its input and
  * output. Taken a few channels at a time, those copies stay small. */
 static int channels_at_once(const nw_lowering *lowering, const nw_node *node) {
-    product p = product_of(node);
+    nw_acl_product p = nw_acl_product_of(node);
     const nw_type *data = &node->inputs[NW_DATA]->type;
     int filters = nw_channels(node->output);
     if (lowering->program->target->library != NW_ACL_NEON || p.window.x.taps != 3 ||
@@ -165,7 +51,7 @@ static int channels_at_once(const nw_lowering *lowering, const nw_node *node) {
 }
 
 static void add_depthwise(nw_lowering *lowering, const nw_node *node, const nw_operands *operands,
-                          const product *p) {
+                          const nw_acl_product *p) {
     int filters = nw_channels(node->output), at_once = channels_at_once(lowering, node);
     int axis = node->output->type.shape.rank - 1;
     for (int first = 0; first < filters; first += at_once) {
@@ -176,10 +62,11 @@ static void add_depthwise(nw_lowering *lowering, const nw_node *node, const nw_o
             *from = nw_layout_slice(from, axis, first, count, 1);
             *to = nw_layout_slice(to, axis, first, count, 1);
         }
-        nw_acl_layer layer = layer_of(lowering, node, "DepthwiseConvolutionLayer", &own, first);
-        nw_view weights = rows_of(lowering, &operands->inputs[NW_WEIGHTS], first,
-                                  NW_SHAPE(count, p->window.y.taps * p->window.x.taps));
-        layer.operands.inputs[NW_WEIGHTS] = transposed(
+        nw_acl_layer layer =
+            nw_acl_product_layer(lowering, node, "DepthwiseConvolutionLayer", &own, first);
+        nw_view weights = nw_acl_rows_of(lowering, &operands->inputs[NW_WEIGHTS], first,
+                                         NW_SHAPE(count, p->window.y.taps * p->window.x.taps));
+        layer.operands.inputs[NW_WEIGHTS] = nw_acl_transposed(
             lowering, &weights, count, NW_SHAPE(p->window.y.taps, p->window.x.taps, count));
         NW_ACL_ARGUMENT(lowering, layer, "%s", nw_acl_strides(lowering->job, &p->window));
         NW_ACL_ARGUMENT(lowering, layer, "%d", filters / p->groups);
@@ -199,7 +86,7 @@ static nw_view group_of(nw_lowering *lowering, const nw_view *whole, int groups)
 
 /* ACL has no groups in NHWC, so each is a layer of its own. */
 static void add_groups(nw_lowering *lowering, const nw_node *node, const nw_operands *operands,
-                       const product *p) {
+                       const nw_acl_product *p) {
     int groups = p->groups, axis = node->output->type.shape.rank - 1;
     int depth = nw_channels(node->inputs[NW_DATA]) / groups;
     nw_view *results = NW_NEW_ARRAY(lowering->job, nw_view, groups);
@@ -215,27 +102,30 @@ static void add_groups(nw_lowering *lowering, const nw_node *node, const nw_oper
 }
 
 static bool is_depthwise(const nw_node *node) {
-    int groups = product_of(node).groups;
-    return groups > 1 && groups == nw_channels(node->inputs[NW_DATA]) && !is_transposed(node);
+    int groups = nw_acl_product_of(node).groups;
+    return groups > 1 && groups == nw_channels(node->inputs[NW_DATA]) &&
+           !nw_acl_is_transposed(node);
 }
 
 /* FullyConnectedLayer takes one matrix, and one scale. Anything else is a 1x1 convolution. */
 static bool is_fully_connected(const nw_node *node) {
-    return is_any_matmul(node) && nw_acl_rank(&node->output->type.shape) <= 2 && is_uniform(node);
+    return nw_acl_is_matmul(node) && nw_acl_rank(&node->output->type.shape) <= 2 &&
+           nw_acl_is_uniform(node);
 }
 
 /* OpenCL's 3x3 kernels are wrong with the padding of a single row, and its depthwise ones read the
  * middle row of a window without a check. */
 static bool needs_padded_rows(const nw_node *node) {
-    nw_acl_window window = product_of(node).window;
+    nw_acl_window window = nw_acl_product_of(node).window;
     int rows = nw_max(window.y.pad_begin, window.y.pad_end);
     if (is_depthwise(node))
         return window.x.taps == 3 && window.y.taps == 3 && rows > window.y.dilation;
-    return rows > 0 && !is_transposed(node) && nw_acl_rank(&node->inputs[NW_DATA]->type.shape) < 3;
+    return rows > 0 && !nw_acl_is_transposed(node) &&
+           nw_acl_rank(&node->inputs[NW_DATA]->type.shape) < 3;
 }
 
 /* Moves the padding of the height out of the window, into a layer of its own. */
-static nw_view with_padded_rows(nw_lowering *lowering, const nw_view *data, product *p) {
+static nw_view with_padded_rows(nw_lowering *lowering, const nw_view *data, nw_acl_product *p) {
     nw_pad_attrs pad = {NW_PAD_CONSTANT, {0, p->window.y.pad_begin}, {0, p->window.y.pad_end}};
     nw_shape shape = data->layout.shape;
     shape.dims[1] += pad.begin[1] + pad.end[1];
@@ -247,19 +137,21 @@ static nw_view with_padded_rows(nw_lowering *lowering, const nw_view *data, prod
 
 static void add_product(nw_lowering *lowering, const nw_node *node, nw_operands operands,
                         nw_operation activation) {
-    product p = product_of(node);
+    nw_acl_product p = nw_acl_product_of(node);
     p.activation = activation;
     if (lowering->program->target->library == NW_ACL_CL && needs_padded_rows(node))
         operands.inputs[NW_DATA] = with_padded_rows(lowering, &operands.inputs[NW_DATA], &p);
     nw_view *weights = &operands.inputs[NW_WEIGHTS];
     if (is_fully_connected(node)) {
-        nw_acl_layer layer = layer_of(lowering, node, "FullyConnectedLayer", &operands, 0);
+        nw_acl_layer layer =
+            nw_acl_product_layer(lowering, node, "FullyConnectedLayer", &operands, 0);
         NW_ACL_ARGUMENT(lowering, layer, "untransposed(%s)",
                         nw_acl_activation_info(lowering->job, activation));
         nw_acl_add(lowering, &layer);
-    } else if (is_any_matmul(node)) {
+    } else if (nw_acl_is_matmul(node)) {
         int depth = nw_channels(node->inputs[NW_DATA]);
-        *weights = transposed(lowering, weights, depth, NW_SHAPE(nw_channels(node->output), depth));
+        *weights =
+            nw_acl_transposed(lowering, weights, depth, NW_SHAPE(nw_channels(node->output), depth));
         add_plain(lowering, node, &operands, 0, &p);
     } else if (is_depthwise(node)) {
         add_depthwise(lowering, node, &operands, &p);
@@ -271,16 +163,16 @@ static void add_product(nw_lowering *lowering, const nw_node *node, nw_operands 
 }
 
 static bool fuses_activation(const nw_node *node) {
-    nw_operation activation = product_of(node).activation;
+    nw_operation activation = nw_acl_product_of(node).activation;
     return activation.function == NW_FN_IDENTITY ||
-           (nw_acl_can_fuse(activation) && !is_transposed(node) &&
+           (nw_acl_can_fuse(activation) && !nw_acl_is_transposed(node) &&
             (!is_fully_connected(node) || activation.function == NW_FN_CLAMP));
 }
 
 static void lower_product(nw_lowering *lowering, const nw_node *node, const nw_operands *operands) {
     const nw_view *output = &operands->output, *residual = &operands->inputs[NW_RESIDUAL];
-    nw_operation activation = product_of(node).activation;
-    bool adds = !is_integer(node) && residual->buffer;
+    nw_operation activation = nw_acl_product_of(node).activation;
+    bool adds = !nw_acl_is_integer(node) && residual->buffer;
     if (!adds && fuses_activation(node)) {
         add_product(lowering, node, *operands, activation);
         return;
@@ -296,8 +188,8 @@ static void lower_product(nw_lowering *lowering, const nw_node *node, const nw_o
 }
 
 static bool can_finish(const nw_node *node) {
-    return is_integer(node) ? fuses_activation(node)
-                            : nw_acl_can_activate(product_of(node).activation);
+    return nw_acl_is_integer(node) ? fuses_activation(node)
+                                   : nw_acl_can_activate(nw_acl_product_of(node).activation);
 }
 
 /* ACL spreads the input out, pads it by the rest of the window, and convolves. */
@@ -314,22 +206,23 @@ static bool is_padded_pointwise(const nw_acl_window *window) {
 }
 
 static bool is_convolution(const nw_node *node) {
-    if (node->op != &nw_op_conv && node->op != &nw_op_integer_conv && !is_transposed(node))
+    if (node->op != &nw_op_conv && node->op != &nw_op_integer_conv && !nw_acl_is_transposed(node))
         return false;
-    if (node->output->type.shape.rank > NW_ACL_MAX_RANK || !has_fitting_operands(node))
+    if (node->output->type.shape.rank > NW_ACL_MAX_RANK || !nw_acl_has_fitting_operands(node))
         return false;
-    nw_acl_window window = product_of(node).window;
+    nw_acl_window window = nw_acl_product_of(node).window;
     /* ACL's depthwise kernel goes by the stride of the height, which a single row lacks. */
     if (is_depthwise(node) && nw_acl_rank(&node->inputs[NW_DATA]->type.shape) < 3)
         return false;
     return can_finish(node) && !is_padded_pointwise(&window) &&
-           (!is_transposed(node) || (can_transpose(&window.x) && can_transpose(&window.y) &&
-                                     window.x.taps == window.y.taps && is_uniform(node)));
+           (!nw_acl_is_transposed(node) ||
+            (can_transpose(&window.x) && can_transpose(&window.y) &&
+             window.x.taps == window.y.taps && nw_acl_is_uniform(node)));
 }
 
 static bool accepts_channels(const nw_node *node, int operand, const nw_layout *layout) {
-    return !is_transposed(node) && !needs_padded_rows(node) &&
-           (product_of(node).groups == 1 || is_depthwise(node)) &&
+    return !nw_acl_is_transposed(node) && !needs_padded_rows(node) &&
+           (nw_acl_product_of(node).groups == 1 || is_depthwise(node)) &&
            nw_acl_accepts_channels(node, operand, layout);
 }
 
@@ -337,8 +230,8 @@ const nw_method nw_acl_convolution = {
     .suits = is_convolution, .accepts = accepts_channels, .lower = lower_product};
 
 static bool is_matmul(const nw_node *node) {
-    return is_any_matmul(node) && nw_acl_rank(&node->inputs[NW_WEIGHTS]->type.shape) <= 2 &&
-           has_fitting_operands(node) && can_finish(node);
+    return nw_acl_is_matmul(node) && nw_acl_rank(&node->inputs[NW_WEIGHTS]->type.shape) <= 2 &&
+           nw_acl_has_fitting_operands(node) && can_finish(node);
 }
 
 const nw_method nw_acl_matmul = {.suits = is_matmul, .lower = lower_product};
