@@ -3,6 +3,19 @@
 #include "graph/ops.h"
 #include "import/arrange.h"
 
+nw_value *nw_from_start(nw_graph *graph, nw_value *indices) {
+    if (nw_dtypes[indices->type.dtype].kind != NW_SIGNED)
+        return indices;
+    if (indices->type.dtype != NW_I64)
+        indices = nw_cast(graph, indices, NW_I32);
+    return nw_select(graph, nw_with_scalar(graph, NW_FN_LESS, indices, 0),
+                     nw_scalar(graph, indices->type.dtype, INT32_MAX), indices);
+}
+
+nw_value *nw_look_up(nw_graph *graph, nw_value *table, nw_value *indices) {
+    return nw_gather(graph, table, nw_from_start(graph, indices), 0);
+}
+
 nw_addressing nw_address(nw_graph *graph, const nw_shape *data, nw_value *indices,
                          int64_t batch_axes) {
     const nw_shape *tuples = &indices->type.shape;

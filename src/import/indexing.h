@@ -4,6 +4,13 @@
 
 #include "import/operands.h"
 
+/* For an operator whose indices do not count from the end: negative ones become too large for any
+ * axis, so that a run fails on them. */
+nw_value *nw_from_start(nw_graph *graph, nw_value *indices);
+
+/* The rows of a table that such indices name. */
+nw_value *nw_look_up(nw_graph *graph, nw_value *table, nw_value *indices);
+
 /* Tuples of indices, each of which addresses some neighbouring axes of the data. */
 typedef struct {
     nw_value *flat; /* [batch, tuples, 1]: one index over those axes together. */

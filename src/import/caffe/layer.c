@@ -2,6 +2,7 @@
 
 #include "import/arrange.h"
 #include "import/caffe/caffe.h"
+#include "import/indexing.h"
 #include "import/names.h"
 
 #include <string.h>
@@ -137,10 +138,7 @@ unsigned nw_caffe_axes_from(const nw_caffe_call *call, int axis) {
 
 nw_value *nw_caffe_take(const nw_caffe_call *call, nw_value *x, nw_value *positions) {
     nw_graph *graph = call->graph;
-    nw_value *whole = nw_cast(graph, positions, NW_I64),
-             *beyond = nw_scalar(graph, NW_I64, INT_MAX);
-    whole = nw_select(graph, nw_with_scalar(graph, NW_FN_LESS, whole, 0), beyond, whole);
-    return nw_gather(graph, x, whole, 0);
+    return nw_look_up(graph, x, nw_cast(graph, positions, NW_I64));
 }
 
 void nw_caffe_size_by_data(const nw_caffe_call *call, int top, int axis, nw_value *size) {

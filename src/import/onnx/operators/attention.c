@@ -168,8 +168,7 @@ static nw_value *flex_attention(nw_onnx_call *call) {
 /* The cosines or the sines, as [batch, 1, position, pair]. */
 static nw_value *angles(const nw_onnx_call *call, int input, const nw_shape *pairs) {
     nw_value *table = call->in[input], *positions = call->in[3];
-    table =
-        nw_raise(call->graph, positions ? nw_gather(call->graph, table, positions, 0) : table, 3);
+    table = nw_raise(call->graph, positions ? nw_look_up(call->graph, table, positions) : table, 3);
     const int *dims = table->type.shape.dims;
     table = nw_reshape(call->graph, table, NW_SHAPE(dims[0], 1, dims[1], dims[2]));
     return nw_onnx_fitting(call, table, pairs);

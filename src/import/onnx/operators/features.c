@@ -131,7 +131,8 @@ static nw_value *feature_extractor(nw_onnx_call *call) {
     int rank = nw_max(nw_onnx_rank_from(call, 1), 2),
         count = nw_shape_count(&call->in[1]->type.shape);
     return nw_gather(graph, nw_raise(graph, call->in[0], rank),
-                     nw_reshape(graph, call->in[1], NW_SHAPE(count)), rank - 1);
+                     nw_reshape(graph, nw_from_start(graph, call->in[1]), NW_SHAPE(count)),
+                     rank - 1);
 }
 
 /* Each input is cut, or padded with zeros, to its stated width. */

@@ -63,12 +63,14 @@ static nw_value *tensor_scatter(nw_onnx_call *call) {
         axis = nw_onnx_axis(call, nw_onnx_int(call, "axis", -2), rank);
     NW_ONNX_VALID(call, axis > 0 && update->type.shape.rank == rank,
                   "it needs a batch of sequences");
+    bool is_circular = nw_onnx_choice(call, "mode", modes, 0);
     nw_value *places = nw_positions(graph, &update->type.shape, axis);
     if (call->in[2]) {
         nw_value *starts = nw_reshape(graph, call->in[2], NW_SHAPE(cache->type.shape.dims[0]));
+        starts = is_circular ? starts : nw_from_start(graph, starts);
         places = nw_binary(graph, NW_FN_ADD, places, nw_align(graph, starts, 0, rank));
     }
-    if (nw_onnx_choice(call, "mode", modes, 0))
+    if (is_circular)
         places = nw_with_scalar(graph, NW_FN_MODULO, places, cache->type.shape.dims[axis]);
     return nw_scatter_along(graph, cache, places, update, (nw_scatter_attrs){.axis = axis});
 }
@@ -79,7 +81,8 @@ static nw_value *reverse_sequence(nw_onnx_call *call) {
     int batch = nw_onnx_axis(call, nw_onnx_int(call, "batch_axis", 1), shape->rank);
     int time = nw_onnx_axis(call, nw_onnx_int(call, "time_axis", 0), shape->rank);
     NW_ONNX_VALID(call, batch != time, "the batch and the time share an axis");
-    nw_value *lengths = nw_reshape(graph, call->in[1], NW_SHAPE(shape->dims[batch]));
+    nw_value *lengths =
+        nw_reshape(graph, nw_from_start(graph, call->in[1]), NW_SHAPE(shape->dims[batch]));
     nw_value *last =
         nw_with_scalar(graph, NW_FN_SUBTRACT, nw_align(graph, lengths, batch, shape->rank), 1);
     nw_value *own = nw_positions(graph, shape, time);

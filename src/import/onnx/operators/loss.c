@@ -30,7 +30,7 @@ static nw_value *likelihood_loss(nw_onnx_call *call, nw_value *logarithms) {
     each.dims[1] = 1;
     nw_value *labels = nw_reshape(graph, nw_cast(graph, call->in[LABELS], NW_I64), each);
     nw_value *counted = counted_labels(call, labels);
-    labels = nw_select(graph, counted, labels, nw_scalar(graph, NW_I64, 0));
+    labels = nw_from_start(graph, nw_select(graph, counted, labels, nw_scalar(graph, NW_I64, 0)));
 
     nw_value *zero = nw_scalar(graph, logarithms->type.dtype, 0);
     nw_value *weights = nw_cast(graph, counted, zero->type.dtype);

@@ -115,7 +115,7 @@ static nw_value *max_unpool(nw_onnx_call *call) {
     nw_shape flat = NW_SHAPE(nw_shape_count(&type->shape));
     nw_value *y =
         nw_expand(graph, nw_scalar(graph, type->dtype, 0), NW_SHAPE(nw_shape_count(&shape)));
-    y = nw_scatter_along(graph, y, nw_reshape(graph, call->in[1], flat),
+    y = nw_scatter_along(graph, y, nw_reshape(graph, nw_from_start(graph, call->in[1]), flat),
                          nw_reshape(graph, call->in[0], flat), (nw_scatter_attrs){0});
     return nw_reshape(graph, y, shape);
 }

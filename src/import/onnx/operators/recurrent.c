@@ -205,11 +205,8 @@ static void check_shapes(const direction *way, int directions) {
 /* Each length is looked up among those that exist, so that a run fails on any other. */
 static nw_value *checked_lengths(const nw_onnx_call *call, int steps) {
     nw_graph *graph = call->graph;
-    nw_value *lengths = call->in[LENGTHS];
     int count = nw_narrow(call->job, steps + 1LL);
-    lengths = nw_select(graph, nw_with_scalar(graph, NW_FN_LESS, lengths, 0),
-                        nw_scalar(graph, NW_I32, count), lengths);
-    return nw_gather(graph, nw_positions(graph, &NW_SHAPE(count), 0), lengths, 0);
+    return nw_look_up(graph, nw_positions(graph, &NW_SHAPE(count), 0), call->in[LENGTHS]);
 }
 
 /* As in onnxruntime, a sequence of length zero leaves zeros, and not its first states. */

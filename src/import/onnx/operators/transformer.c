@@ -216,10 +216,10 @@ static nw_value *embed_norm(nw_onnx_call *call) {
         nw_invalid(call->job, "an embedding or its scale is missing");
     NW_ONNX_VALID(call, shape->rank == 2, "its ids need two axes");
     nw_value *positions = in[POSITION_IDS] ? in[POSITION_IDS] : nw_positions(graph, shape, 1);
-    nw_value *sum = nw_gather(graph, in[WORDS], in[WORD_IDS], 0);
-    sum = nw_onnx_plus(call, sum, nw_gather(graph, in[POSITIONS], positions, 0));
+    nw_value *sum = nw_look_up(graph, in[WORDS], in[WORD_IDS]);
+    sum = nw_onnx_plus(call, sum, nw_look_up(graph, in[POSITIONS], positions));
     if (in[SEGMENTS])
-        sum = nw_onnx_plus(call, sum, nw_gather(graph, in[SEGMENTS], in[SEGMENT_IDS], 0));
+        sum = nw_onnx_plus(call, sum, nw_look_up(graph, in[SEGMENTS], in[SEGMENT_IDS]));
     nw_value *mask = nw_expand(graph, in[MASK] ? in[MASK] : nw_scalar(graph, NW_I32, 0), *shape);
     mask = nw_cast(graph, nw_with_scalar(graph, NW_FN_EQUAL, mask, 1), NW_I32);
     call->out[1] = nw_squeeze(graph, nw_reduce(graph, mask, NW_SUM, 1U << 1), 1U << 1);

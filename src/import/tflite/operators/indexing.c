@@ -16,8 +16,9 @@ static nw_value *gather(nw_tflite_call *call) {
         fits = data->dims[i] == picks->dims[i];
     NW_VALID(call->job, fits, "indices of %s do not fit %s", nw_shape_text(call->job, picks),
              nw_shape_text(call->job, data));
+    nw_value *indices = nw_from_start(graph, call->in[1]);
     if (shared == 0)
-        return nw_gather(graph, call->in[0], call->in[1], axis);
+        return nw_gather(graph, call->in[0], indices, axis);
     nw_shape shape = {0};
     nw_append_axes(call->job, &shape, data, 0, axis);
     nw_append_axes(call->job, &shape, picks, shared, picks->rank);
@@ -26,8 +27,8 @@ static nw_value *gather(nw_tflite_call *call) {
     nw_value *x = nw_reshape(graph, call->in[0],
                              NW_SHAPE(batch, nw_shape_span(data, shared, axis), data->dims[axis],
                                       nw_shape_span(data, axis + 1, data->rank)));
-    nw_value *indices = nw_reshape(
-        graph, call->in[1], NW_SHAPE(batch, 1, nw_shape_span(picks, shared, picks->rank), 1));
+    indices = nw_reshape(graph, indices,
+                         NW_SHAPE(batch, 1, nw_shape_span(picks, shared, picks->rank), 1));
     return nw_reshape(graph, nw_gather_along(graph, x, indices, 2), shape);
 }
 
@@ -36,7 +37,7 @@ static nw_value *embedding_lookup(nw_tflite_call *call) {
     nw_graph *graph = call->graph;
     const nw_tflite_tensor *table = call->inputs[1];
     int rank = nw_rank_from(call->job, call->in[1], 2), count = table->channels.count;
-    nw_value *rows = nw_gather(graph, call->in[1], nw_tflite_ranked(call, 0, 1), 0);
+    nw_value *rows = nw_look_up(graph, call->in[1], nw_tflite_ranked(call, 0, 1));
     if (count == 0 || call->outputs[0]->type.dtype != NW_F32)
         return rows;
     float *numbers = NW_NEW_ARRAY(call->job, float, count);
@@ -54,14 +55,14 @@ static nw_value *embedding_lookup(nw_tflite_call *call) {
 }
 
 static nw_value *gather_nd(nw_tflite_call *call) {
-    return nw_gather_nd(call->graph, call->in[0], call->in[1], 0);
+    return nw_gather_nd(call->graph, call->in[0], nw_from_start(call->graph, call->in[1]), 0);
 }
 
 /* Updates to one place add up. */
 static nw_value *scatter_nd(nw_tflite_call *call) {
     nw_graph *graph = call->graph;
     nw_shape shape = nw_shape_of(call->job, nw_tflite_known_ints(call, 2));
-    nw_addressing at = nw_address(graph, &shape, call->in[0], 0);
+    nw_addressing at = nw_address(graph, &shape, nw_from_start(graph, call->in[0]), 0);
     nw_value *updates = call->in[1];
     NW_VALID(call->job, nw_shape_equal(&at.picked, &updates->type.shape), "the updates are not %s",
              nw_shape_text(call->job, &at.picked));

@@ -97,7 +97,9 @@ static nw_value *slice(nw_tflite_call *call) {
         if (known)
             x = nw_slice_range(graph, x, axis, start, count == -1 ? size : start + count, 1);
         else if (count < size)
-            x = nw_gather(graph, x, positions_from(graph, entry_of(call, 1, axis), count), axis);
+            x = nw_gather(
+                graph, x,
+                positions_from(graph, nw_from_start(graph, entry_of(call, 1, axis)), count), axis);
     }
     return x;
 }
