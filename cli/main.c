@@ -32,6 +32,7 @@ static void perform(nw_job *job, void *argument) {
 
 int main(int argc, char **argv) {
     nw_os_survive_failed_writes();
+    nw_files_clean_up_on_interrupt();
     nw_job job = {.on_notice = print_message, .on_progress = progress_show};
     invocation call = {.argc = argc, .argv = argv};
     bool done = nw_job_try(&job, perform, &call);

@@ -24,7 +24,7 @@ ISO_HEADERS = (
     "stdatomic stdbool stddef stdint stdio stdlib string threads time uchar wchar wctype"
 )
 # Generated code may be built in the compiler's default dialect, where these declare more.
-INCLUDED_HEADERS = "errno math stdarg stddef stdint stdio stdlib string sys/stat"
+INCLUDED_HEADERS = "errno math signal stdarg stddef stdint stdio stdlib string sys/stat"
 
 
 def chosen_name(file: str, folder: Path) -> str:

@@ -16,6 +16,11 @@ void nw_files_write(nw_files *files, const void *bytes, size_t size);
 /* Removes this file on commit, if it is there. */
 void nw_files_remove(nw_files *files, const char *path);
 
+/* If it fails part of the way, it puts back what was there. An interrupt waits for its end. */
 void nw_files_commit(nw_files *files);
+
+/* Has an interrupt leave no trace either. It changes the whole process, so only a command calls it,
+ * from the one thread that writes files. */
+void nw_files_clean_up_on_interrupt(void);
 
 #endif

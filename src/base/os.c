@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <locale.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -78,6 +79,11 @@ const char *nw_os_folder_of(nw_job *job, const char *path) {
     return length == 0 ? "." : nw_format(job, "%.*s", length > 1 ? length - 1 : 1, path);
 }
 
+bool nw_os_exists(const char *path) {
+    struct stat status;
+    return lstat(path, &status) == 0;
+}
+
 bool nw_os_is_folder(const char *path) {
     struct stat status;
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
@@ -90,9 +96,58 @@ bool nw_os_is_special(const char *path) {
 
 bool nw_os_make_folder(const char *path) { return mkdir(path, 0777) == 0; }
 
-bool nw_os_remove_empty_folder(const char *path) { return rmdir(path) == 0; }
-
 bool nw_os_replace_file(const char *from, const char *to) { return rename(from, to) == 0; }
+
+void nw_os_remove(const char *path) {
+    if (unlink(path) != 0)
+        rmdir(path);
+}
+
+static const int interrupts[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+static void (*last_call)(void);
+static pthread_t last_caller;
+
+static sigset_t interrupts_but(nw_os_interrupts left_out) {
+    sigset_t set;
+    sigemptyset(&set);
+    for (int i = 0; i < NW_COUNT_OF(interrupts); i++)
+        if (!(left_out >> i & 1))
+            sigaddset(&set, interrupts[i]);
+    return set;
+}
+
+static void handle_interrupt(int number) {
+    if (pthread_equal(pthread_self(), last_caller)) {
+        last_call();
+        signal(number, SIG_DFL);
+    }
+    pthread_kill(last_caller, number);
+}
+
+void nw_os_on_interrupt(void (*clean_up)(void)) {
+    last_call = clean_up;
+    last_caller = pthread_self();
+    struct sigaction before, handling = {.sa_handler = handle_interrupt,
+                                         .sa_mask = interrupts_but(0),
+                                         .sa_flags = SA_RESTART};
+    for (int i = 0; i < NW_COUNT_OF(interrupts); i++)
+        if (sigaction(interrupts[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+            sigaction(interrupts[i], &handling, NULL);
+}
+
+nw_os_interrupts nw_os_hold_interrupts(void) {
+    sigset_t all = interrupts_but(0), before;
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    nw_os_interrupts held = 0;
+    for (int i = 0; i < NW_COUNT_OF(interrupts); i++)
+        held |= (unsigned)sigismember(&before, interrupts[i]) << i;
+    return held;
+}
+
+void nw_os_admit_interrupts(nw_os_interrupts held_before) {
+    sigset_t admitted = interrupts_but(held_before);
+    pthread_sigmask(SIG_UNBLOCK, &admitted, NULL);
+}
 
 void nw_os_survive_failed_writes(void) {
     signal(SIGPIPE, SIG_IGN);

@@ -25,6 +25,9 @@ const char *nw_os_real_path(nw_job *job, const char *path);
 const char *nw_os_folder_of(nw_job *job, const char *path);
 const char *nw_os_name_of(const char *path);
 
+/* Whether the name is in use, if only by a link that leads nowhere. */
+bool nw_os_exists(const char *path);
+
 bool nw_os_is_folder(const char *path);
 
 /* Whether it is a device, a pipe or a socket. */
@@ -32,8 +35,19 @@ bool nw_os_is_special(const char *path);
 
 /* These set errno when they return false. */
 bool nw_os_make_folder(const char *path);
-bool nw_os_remove_empty_folder(const char *path);
 bool nw_os_replace_file(const char *from, const char *to);
+
+/* Removes a file or an empty folder, if it can. An interrupt's handler may call it. */
+void nw_os_remove(const char *path);
+
+/* Has SIGINT, SIGTERM, SIGHUP and SIGQUIT call this, on this thread, before they end the process.
+ * Those that are ignored stay so. It changes the whole process, so only a command calls it. */
+void nw_os_on_interrupt(void (*clean_up)(void));
+
+/* Between these two, an interrupt of this thread waits. The first tells which were held before. */
+typedef unsigned nw_os_interrupts;
+nw_os_interrupts nw_os_hold_interrupts(void);
+void nw_os_admit_interrupts(nw_os_interrupts held_before);
 
 /* Makes a closed pipe or a full quota an error, not the end of the process with its files half
  * made. It changes the whole process, so only a command calls it. */

@@ -31,7 +31,7 @@ static ownership ownership_of(const nw_emitter *emitter, const char *path) {
     char *start = nw_allocate(emitter->job, strlen(banner) + 1, 1);
     FILE *file = fopen(path, "rb");
     if (!file)
-        return ABSENT;
+        return nw_os_exists(path) ? OF_THE_USER : ABSENT;
     start[fread(start, 1, strlen(banner), file)] = '\0';
     fclose(file);
     /* The path of a weights file fits one model alone. That of a C file, like net_main.c, two. */
@@ -42,9 +42,12 @@ static ownership ownership_of(const nw_emitter *emitter, const char *path) {
 
 void nw_emit_begin(nw_emitter *emitter, const char *pattern) {
     const char *path = path_of(emitter, pattern);
-    if (ownership_of(emitter, path) == OF_ANOTHER_MODEL)
-        nw_fail(emitter->job, "'%s' belongs to another model; choose another name or folder",
-                nw_printable(emitter->job, path));
+    ownership owner = ownership_of(emitter, path);
+    if (owner == OF_ANOTHER_MODEL || owner == OF_THE_USER)
+        nw_fail(emitter->job, "'%s' %s; choose another name or folder, or remove it",
+                nw_printable(emitter->job, path),
+                owner == OF_THE_USER ? "is in the way, and nnweld did not write it"
+                                     : "belongs to another model");
     nw_files_begin(emitter->files, path);
     NW_PUSH(emitter->job, emitter->written, path);
 }

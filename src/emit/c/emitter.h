@@ -16,7 +16,7 @@ typedef struct {
 /* The pattern, with the model's name for each $ and that name in capitals for each @. */
 const char *nw_named(const nw_emitter *emitter, const char *pattern) __attribute__((format_arg(2)));
 
-/* Starts the file that a pattern names, and refuses to replace one of another model's. */
+/* Starts the file that a pattern names, and refuses to replace the user's or another model's. */
 void nw_emit_begin(nw_emitter *emitter, const char *pattern);
 
 /* Starts a C file with the line that marks it as this model's. */

@@ -38,6 +38,12 @@ static const char *const taken[] = {
     "L_tmpnam MATH_ERREXCEPT MATH_ERRNO NAN NFDBITS NULL NW ONCE_FLAG_INIT P_tmpdir TIME_UTC "
     "TSS_DTOR_ITERATIONS UTIME_NOW UTIME_OMIT WCONTINUED WEOF WEXITED WEXITSTATUS WIFCONTINUED "
     "WIFEXITED WIFSIGNALED WIFSTOPPED WNOHANG WNOWAIT WSTOPPED WSTOPSIG WTERMSIG WUNTRACED ",
+    /* What POSIX adds to <signal.h>. */
+    "BUS_* CLD_* FPE_* ILL_* POLL_* SA_* SEGV_* SIGEV_* SI_* SS_* MINSIGSTKSZ NGREG NSIG "
+    "*context_t *regset_t greg_t gsignal kill killpg psiginfo psignal sa_handler sa_sigaction si_* "
+    "sig*_t sigmask sig*etmask sigprocmask sigaddset sigdelset sigemptyset sigfillset "
+    "sig*stack sig*wait sigaction sigblock sigcontext sigev* siginterrupt "
+    "sigismember sigpending sigqueue sigreturn sigsuspend sigval sigwaitinfo ssignal stack_t ",
     /* What ISO C declares, and what else is in the headers that generated code includes. */
     "a64l abort abs acos acosh aligned_alloc asctime asin asinh at_quick_exit atan atan2 atanh "
     "atexit atof atoi atol bcmp bcopy be16toh be32toh be64toh blkcnt_t blksize_t bsearch btowc "

@@ -2,14 +2,17 @@
 
 static int nw_complain(int status, const char *format, ...);
 
+// The class may have the name of a member, a parameter or a function of the system.
+using nw_class = class ::nw_model;
+
 // The class, in the form that the program below calls.
 struct nw_instance {
-    ::nw_model nw_object; // The class may have the name of a member or a parameter.
+    nw_class nw_object;
 };
 
 static nw_instance *nw_instance_init(void *, const void *weights) {
     try {
-        return new nw_instance{::nw_model(weights, NW_MODEL_WEIGHTS_BYTES)};
+        return new nw_instance{nw_class(weights, NW_MODEL_WEIGHTS_BYTES)};
     } catch (const std::exception &error) {
         exit(nw_complain(EXIT_FAILURE, "%s", error.what()));
     }

@@ -7,16 +7,23 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* ISO C cannot make a folder. Nor can a Cortex-M, which borrows a debugger's files. */
+/* ISO C knows no folders. Nor does a Cortex-M, which borrows a debugger's files. */
+#if defined __ARM_ARCH_PROFILE && __ARM_ARCH_PROFILE == 'M'
+#define NW_SEMIHOSTED
+#define NW_MAKE_FOLDER(path) (-1)
+#else
+#include <sys/stat.h>
 #ifdef _WIN32
 #include <direct.h>
 #define NW_MAKE_FOLDER(path) _mkdir(path)
-#elif defined __ARM_ARCH_PROFILE && __ARM_ARCH_PROFILE == 'M'
-#define NW_SEMIHOSTED
-#define NW_MAKE_FOLDER(path) (void)(path)
 #else
-#include <sys/stat.h>
 #define NW_MAKE_FOLDER(path) mkdir(path, 0777)
+#endif
+#endif
+
+#if defined __unix__ || defined __APPLE__
+#define NW_POSIX
+#include <signal.h>
 #endif
 
 typedef struct {
@@ -206,6 +213,7 @@ static int nw_read_input(const char *path, const nw_port *port, void *data) {
     return NW_FAILED;
 }
 
+/* Returns 0, or else errno says why not. */
 static int nw_write_output(const char *path, const nw_port *port, const int32_t *dims,
                            const void *data) {
     enum { PREFIX_BYTES = 10, DATA_ALIGN = 64 };
@@ -217,19 +225,23 @@ static int nw_write_output(const char *path, const nw_port *port, const int32_t 
     size = (PREFIX_BYTES + size + DATA_ALIGN) / DATA_ALIGN * DATA_ALIGN - PREFIX_BYTES;
     FILE *file = fopen(path, "wb");
     if (!file)
-        return nw_cannot("write", path);
+        return NW_FAILED;
     fprintf(file, "%s%c%c%c%c%-*s\n", nw_magic, 1, 0, size, 0, size - 1, header);
     int failed = fwrite(data, 1, extent.bytes, file) != extent.bytes || ferror(file);
-    return fclose(file) != 0 || failed ? nw_cannot("write", path) : 0;
+    return fclose(file) != 0 || failed;
 }
 
-/* Errors pass: if the folder is still missing, writing to it says why. */
-static void nw_make_folders(char *file_path) {
+/* Errors pass: if the folder is still missing, writing to it says why. Returns where in the path
+ * the first new folder ends, or NULL. */
+static char *nw_make_folders(char *file_path) {
+    char *first = NULL;
     for (char *slash = strchr(file_path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
-        NW_MAKE_FOLDER(file_path);
+        if (NW_MAKE_FOLDER(file_path) == 0 && !first)
+            first = slash;
         *slash = '/';
     }
+    return first;
 }
 
 #ifdef NW_SEMIHOSTED
@@ -243,10 +255,7 @@ static int nw_ask_host(int operation, uintptr_t *arguments) {
 }
 #endif
 
-static int nw_replace(const char *from, const char *to) {
-#ifdef _WIN32
-    remove(to); /* There, rename() does not replace. */
-#endif
+static int nw_rename(const char *from, const char *to) {
 #ifdef NW_SEMIHOSTED /* Newlib's rename() needs links. */
     uintptr_t names[] = {(uintptr_t)from, strlen(from), (uintptr_t)to, strlen(to)};
     return nw_ask_host(NW_HOST_RENAME, names);
@@ -255,33 +264,115 @@ static int nw_replace(const char *from, const char *to) {
 #endif
 }
 
-static void nw_output_path(char *path, const char *folder, int index, const char *ending) {
-    sprintf(path, "%s/output_%d.npy%s", folder, index, ending);
+enum { NW_ABSENT, NW_PLAIN_FILE, NW_OTHER_THING };
+
+static int nw_kind_of(const char *path) {
+#ifdef NW_POSIX
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return NW_ABSENT;
+    return S_ISREG(status.st_mode) ? NW_PLAIN_FILE : NW_OTHER_THING;
+#else
+    FILE *file = fopen(path, "rb");
+    return file && fclose(file) == 0 ? NW_PLAIN_FILE : NW_ABSENT;
+#endif
 }
 
-/* Older outputs are replaced only once all the new ones are whole. */
+/* An output's own path, that of its new content, and that of what it replaces. */
+typedef struct {
+    char own[NW_LONGEST_PATH + 32], fresh[NW_LONGEST_PATH + 64], former[NW_LONGEST_PATH + 64];
+} nw_paths;
+
+static void nw_find_paths(nw_paths *paths, const char *folder, int index, int tag) {
+    sprintf(paths->own, "%s/output_%d.npy", folder, index);
+    sprintf(paths->fresh, "%s/.nnweld-%d-%d.new", folder, tag, index);
+    sprintf(paths->former, "%s/.nnweld-%d-%d.old", folder, tag, index);
+}
+
+/* One that gives only names that are not in use. */
+static int nw_free_tag(nw_paths *paths, const char *folder) {
+    int tag = 0;
+    for (int i = 0; i < NW_MODEL_OUTPUT_COUNT; i++) {
+        nw_find_paths(paths, folder, i, tag);
+        if (nw_kind_of(paths->fresh) != NW_ABSENT || nw_kind_of(paths->former) != NW_ABSENT) {
+            tag++;
+            i = -1;
+        }
+    }
+    return tag;
+}
+
+static int nw_put_in_place(const nw_paths *paths) {
+    int kind = nw_kind_of(paths->own);
+    if (kind == NW_OTHER_THING)
+        return nw_complain(NW_FAILED, "'%s' is not a file; choose another folder", paths->own);
+    if ((kind == NW_PLAIN_FILE && nw_rename(paths->own, paths->former) != 0) ||
+        nw_rename(paths->fresh, paths->own) != 0)
+        return nw_cannot("write", paths->own);
+    return 0;
+}
+
+/* Older outputs are replaced only once all the new ones are whole, and go back if that fails. */
 static int nw_write_outputs(const char *folder, struct nw_model *instance) {
-    char path[NW_LONGEST_PATH + 32];
-    char partial[NW_LONGEST_PATH + 32];
+    nw_paths paths;
     if (strlen(folder) >= NW_LONGEST_PATH)
         return nw_complain(NW_FAILED, "the folder's path is too long; choose another");
-    int status = 0;
+    nw_find_paths(&paths, folder, 0, 0);
+    const char *new_folder = nw_make_folders(paths.own);
+    int tag = nw_free_tag(&paths, folder), status = 0, placed = 0;
     for (int i = 0; i < NW_MODEL_OUTPUT_COUNT && status == 0; i++) {
-        nw_output_path(partial, folder, i, ".partial");
-        nw_make_folders(partial);
-        status = nw_write_output(partial, &nw_outputs[i], nw_model_shape_of_output(instance, i),
-                                 nw_model_output(instance, i));
+        nw_find_paths(&paths, folder, i, tag);
+        if (nw_write_output(paths.fresh, &nw_outputs[i], nw_model_shape_of_output(instance, i),
+                            nw_model_output(instance, i)) != 0)
+            status = nw_cannot("write", paths.own);
+    }
+    while (placed < NW_MODEL_OUTPUT_COUNT && status == 0) {
+        nw_find_paths(&paths, folder, placed, tag);
+        status = nw_put_in_place(&paths);
+        placed += status == 0;
     }
     for (int i = 0; i < NW_MODEL_OUTPUT_COUNT; i++) {
-        nw_output_path(partial, folder, i, ".partial");
-        nw_output_path(path, folder, i, "");
-        if (status == 0 && nw_replace(partial, path) != 0)
-            status = nw_cannot("write", path);
-        if (status != 0)
-            remove(partial);
+        nw_find_paths(&paths, folder, i, tag);
+        if (status == 0) {
+            remove(paths.former);
+            continue;
+        }
+        remove(i < placed ? paths.own : paths.fresh);
+        nw_rename(paths.former, paths.own);
+    }
+    char *slash = NULL;
+    while (status != 0 && new_folder && (slash = strrchr(paths.own, '/')) && slash >= new_folder) {
+        *slash = '\0';
+        remove(paths.own);
     }
     return status;
 }
+
+#ifdef NW_POSIX
+static volatile sig_atomic_t nw_interrupt;
+
+static void nw_put_off(int number) {
+    signal(number, nw_put_off);
+    nw_interrupt = number;
+}
+
+/* An interrupt waits until the outputs are written. */
+static int nw_deliver(const char *folder, struct nw_model *instance) {
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+    void (*before[4])(int);
+    signal(SIGXFSZ, SIG_IGN);
+    for (int i = 0; i < 4; i++)
+        before[i] = signal(numbers[i], nw_put_off);
+    int status = nw_write_outputs(folder, instance);
+    for (int i = 0; i < 4; i++)
+        signal(numbers[i], before[i]);
+    if (nw_interrupt)
+        raise(nw_interrupt);
+    return status;
+}
+#else
+#define nw_deliver nw_write_outputs
+#endif
 
 static int nw_work(const nw_options *options, void *memory, void *weights) {
     if (weights && nw_read_weights(options->weights, weights) != 0)
@@ -298,7 +389,7 @@ static int nw_work(const nw_options *options, void *memory, void *weights) {
         status = nw_complain(NW_FAILED, "%s; check the inputs",
                              failure == 1 ? "an index is out of range" : "a custom kernel failed");
     if (status == 0)
-        status = nw_write_outputs(options->folder, instance);
+        status = nw_deliver(options->folder, instance);
     nw_model_close(instance);
     return status;
 }
