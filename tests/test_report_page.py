@@ -17,6 +17,7 @@ from PIL import Image
 from playwright.sync_api import Page, Playwright, sync_playwright
 from support import ROOT, Model, inspect, model_path, nnweld, require_tool, shared_folder
 from support.bodies import Body, branch
+from support.names import FORMATS, HOSTILE, named_model, shape_options
 from support.opencl import require_device
 from support.samples import model_named
 
@@ -281,6 +282,15 @@ def test_names_stay_text(show: Show, tmp_path: Path) -> None:
     assert texts(page, "h1") == [model.name]
     assert texts(page, ".ports b")[:1] == texts(page, "#details code") == [shown]
     assert page.get_attribute("td.nodes", "title") == shown
+    assert page.locator("img").count() == 0
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_hostile_names_in_each_format(show: Show, form: str, tmp_path: Path) -> None:
+    page = show(named_model(form, tmp_path / form), *shape_options(form))
+    shown = texts(page, ".ports b")
+    assert len(set(shown)) == len(shown) > 0
+    assert HOSTILE[7] in shown
     assert page.locator("img").count() == 0
 
 

@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -67,15 +68,24 @@ int nw_utf8_length(const char *string) {
     return code < least[length] || code > 0x10ffff || surrogate ? 0 : length;
 }
 
-static bool is_control(const unsigned char *bytes) {
-    return bytes[0] < 0x20 || bytes[0] == 0x7f || (bytes[0] == 0xc2 && bytes[1] < 0xa0);
+int nw_control_code(const char *string) {
+    static const uint16_t ranges[][2] = {{0x01, 0x1f},     {0x7f, 0x9f},     {0x061c, 0x061c},
+                                         {0x200e, 0x200f}, {0x2028, 0x202e}, {0x2066, 0x2069},
+                                         {0xfffe, 0xffff}};
+    int length = nw_utf8_length(string), code = length > 1 ? *string & 0x7f >> length : *string;
+    for (int i = 1; i < length; i++)
+        code = code << 6 | (string[i] & 0x3f);
+    for (int i = 0; length > 0 && i < NW_COUNT_OF(ranges); i++)
+        if (code >= ranges[i][0] && code <= ranges[i][1])
+            return code;
+    return 0;
 }
 
 char *nw_printable(nw_job *job, const char *name) {
     nw_text text = nw_text_new(job);
     while (*name) {
         int length = nw_utf8_length(name);
-        if (length == 0 || is_control((const unsigned char *)name)) {
+        if (length == 0 || nw_control_code(name)) {
             nw_text_print(&text, "\\x%02x", (unsigned char)*name++);
         } else {
             nw_text_append(&text, name, (size_t)length);

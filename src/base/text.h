@@ -19,6 +19,10 @@ char *nw_format(nw_job *job, const char *format, ...) NW_PRINTF(2);
 /* A name from a model, fit for a terminal: controls, and bytes that are not UTF-8, become \xNN. */
 char *nw_printable(nw_job *job, const char *name);
 
+/* The first character's code, if a terminal would obey it and not show it: a control, a break of
+ * the line, a change of direction, or one that XML forbids. Else zero. */
+int nw_control_code(const char *string);
+
 /* The length of the UTF-8 character that a string starts with, or 0 if it starts with none. */
 int nw_utf8_length(const char *string);
 

@@ -12,8 +12,18 @@ int nw_names_find(nw_names names, const char *name) {
     return -1;
 }
 
+/* A very long name loses its middle, lest it leave no room for the cause and the remedy. */
 const char *nw_quote(nw_job *job, const char *name) {
-    return nw_format(job, "'%s'", nw_printable(job, name));
+    enum { END_BYTES = 200 };
+    const char *text = nw_printable(job, name);
+    size_t size = strlen(text), head = END_BYTES, tail = size - END_BYTES;
+    if (size <= 3 * (size_t)END_BYTES)
+        return nw_format(job, "'%s'", text);
+    while (nw_utf8_length(text + head) == 0)
+        head++;
+    while (nw_utf8_length(text + tail) == 0)
+        tail++;
+    return nw_format(job, "'%.*s...%s'", (int)head, text, text + tail);
 }
 
 const char *nw_quote_all(nw_job *job, nw_names names) {

@@ -2,6 +2,7 @@
 
 #include "base/table.h"
 #include "base/text.h"
+#include "kernel/contract.h"
 
 #include <float.h>
 #include <math.h>
@@ -19,7 +20,7 @@ static bool is_special_pair(const char *pair) {
 const char *nw_c_escaped(nw_job *job, const char *name) {
     nw_text text = nw_text_new(job);
     const char *at = name;
-    for (; *at && at - name < NW_LONGEST_NAME; at++) {
+    for (; *at && at + nw_max(nw_utf8_length(at), 1) - name <= NW_LONGEST_NAME; at++) {
         unsigned char byte = (unsigned char)*at;
         bool plain = byte >= ' ' && byte <= '~' && byte != '\\' && byte != '"';
         if (plain && !(at > name && is_special_pair(at - 1)))

@@ -5,14 +5,12 @@
 void nw_json_string(nw_text *text, const char *string) {
     nw_text_print(text, "\"");
     while (*string) {
-        const unsigned char *bytes = (const unsigned char *)string;
-        int length = nw_utf8_length(string);
-        unsigned latin = length == 1 ? bytes[0] : length == 2 && bytes[0] == 0xc2 ? bytes[1] : 0xff;
+        int length = nw_utf8_length(string), control = nw_control_code(string);
         if (length == 0)
-            nw_text_print(text, "\\\\x%02x", bytes[0]);
-        else if (latin < 0x20 || (latin >= 0x7f && latin < 0xa0)) /* A terminal would obey it. */
-            nw_text_print(text, "\\u%04x", latin);
-        else if (latin == '"' || latin == '\\')
+            nw_text_print(text, "\\\\x%02x", (unsigned char)*string);
+        else if (control)
+            nw_text_print(text, "\\u%04x", (unsigned)control);
+        else if (*string == '"' || *string == '\\')
             nw_text_print(text, "\\%c", *string);
         else
             nw_text_append(text, string, (size_t)length);
