@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 from support import (
@@ -13,10 +14,14 @@ from support import (
     Model,
     assert_outputs,
     check,
+    execute,
     inspect,
+    load_outputs,
     nnweld,
+    oracle,
     refusal,
     run,
+    save_inputs,
 )
 
 DTYPES = ["f2", "f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "?"]
@@ -115,6 +120,17 @@ def test_external_data_stays_in_the_folder(tmp_path: Path) -> None:
     (folder / "link.bin").symlink_to(outside)
     for location in ("../model.bin", str(outside), "link.bin"):
         assert "outside the model's folder" in refusal(external(folder, location=location))
+
+
+def test_a_file_for_each_tensor_needs_few_descriptors(tmp_path: Path) -> None:
+    m = Model()
+    m.output(m.Sum(m.input("x", [4]), *(m.weight(4) for _ in range(200))))
+    path, expected = tmp_path / "model.onnx", oracle(m)
+    options = {"all_tensors_to_one_file": False, "size_threshold": 0}
+    onnx.save(m.proto(), path, save_as_external_data=True, **options)
+    command = (PROGRAM, "run", path, *save_inputs(m.feeds, tmp_path), "-o", tmp_path)
+    execute("prlimit", "--nofile=100", *command)
+    assert_outputs(load_outputs(tmp_path), expected)
 
 
 def test_a_model_and_its_data_may_be_links_into_one_folder(tmp_path: Path) -> None:

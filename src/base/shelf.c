@@ -6,12 +6,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A model may have a file for each tensor, and a process only a thousand descriptors. */
+enum { MOST_HELD = 64 };
+
 struct nw_shelved {
     nw_shelved *next;
     nw_bytes memory;       /* Without data, the file is on disk. */
     const char *real_path; /* NULL if it was not found. */
-    int descriptor;        /* Negative until it is read. */
-    uint64_t hash;         /* Of what was read first. */
+    int descriptor;        /* Negative unless it is held open. */
+    bool was_read;
+    uint64_t hash; /* Of what was read first. */
     char path[];
 };
 
@@ -49,6 +53,7 @@ void nw_shelf_clear(nw_shelf *shelf) {
             nw_os_close(file->descriptor);
         free(file);
     }
+    shelf->held_count = 0;
 }
 
 bool nw_is_in_memory(const nw_job *job, const char *path) {
@@ -87,11 +92,15 @@ static nw_bytes content_of(nw_job *job, const char *path, const char *name) {
         return map(job, path, name);
     if (file->memory.data)
         return file->memory;
-    bool is_first = file->descriptor < 0;
-    nw_bytes bytes = nw_os_map_held_file(job, path, &file->descriptor);
+    bool holds = !file->was_read && job->shelf->held_count < MOST_HELD;
+    job->shelf->held_count += holds;
+    nw_bytes bytes = holds || file->descriptor >= 0
+                         ? nw_os_map_held_file(job, path, &file->descriptor)
+                         : nw_os_map_file(job, file->real_path ? file->real_path : path);
     uint64_t hash = nw_hash(0, bytes.data, bytes.size);
-    if (is_first)
+    if (!file->was_read)
         file->hash = hash;
+    file->was_read = true;
     if (hash != file->hash)
         nw_fail(job, "'%s' was written over since it was loaded; load the model again",
                 nw_printable(job, path));

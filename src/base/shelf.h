@@ -21,6 +21,7 @@ struct nw_shelf {
     nw_shelved *files;
     bool holds_files; /* Open, so that they can be read again. */
     nw_file_log *log; /* Gets each file that is read from the disk and not held. May be NULL. */
+    int held_count;
 };
 
 /* Neither copies the bytes. A later file hides an earlier one of its name. */
