@@ -1,6 +1,7 @@
 #include "base/job.h"
 
 #include "base/os.h"
+#include "base/text.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -40,6 +41,14 @@ bool nw_job_try(nw_job *job, void (*work)(nw_job *job, void *argument), void *ar
     return true;
 }
 
+void nw_job_aside(nw_job *job, void (*work)(nw_job *aside, void *argument), void *argument) {
+    nw_job aside = {.budget = job->budget};
+    bool done = nw_job_try(&aside, work, argument);
+    nw_job_release(&aside);
+    if (!done)
+        nw_fail(job, "%s", aside.error);
+}
+
 void nw_job_release(nw_job *job) {
     for (nw_cleanup *cleanup = job->cleanups; cleanup; cleanup = cleanup->next)
         if (cleanup->call)
@@ -70,6 +79,10 @@ static void compose(const nw_job *job, char *message, const char *format, va_lis
     int length = snprintf(message, NW_ERROR_BYTES, "%.1024s%s%.1024s%s", job->file ? job->file : "",
                           job->file ? ": " : "", job->node ? job->node : "", job->node ? ": " : "");
     vsnprintf(message + length, (size_t)(NW_ERROR_BYTES - length), format, arguments);
+    /* Cutting a long message can split a character. */
+    for (char *at = message; *at; at += nw_utf8_length(at))
+        if (nw_utf8_length(at) == 0 || (nw_control_code(at) && *at != '\n'))
+            *at = '?';
 }
 
 void nw_fail(nw_job *job, const char *format, ...) {

@@ -58,6 +58,9 @@ typedef struct {
 /* Calls work. False means that it failed, and job->error says why. Calls may nest. */
 bool nw_job_try(nw_job *job, void (*work)(nw_job *job, void *argument), void *argument);
 
+/* Calls work in a job of its own, whose memory is freed at once. A failure is this job's too. */
+void nw_job_aside(nw_job *job, void (*work)(nw_job *aside, void *argument), void *argument);
+
 /* Runs the deferred calls, newest first, and frees the job's memory. The error stays readable. */
 void nw_job_release(nw_job *job);
 

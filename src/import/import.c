@@ -81,11 +81,8 @@ nw_graph *nw_import(nw_job *job, nw_import_options *options) {
     return graph;
 }
 
-const nw_tensor *nw_feed_for(const nw_import_options *options, const char *input) {
-    NW_FOR_EACH (feed, options->feeds)
-        if (strcmp(feed->input, input) == 0)
-            return &feed->tensor;
-    return NULL;
+nw_feed *nw_feed_for(const nw_import_options *options, const char *input) {
+    return nw_table_get(&options->feeds_by_input, input, strlen(input));
 }
 
 nw_names nw_format_names(nw_job *job) {

@@ -3,6 +3,7 @@
 #define NW_IMPORT_IMPORT_H
 
 #include "base/os.h"
+#include "base/table.h"
 #include "graph/custom.h"
 
 typedef struct {
@@ -45,7 +46,8 @@ typedef struct {
     nw_names outputs;               /* --output */
     NW_LIST(nw_feedback) states;    /* --state */
     const nw_custom_operator *operators;
-    nw_outline *outline; /* Filled in as importing goes, if it is set. See declared.h. */
+    nw_outline *outline;     /* Filled in as importing goes, if it is set. See declared.h. */
+    nw_table feeds_by_input; /* Set by importing. */
 } nw_import_options;
 
 /* The format is told from the content. An option that matches nothing in the model is an error.
@@ -53,7 +55,7 @@ typedef struct {
 nw_graph *nw_import(nw_job *job, nw_import_options *options);
 
 /* After importing, what the user gave for an input. NULL if nothing. */
-const nw_tensor *nw_feed_for(const nw_import_options *options, const char *input);
+nw_feed *nw_feed_for(const nw_import_options *options, const char *input);
 
 /* Reads a .npy file or an ONNX tensor, told apart by content. */
 nw_tensor nw_import_tensor(nw_job *job, const char *path);

@@ -10,12 +10,14 @@ typedef struct {
     nw_declared declared; /* Its open sizes fill in as they are settled. */
     const nw_feed *constant, *feed;
     bool is_state;
+    int namesakes; /* Later inputs that were declared with its name. */
 } input;
 
 typedef struct {
     nw_job *job;
     NW_LIST(input) inputs;
     nw_names names;
+    nw_table by_name;
 } settlement;
 
 static bool is_open(const nw_shape *shape) {
@@ -26,12 +28,12 @@ static bool is_open(const nw_shape *shape) {
 }
 
 static input *input_named(settlement *s, const char *name, const char *asker) {
-    int index = nw_names_find(s->names, name);
-    if (index < 0)
+    input *found = nw_table_get(&s->by_name, name, strlen(name));
+    if (!found)
         nw_fail(s->job, "%s names %s, which is not an input%s; the model's inputs are: %s", asker,
                 nw_quote(s->job, name), nw_suggestion(s->job, name, s->names),
                 nw_quote_all(s->job, s->names));
-    return &s->inputs.items[index];
+    return found;
 }
 
 /* Gives a size to the axes of this name that are still open. */
@@ -163,9 +165,16 @@ static void apply_feeds(settlement *s, nw_import_options *options) {
 
 /* A name settles only what is still open: real models use one name for sizes that differ. */
 static void spread_named_sizes(settlement *s) {
+    nw_table sizes = {0};
     NW_FOR_EACH (in, s->inputs)
-        for (int axis = 0; axis < in->declared.shape.rank; axis++)
-            settle_name(s, in->declared.dim_names[axis], in->declared.shape.dims[axis]);
+        for (int axis = 0; axis < in->declared.shape.rank; axis++) {
+            const char *name = in->declared.dim_names[axis];
+            int *size = &in->declared.shape.dims[axis];
+            if (name && *size != NW_OPEN && !nw_table_get(&sizes, name, strlen(name))) {
+                *nw_table_slot(s->job, &sizes, name, strlen(name)) = size;
+                settle_name(s, name, *size);
+            }
+        }
 }
 
 /* Returns the inputs that it changed. */
@@ -218,18 +227,31 @@ static void outline_inputs(const settlement *s, nw_outline *outline) {
     s->job->on_notice = NULL; /* What follows is a trial, and a plan will say what is true of it. */
 }
 
+/* Files are matched to inputs by name, and some formats let names repeat. The first keeps its name,
+ * and the others get one that no input has. */
+static void name_inputs(settlement *s, nw_declared_list inputs) {
+    NW_FOR_EACH (declared, inputs)
+        NW_PUSH(s->job, s->inputs, (input){.declared = *declared});
+    NW_FOR_EACH (in, s->inputs) {
+        void **first =
+            nw_table_slot(s->job, &s->by_name, in->declared.name, strlen(in->declared.name));
+        *first = *first ? *first : in;
+    }
+    NW_FOR_EACH (in, s->inputs) {
+        const char *name = in->declared.name;
+        input *first = nw_table_get(&s->by_name, name, strlen(name));
+        while (first != in && nw_table_get(&s->by_name, name, strlen(name)))
+            name = nw_format(s->job, "%s_%d", in->declared.name, ++first->namesakes + 1);
+        *nw_table_slot(s->job, &s->by_name, name, strlen(name)) = in;
+        NW_PUSH(s->job, s->names, in->declared.name = name);
+    }
+}
+
 nw_value **nw_add_declared_inputs(nw_graph *graph, nw_declared_list inputs,
                                   nw_import_options *options) {
     nw_job *job = graph->job;
     settlement s = {.job = job};
-    NW_FOR_EACH (declared, inputs) {
-        input in = {.declared = *declared};
-        /* Files are matched to inputs by name, and some formats let names repeat. */
-        for (int copy = 2; nw_names_find(s.names, in.declared.name) >= 0; copy++)
-            in.declared.name = nw_format(job, "%s_%d", declared->name, copy);
-        NW_PUSH(job, s.inputs, in);
-        NW_PUSH(job, s.names, in.declared.name);
-    }
+    name_inputs(&s, inputs);
     apply_dims(&s, options);
     apply_shapes(&s, options);
     apply_states(&s, options);
@@ -239,6 +261,9 @@ nw_value **nw_add_declared_inputs(nw_graph *graph, nw_declared_list inputs,
         in->constant = constant;
     }
     apply_feeds(&s, options);
+    options->feeds_by_input = (nw_table){0};
+    NW_FOR_EACH (feed, options->feeds)
+        *nw_table_slot(job, &options->feeds_by_input, feed->input, strlen(feed->input)) = feed;
     spread_named_sizes(&s);
     if (options->outline)
         outline_inputs(&s, options->outline);
@@ -263,12 +288,12 @@ nw_value **nw_add_declared_inputs(nw_graph *graph, nw_declared_list inputs,
 }
 
 void nw_quantize_late_feeds(const nw_graph *graph, nw_import_options *options) {
-    NW_FOR_EACH (feed, options->feeds)
-        NW_FOR_EACH (port, graph->inputs) {
-            const nw_type *type = &port->value->type;
-            input in = {.declared = {port->name, type->dtype, type->shape,
-                                     .quantization = port->quantization}};
-            if (strcmp(port->name, feed->input) == 0)
-                apply_tensor(graph->job, &in, feed, true);
-        }
+    NW_FOR_EACH (port, graph->inputs) {
+        nw_feed *feed = nw_feed_for(options, port->name);
+        const nw_type *type = &port->value->type;
+        input in = {
+            .declared = {port->name, type->dtype, type->shape, .quantization = port->quantization}};
+        if (feed)
+            apply_tensor(graph->job, &in, feed, true);
+    }
 }

@@ -110,10 +110,11 @@ static void load_program(nw_job *job, void *argument) {
                                              &model->weights, !model->first);
     plan->inputs = NW_NEW_ARRAY(job, const void *, work->program->inputs.count);
     for (int i = 0; i < work->program->inputs.count; i++) {
-        const nw_tensor *given =
+        const nw_feed *given =
             nw_feed_for(&work->build.import, work->program->inputs.items[i].name);
         if (given)
-            plan->inputs[i] = nw_duplicate(job, given->data, nw_type_bytes(&given->type));
+            plan->inputs[i] =
+                nw_duplicate(job, given->tensor.data, nw_type_bytes(&given->tensor.type));
     }
 }
 

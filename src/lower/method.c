@@ -9,7 +9,8 @@ nw_view nw_new_view(nw_lowering *lowering, nw_buffer_kind kind, nw_type type) {
                           .space = lowering->backend->space,
                           .id = -1,
                           .size = nw_type_bytes(&type),
-                          .shape = type.shape};
+                          .shape = type.shape,
+                          .first_step = -1};
     return (nw_view){buffer, type.dtype, nw_layout_dense(&type.shape)};
 }
 
@@ -36,6 +37,8 @@ nw_step *nw_add_step(nw_lowering *lowering, const nw_launch *launch, const nw_op
             nw_new_view(lowering, NW_BUFFER_TEMPORARY, (nw_type){NW_U8, NW_SHAPE(bytes)});
     }
     nw_program *program = lowering->program;
+    if (step.output.buffer && step.output.buffer->first_step < 0)
+        step.output.buffer->first_step = program->steps.count;
     NW_PUSH(lowering->job, program->steps, step);
     return &program->steps.items[program->steps.count - 1];
 }

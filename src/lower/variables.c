@@ -3,12 +3,12 @@
 /* Whether the variable's old value is spent by the time that the buffer is first written. */
 static bool can_take_over(const nw_program *program, const nw_buffer *buffer,
                           const nw_buffer *variable, int first_step) {
+    if (buffer->first_step < first_step)
+        return false;
     bool written = false;
-    for (int index = 0; index < program->steps.count; index++) {
+    for (int index = buffer->first_step; index < program->steps.count; index++) {
         const nw_step *step = &program->steps.items[index];
         bool writes = step->output.buffer == buffer;
-        if (writes && index < first_step)
-            return false;
         for (int i = 0; i < NW_MAX_INPUTS && (written || writes); i++) {
             const nw_view *input = &step->inputs[i];
             if (writes && input->buffer == buffer)
@@ -46,7 +46,8 @@ void nw_assign_variables(nw_lowering *lowering, const nw_view *variables, nw_vie
         if (buffer->kind != NW_BUFFER_TEMPORARY || !nw_fills_its_buffer(&values[i]) ||
             !can_take_over(program, buffer, variables[i].buffer, first_step))
             continue;
-        NW_FOR_EACH (step, program->steps) {
+        for (int index = buffer->first_step; index < program->steps.count; index++) {
+            nw_step *step = &program->steps.items[index];
             redirect(step->inputs, NW_MAX_INPUTS, buffer, variables[i].buffer);
             redirect(&step->output, 1, buffer, variables[i].buffer);
         }

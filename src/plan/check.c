@@ -2,6 +2,7 @@
 #include "plan/check.h"
 
 #include "plan/check_stream.h"
+#include "plan/occupancy.h"
 
 #include <string.h>
 
@@ -10,6 +11,7 @@ typedef struct {
     bool whole;    /* All of it has been written. */
     char *written; /* Else a flag for each element, if any has been. */
     size_t elements_written;
+    const nw_buffer *dies_with; /* The next in its list of `dying`. */
 } buffer_state;
 
 typedef struct {
@@ -19,8 +21,8 @@ typedef struct {
     nw_range *loops; /* Those around the step, outermost first. */
     int loop_count;
     buffer_state *states;
-    const nw_buffer **live;
-    int live_count;
+    nw_occupancy *occupancy;
+    const nw_buffer **dying; /* After step -1, and after each step: a list of live buffers. */
 } replay;
 
 static void require(const replay *r, bool holds, const nw_buffer *buffer, const char *fault) {
@@ -149,29 +151,25 @@ static void acquire(replay *r, const nw_buffer *buffer) {
     require(r, buffer->offset + buffer->size <= arena_bytes, buffer, "leaves the arena");
     require(r, buffer->offset % (size_t)r->program->target->alignment == 0, buffer,
             "is not aligned");
-    for (int i = 0; i < r->live_count; i++) {
-        const nw_buffer *other = r->live[i];
-        bool apart = buffer->space != other->space || buffer->size == 0 || other->size == 0 ||
-                     buffer->offset >= other->offset + other->size ||
-                     other->offset >= buffer->offset + buffer->size;
-        require(r,
-                apart || is_overwritten_in_place(r, other, buffer) ||
-                    is_consumed_by_stream(r, other, buffer),
-                buffer, "overlaps one that is live");
-    }
+    for (const nw_buffer *other = NULL; (other = nw_next_overlap(r->occupancy, buffer, other));)
+        require(
+            r, is_overwritten_in_place(r, other, buffer) || is_consumed_by_stream(r, other, buffer),
+            buffer, "overlaps one that is live");
     r->states[buffer->id].live = true;
-    r->live[r->live_count++] = buffer;
+    nw_occupancy_set(r->occupancy, buffer, true);
+    int last = nw_max(buffer->last_step, r->step);
+    if (last < r->program->steps.count) {
+        r->states[buffer->id].dies_with = r->dying[1 + last];
+        r->dying[1 + last] = buffer;
+    }
 }
 
 static void release_dead_buffers(replay *r) {
-    int kept = 0;
-    for (int i = 0; i < r->live_count; i++) {
-        const nw_buffer *buffer = r->live[i];
-        r->states[buffer->id].live = buffer->last_step > r->step;
-        if (r->states[buffer->id].live)
-            r->live[kept++] = buffer;
+    for (const nw_buffer *dead = r->dying[1 + r->step]; dead;
+         dead = r->states[dead->id].dies_with) {
+        r->states[dead->id].live = false;
+        nw_occupancy_set(r->occupancy, dead, false);
     }
-    r->live_count = kept;
 }
 
 /* Each part must have its own of this buffer. */
@@ -279,7 +277,8 @@ void nw_check_plan(nw_job *job, const nw_program *program) {
                 .step = -1,
                 .loops = NW_NEW_ARRAY(job, nw_range, program->steps.count),
                 .states = NW_NEW_ARRAY(job, buffer_state, program->buffers.count),
-                .live = NW_NEW_ARRAY(job, const nw_buffer *, program->buffers.count)};
+                .occupancy = nw_occupancy_new(job, program),
+                .dying = NW_NEW_ARRAY(job, const nw_buffer *, program->steps.count + 1)};
     check_constants(&r, NW_HOST, program->weights_bytes);
     check_constants(&r, NW_DEVICE, program->device_weights_bytes);
     NW_FOR_EACH (buffer, program->buffers) {
@@ -301,7 +300,7 @@ void nw_check_plan(nw_job *job, const nw_program *program) {
         check_read(&r, &output->view);
         check_read(&r, &output->shape);
     }
-    for (int i = 0; i < r.live_count; i++)
-        require(&r, r.live[i]->kind != NW_BUFFER_TEMPORARY && r.live[i]->kind != NW_BUFFER_VARIABLE,
-                r.live[i], "is never released");
+    NW_FOR_EACH (buffer, program->buffers)
+        if ((*buffer)->kind == NW_BUFFER_TEMPORARY || (*buffer)->kind == NW_BUFFER_VARIABLE)
+            require(&r, !r.states[(*buffer)->id].live, *buffer, "is never released");
 }

@@ -9,20 +9,31 @@
 /* With no limit given, a quicker plan may take so much more than the least. */
 static const double NEARLY = 1.03;
 
+/* A way to make a plan. The plans themselves are too large to keep. */
 typedef struct {
-    nw_program *program;
+    const nw_program *program;
+    nw_groupings *groupings;
+    size_t limit;
     size_t bytes;
     double cost;
 } candidate;
 
 typedef NW_LIST(candidate) candidates;
 
+static nw_program *plan_of(nw_job *job, candidate *way) {
+    nw_program *copy = nw_program_copy(job, way->program);
+    way->cost = nw_group_within(job, way->groupings, way->limit, copy);
+    nw_plan(job, copy);
+    way->bytes = nw_program_memory_bytes(copy);
+    return copy;
+}
+
+static void measure(nw_job *job, void *way) { plan_of(job, way); }
+
 static candidate try_limit(nw_job *job, const nw_program *program, nw_groupings *groupings,
                            double limit) {
-    candidate tried = {.program = nw_program_copy(job, program)};
-    tried.cost = nw_group_within(groupings, (size_t)limit, tried.program);
-    nw_plan(job, tried.program);
-    tried.bytes = nw_program_memory_bytes(tried.program);
+    candidate tried = {program, groupings, .limit = (size_t)limit};
+    nw_job_aside(job, measure, &tried);
     return tried;
 }
 
@@ -61,16 +72,16 @@ nw_program *nw_fit(nw_job *job, nw_program *program, size_t most_bytes) {
     if (nw_reorder_steps(job, reordered))
         add_candidates(job, &all, reordered, most_bytes);
 
-    const candidate *best = all.items;
+    candidate *best = all.items;
     NW_FOR_EACH (other, all)
         best = other->bytes < best->bytes ? other : best;
     if (most_bytes > 0 && best->bytes > most_bytes)
         nw_fail(job,
                 "no plan fits %zu bytes: the least is %zu, which %s sets; allow that much, or make "
                 "that part of the model smaller",
-                most_bytes, best->bytes, name_at_peak(job, best->program));
+                most_bytes, best->bytes, name_at_peak(job, plan_of(job, best)));
     size_t allowed = most_bytes > 0 ? most_bytes : (size_t)((double)best->bytes * NEARLY);
     NW_FOR_EACH (other, all)
         best = other->bytes <= allowed && other->cost < best->cost ? other : best;
-    return best->program;
+    return plan_of(job, best);
 }

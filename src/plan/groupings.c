@@ -195,12 +195,13 @@ size_t nw_least_estimate(nw_groupings *groupings) {
     return (size_t)enough;
 }
 
-double nw_group_within(nw_groupings *groupings, size_t limit, nw_program *copy) {
+double nw_group_within(nw_job *job, nw_groupings *groupings, size_t limit, nw_program *copy) {
     const ending *best = search(groupings, (int64_t)limit);
     /* Dropping endings can lose, at one limit, a way that a lower one found. */
     if (!best)
         best = search(groupings, (int64_t)nw_least_estimate(groupings));
     nw_stream_survey survey = groupings->survey;
+    survey.job = job;
     survey.program = copy;
     for (const ending *way = best; way->first; way = way->rest) {
         nw_step_group group = way->first->group;

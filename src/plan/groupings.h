@@ -14,6 +14,6 @@ size_t nw_least_estimate(nw_groupings *groupings);
 
 /* Gives a copy of that program the quickest groups within a limit, which is no less than the least
  * estimate. Returns the work that they add, in no unit. */
-double nw_group_within(nw_groupings *groupings, size_t limit, nw_program *copy);
+double nw_group_within(nw_job *job, nw_groupings *groupings, size_t limit, nw_program *copy);
 
 #endif

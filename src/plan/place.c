@@ -5,6 +5,7 @@
 
 #include "base/list.h"
 #include "base/table.h"
+#include "plan/crowd.h"
 
 #include <stdint.h>
 #include <stdlib.h>
@@ -28,7 +29,7 @@ static ptrdiff_t reach_of(const entry *lower, const entry *upper) {
 /* The bytes that a block has in common, at best, with one that it consumes and that is alive. */
 static size_t shared_bytes(const entry *consumer, int step) {
     const nw_block *block = consumer->block, *consumed = block->consumed;
-    if (!consumed || consumed->last_step < step)
+    if (!consumer->consumed || consumed->last_step < step)
         return 0;
     size_t above = block->size - (size_t)(block->lead > 0 ? block->lead : 0);
     return above < consumed->size ? above : consumed->size;
@@ -105,14 +106,11 @@ static size_t place_in_order(entry **order, int count, int64_t *visits) {
     return top;
 }
 
-size_t nw_place_blocks(nw_job *job, nw_block *blocks, int count) {
-    entry *entries = NW_NEW_ARRAY(job, entry, count);
+/* Places the entries' blocks from `start` on, and returns the bytes that they take. */
+static size_t search(nw_job *job, entry *entries, int count, size_t start) {
     entry **order = NW_NEW_ARRAY(job, entry *, count);
-    for (int i = 0; i < count; i++) {
-        entries[i] = (entry){.block = &blocks[i], .priority = blocks[i].size};
-        entries[i].consumed = blocks[i].consumed ? &entries[blocks[i].consumed - blocks] : NULL;
+    for (int i = 0; i < count; i++)
         order[i] = &entries[i];
-    }
     size_t bound = find_rivals(job, entries, count);
     size_t best = SIZE_MAX;
     int64_t visits = 0;
@@ -124,11 +122,26 @@ size_t nw_place_blocks(nw_job *job, nw_block *blocks, int count) {
         size_t top = place_in_order(order, count, &visits);
         for (entry *each = entries; each < entries + count; each++) {
             if (top < best)
-                each->block->offset = each->offset;
+                each->block->offset = start + each->offset;
             if (end_of(each) > bound) // NOLINTNEXTLINE(*DivideZero): a bound of 0 has no excess.
                 each->priority += nw_hash((uint64_t)visits++, "", 0) % bound;
         }
         best = top < best ? top : best;
     }
     return best;
+}
+
+size_t nw_place_blocks(nw_job *job, nw_block *blocks, int count) {
+    bool *placed = NW_NEW_ARRAY(job, bool, count);
+    size_t start = nw_place_crowd(job, blocks, count, placed);
+    entry *entries = NW_NEW_ARRAY(job, entry, count), *next = entries;
+    entry **entry_of = NW_NEW_ARRAY(job, entry *, count);
+    for (int i = 0; i < count; i++) {
+        if (placed[i])
+            continue;
+        *next = (entry){.block = &blocks[i], .priority = blocks[i].size};
+        next->consumed = blocks[i].consumed ? entry_of[blocks[i].consumed - blocks] : NULL;
+        entry_of[i] = next++;
+    }
+    return start + search(job, entries, (int)(next - entries), start);
 }

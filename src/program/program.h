@@ -26,7 +26,7 @@ typedef struct {
     nw_shape shape;   /* Of the tensor that it was made for. */
     const void *data; /* Of a constant. */
 
-    /* Set by planning. */
+    /* Set by planning. Until then, `first_step` is that of the first write, or -1. */
     size_t share;              /* Where each part of the work has its own, the bytes of each. */
     size_t offset;             /* In the arena or in the weights. */
     int first_step, last_step; /* Inputs start at -1. What outlasts a run ends at the step count. */

@@ -114,6 +114,26 @@ static void random_blocks_never_overlap_and_come_near_the_bound(nw_job *job, voi
     assert_true(ratios / ROUNDS < 1.005);
 }
 
+/* Too many are alive together for the search to take them all. */
+static void crowds_of_blocks_never_overlap_and_take_turns(nw_job *job, void *unused) {
+    (void)unused;
+    enum { CROWD = 1500, CROWDS = 4, COUNT = CROWD * CROWDS, LARGEST = 4 };
+    nw_block *blocks = NW_NEW_ARRAY(job, nw_block, COUNT);
+    for (int i = 0; i < COUNT; i++)
+        blocks[i] =
+            (nw_block){(size_t)random_int(1, LARGEST), i, (i / CROWD + 1) * CROWD, .offset = 0};
+    size_t total = nw_place_blocks(job, blocks, COUNT);
+    assert_true(total < (size_t)CROWD * LARGEST);
+    int *taken_until = NW_NEW_ARRAY(job, int, total);
+    for (const nw_block *block = blocks; block < blocks + COUNT; block++) {
+        assert_true(block->offset + block->size <= total);
+        for (size_t byte = block->offset; byte < block->offset + block->size; byte++) {
+            assert_true(taken_until[byte] <= block->first_step);
+            taken_until[byte] = block->last_step + 1;
+        }
+    }
+}
+
 typedef enum {
     OVERLAP,
     NOT_IN_PLACE,
@@ -176,6 +196,7 @@ int main(void) {
         JOB_TEST(a_value_in_two_concats_is_copied_to_one),
         JOB_TEST(equal_constants_are_stored_once_outside_the_arena),
         JOB_TEST(random_blocks_never_overlap_and_come_near_the_bound),
+        JOB_TEST(crowds_of_blocks_never_overlap_and_take_turns),
         cmocka_unit_test(the_checker_catches_each_planted_fault),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -33,9 +33,9 @@ const nw_backend **nw_wishes_of(const nw_graph *graph, const nw_lower_options *o
 static void feed(nw_context *context, const nw_program *program, const nw_import_options *import) {
     for (int i = 0; i < program->inputs.count; i++) {
         const nw_program_port *input = &program->inputs.items[i];
-        const nw_tensor *given = nw_feed_for(import, input->name);
+        const nw_feed *given = nw_feed_for(import, input->name);
         if (given)
-            memcpy(nw_context_input(context, i), given->data, input->view.buffer->size);
+            memcpy(nw_context_input(context, i), given->tensor.data, input->view.buffer->size);
         else
             memset(nw_context_input(context, i), 0, input->view.buffer->size);
     }

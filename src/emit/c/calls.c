@@ -2,6 +2,7 @@
 
 #include "emit/c/params.h"
 #include "emit/c/spelling.h"
+#include "emit/c/stretches.h"
 #include "program/stream.h"
 
 #include <string.h>
@@ -21,8 +22,8 @@ typedef struct {
     nw_emitter *emitter;
     const nw_weights *weights;
     nw_source *source;
-    nw_text functions, calls;
-    int depth;      /* Of the calls, in branches and loops. */
+    nw_text functions;
+    nw_statements calls;
     unsigned needs; /* Bit a: the function in hand uses argument a. */
 } printer;
 
@@ -120,22 +121,20 @@ static const char *nodes_comment(nw_job *job, const nw_step *step) {
                            : "";
 }
 
-static void print_call_line(printer *out, const char *line) {
-    nw_text_print(&out->calls, "%*s%s\n", 4 * (out->depth + 1), "", line);
-}
-
 /* A loop stops at a failure, after which its condition may never turn. */
 static void print_steering(printer *out, const nw_step *step) {
     nw_job *job = out->emitter->job;
     const char *condition = address_of(out, &step->inputs[0]);
-    out->depth -= step->kernel == NW_KERNEL_ELSE || step->kernel == NW_KERNEL_END;
+    if (step->kernel == NW_KERNEL_ELSE || step->kernel == NW_KERNEL_END)
+        nw_close_block(&out->calls);
     if (step->kernel == NW_KERNEL_IF)
-        print_call_line(out, nw_format(job, "if (*(%s)) {", condition));
+        nw_add_line(&out->calls, nw_format(job, "if (*(%s)) {", condition));
     else if (step->kernel == NW_KERNEL_WHILE)
-        print_call_line(out, nw_format(job, "while (status == 0 && *(%s)) {", condition));
+        nw_add_line(&out->calls, nw_format(job, "while (status == 0 && *(%s)) {", condition));
     else
-        print_call_line(out, step->kernel == NW_KERNEL_ELSE ? "} else {" : "}");
-    out->depth += step->kernel != NW_KERNEL_END;
+        nw_add_line(&out->calls, step->kernel == NW_KERNEL_ELSE ? "} else {" : "}");
+    if (step->kernel != NW_KERNEL_END)
+        nw_open_block(&out->calls);
 }
 
 static const char *share_text(printer *out, const nw_step *step) {
@@ -270,12 +269,12 @@ static void print_group(printer *out, nw_step_group group) {
     }
     const nw_view *output = &out->emitter->program->steps.items[group.first].output;
     if (group.band == 0)
-        print_call_line(out, nw_format(job, "NW_BEFORE(%d);", group.first));
-    print_call_line(out, nw_format(job, "status |= %s;", call));
+        nw_add_line(&out->calls, nw_format(job, "NW_BEFORE(%d);", group.first));
+    nw_add_line(&out->calls, nw_format(job, "status |= %s;", call));
     if (group.band == 0)
-        print_call_line(out,
-                        nw_format(job, "NW_AFTER(%d, %s, 0, %d, 0);", group.first,
-                                  address_of(out, output), nw_shape_count(&output->layout.shape)));
+        nw_add_line(&out->calls,
+                    nw_format(job, "NW_AFTER(%d, %s, 0, %d, 0);", group.first,
+                              address_of(out, output), nw_shape_count(&output->layout.shape)));
 }
 
 const char *nw_print_lone_step(nw_emitter *emitter, const nw_weights *weights, nw_source *source,
@@ -288,13 +287,14 @@ const char *nw_print_lone_step(nw_emitter *emitter, const nw_weights *weights, n
 
 nw_calls nw_print_calls(nw_emitter *emitter, const nw_weights *weights, nw_source *source) {
     printer out = {emitter, weights, source, .functions = nw_text_new(emitter->job),
-                   .calls = nw_text_new(emitter->job)};
+                   .calls = nw_statements_new(emitter)};
     const nw_step *steps = emitter->program->steps.items;
     for (int i = 0; i < emitter->program->steps.count; i += steps[i].group.count) {
         if (nw_step_steers(&steps[i]))
             print_steering(&out, &steps[i]);
         else
             print_group(&out, steps[i].group);
+        nw_end_statement(&out.calls, &out.functions);
     }
-    return (nw_calls){out.functions.chars, out.calls.chars};
+    return (nw_calls){out.functions.chars, out.calls.text.chars};
 }

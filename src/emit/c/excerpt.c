@@ -105,8 +105,8 @@ static void copy_definition(excerpt *pass, const nw_definition *definition, bool
 
 const char *nw_excerpt(nw_source *source, const char *code) {
     excerpt pass = {.source = source};
-    for (const nw_token *token = nw_tokenize(source->job, code); token->length > 0; token++)
-        mark(&pass, token);
+    for (nw_token token = nw_token_at(code); token.length > 0; token = nw_token_at(token.end))
+        mark(&pass, &token);
     do {
         pass = (excerpt){.source = source, .text = nw_text_new(source->job)};
         nw_definition *const *all = source->definitions.items;

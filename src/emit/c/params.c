@@ -16,27 +16,29 @@ typedef struct initializer {
 } initializer;
 
 typedef struct {
+    nw_job *job;
     const nw_source *source;
     const nw_kernel_info *kernel;
     const char *bytes;
     size_t position;
     bool needs_arithmetic; /* Some compilers, such as tcc, take no static -INFINITY or NAN. */
+    const char *definition;
 } reader;
 
 static _Noreturn void fail_to_read(const reader *in, const char *fault) {
-    nw_fail(in->source->job, "internal error: %s %s", in->kernel->params_type, fault);
+    nw_fail(in->job, "internal error: %s %s", in->kernel->params_type, fault);
 }
 
 static const char *enumerator_text(const reader *in, const nw_token *body, int32_t value) {
     for (const nw_token *token = body; !nw_token_is(token, "}"); token++)
         if (strchr("{,", *token[-1].text) && nw_source_integer(in->source, token) == value)
-            return nw_format(in->source->job, "%.*s", token->length, token->text);
+            return nw_format(in->job, "%.*s", token->length, token->text);
     fail_to_read(in, "holds a value that is none of its enum's");
 }
 
 /* Reads an int32_t, a float, or else the enum with that body. */
 static void read_scalar(reader *in, const nw_token *type, const nw_token *body, initializer *into) {
-    nw_job *job = in->source->job;
+    nw_job *job = in->job;
     union {
         int32_t integer;
         float real;
@@ -61,7 +63,7 @@ static void read_scalar(reader *in, const nw_token *type, const nw_token *body, 
 static initializer *read_value(reader *in, const nw_token *type, const nw_token *sizes);
 
 static void read_array(reader *in, const nw_token *type, const nw_token *sizes, initializer *into) {
-    nw_job *job = in->source->job;
+    nw_job *job = in->job;
     if (!nw_token_is(sizes + 2, "]"))
         fail_to_read(in, "has an array whose size is an expression");
     long count = nw_source_integer(in->source, sizes + 1);
@@ -79,7 +81,7 @@ static void read_array(reader *in, const nw_token *type, const nw_token *sizes, 
 }
 
 static void read_struct(reader *in, const nw_token *token, initializer *into) {
-    nw_job *job = in->source->job;
+    nw_job *job = in->job;
     while (!nw_token_is(token, "}")) {
         const nw_token *type = token;
         do {
@@ -99,7 +101,7 @@ static void read_struct(reader *in, const nw_token *token, initializer *into) {
 
 /* `sizes` is what follows the field's name: the brackets of an array, if it is one. */
 static initializer *read_value(reader *in, const nw_token *type, const nw_token *sizes) {
-    initializer *value = NW_NEW(in->source->job, initializer);
+    initializer *value = NW_NEW(in->job, initializer);
     value->designator = "";
     value->zero = in->source->is_for_cxx ? "" : "0";
     const nw_symbol *symbol = nw_source_symbol(in->source, type);
@@ -139,15 +141,24 @@ static const char *spell(nw_job *job, const initializer *value, int depth, int c
     return text.chars;
 }
 
+static void define(nw_job *job, void *argument) {
+    reader *in = argument;
+    in->job = job;
+    const char *type_name = in->kernel->params_type;
+    const nw_token *type = nw_tokenize(job, type_name);
+    const initializer *value = read_value(in, type, type + 1);
+    if (in->position != in->kernel->params_size)
+        fail_to_read(in, "is larger than its fields");
+    const char *head =
+        nw_format(job, "%sconst %s params = ", in->needs_arithmetic ? "" : "static ", type_name);
+    in->definition = nw_format(in->source->job, "%s%s", head,
+                               spell(job, value, 1, NW_INDENT + (int)strlen(head)));
+}
+
+/* The pieces take many times the room of the text, so they are not kept. */
 const char *nw_params_definition(const nw_source *source, const nw_kernel_info *kernel,
                                  const void *params) {
-    nw_job *job = source->job;
-    reader in = {source, kernel, params, .position = 0};
-    const nw_token *type = nw_tokenize(job, kernel->params_type);
-    const initializer *value = read_value(&in, type, type + 1);
-    if (in.position != kernel->params_size)
-        fail_to_read(&in, "is larger than its fields");
-    const char *head = nw_format(job, "%sconst %s params = ", in.needs_arithmetic ? "" : "static ",
-                                 kernel->params_type);
-    return nw_format(job, "%s%s", head, spell(job, value, 1, NW_INDENT + (int)strlen(head)));
+    reader in = {.source = source, .kernel = kernel, .bytes = params};
+    nw_job_aside(source->job, define, &in);
+    return in.definition;
 }

@@ -53,12 +53,13 @@ static const char math_names[] =
     " tanh tgamma trunc ";
 
 static bool uses_math(nw_job *job, const char *code) {
-    for (const nw_token *token = nw_tokenize(job, code); token->length > 0; token++) {
-        if (!nw_token_is(token + 1, "(") && !isupper((unsigned char)*token->text))
+    for (nw_token token = nw_token_at(code), next; token.length > 0; token = next) {
+        next = nw_token_at(token.end);
+        if (!nw_token_is(&next, "(") && !isupper((unsigned char)*token.text))
             continue;
-        int stem = token->length - (token->text[token->length - 1] == 'f');
-        for (int length = stem; length <= token->length; length++)
-            if (strstr(math_names, nw_format(job, " %.*s ", length, token->text)))
+        int stem = token.length - (token.text[token.length - 1] == 'f');
+        for (int length = stem; length <= token.length; length++)
+            if (strstr(math_names, nw_format(job, " %.*s ", length, token.text)))
                 return true;
     }
     return false;

@@ -44,18 +44,22 @@ static const char *skip_trailing_comment(const char *at) {
     return *end == '\n' ? end : at;
 }
 
+nw_token nw_token_at(const char *text) {
+    nw_token token = {.begin = text};
+    token.text = skip_space(text, &token.starts_line);
+    const char *end = *token.text ? skip_token(token.text) : token.text;
+    token.length = (int)(end - token.text);
+    token.end = skip_trailing_comment(end);
+    return token;
+}
+
 const nw_token *nw_tokenize(nw_job *job, const char *text) {
     NW_LIST(nw_token) tokens = {0};
-    for (const char *at = text;;) {
-        nw_token token = {.begin = at, .starts_line = at == text};
-        token.text = skip_space(at, &token.starts_line);
-        at = *token.text ? skip_token(token.text) : token.text;
-        token.length = (int)(at - token.text);
-        token.end = skip_trailing_comment(at);
+    for (nw_token token = nw_token_at(text);; token = nw_token_at(token.end)) {
+        token.starts_line |= tokens.count == 0;
         NW_PUSH(job, tokens, token);
         if (token.length == 0)
             return tokens.items;
-        at = token.end;
     }
 }
 

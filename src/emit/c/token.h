@@ -16,6 +16,9 @@ typedef struct {
 /* A token is a name, a number, a literal, or one character of punctuation. */
 const nw_token *nw_tokenize(nw_job *job, const char *text);
 
+/* The first token alone, for a text that is too long to keep them all. The next is at its end. */
+nw_token nw_token_at(const char *text);
+
 bool nw_token_is(const nw_token *token, const char *text);
 
 /* The token after this one, or after the bracket that closes it. */

@@ -1,0 +1,179 @@
+"""How the command's time and memory grow with the nodes, for several shapes of graph."""
+
+import argparse
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import onnx
+from numpy.typing import ArrayLike
+from onnx import helper, numpy_helper
+
+from .builds import ROOT
+
+SHAPE = (1, 4, 6, 6)
+
+
+class Graph:
+    """An ONNX graph whose tensors all have SHAPE, unless a shape of graph says otherwise."""
+
+    def __init__(self) -> None:
+        self.proto = onnx.GraphProto(name="scale")
+        self.rng = np.random.default_rng(0)
+
+    def input(self) -> str:
+        name = f"x{len(self.proto.input)}"
+        self.proto.input.append(helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, SHAPE))
+        return name
+
+    def constant(self, value: ArrayLike) -> str:
+        name = f"c{len(self.proto.initializer)}"
+        self.proto.initializer.append(numpy_helper.from_array(np.asarray(value), name))
+        return name
+
+    def weight(self, *shape: int) -> str:
+        return self.constant(self.rng.uniform(-0.3, 0.3, shape).astype(np.float32))
+
+    def node(self, op: str, *inputs: str, **attributes: int | list[int] | onnx.GraphProto) -> str:
+        name = f"t{len(self.proto.node)}"
+        node = self.proto.node.add(op_type=op, name=f"{op}{name}", input=inputs, output=[name])
+        node.attribute.extend(helper.make_attribute(*pair) for pair in attributes.items())
+        return name
+
+    def conv(self, x: str) -> str:
+        return self.node("Conv", x, self.weight(4, 4, 3, 3), pads=[1, 1, 1, 1])
+
+    def product(self, x: str) -> str:
+        return self.node("MatMul", x, self.weight(6, 6))
+
+    def chain(self, nodes: int, link: Callable[[str], str], start: str = "") -> str:
+        x = start or self.input()
+        while len(self.proto.node) < nodes:
+            x = link(x)
+        return x
+
+    def branches(self, count: int) -> list[str]:
+        x = self.input()
+        return [self.product(x) for _ in range(count)]
+
+
+def _transposes(g: Graph, nodes: int) -> list[str]:
+    def link(x: str) -> str:
+        return g.node("Tanh", g.node("Transpose", x, perm=[0, 2, 3, 1]))
+
+    return [g.chain(nodes, link)]
+
+
+def _equal_constants(g: Graph, nodes: int) -> list[str]:
+    return [g.chain(nodes, lambda x: g.node("MatMul", x, g.constant(np.eye(6, dtype="f"))))]
+
+
+def _folded(g: Graph, nodes: int) -> list[str]:
+    constant = g.chain(nodes // 2, lambda c: g.node("Sin", c), g.weight(6, 6))
+    return [g.chain(nodes, lambda x: g.node("MatMul", x, constant))]
+
+
+def _skips(g: Graph, nodes: int) -> list[str]:
+    way_down = [g.input()]
+    while len(way_down) < nodes // 3:
+        way_down.append(g.product(way_down[-1]))
+    return [g.chain(3 * len(way_down) - 3, lambda x: g.node("Add", g.product(x), way_down.pop()))]
+
+
+def _branches(g: Graph, nodes: int) -> list[str]:
+    x = g.input()
+    condition = g.node("Greater", g.node("ReduceSum", x, keepdims=0), g.weight())
+
+    def arm(op: str, name: str) -> onnx.GraphProto:
+        outputs = [helper.make_empty_tensor_value_info(name)]
+        return helper.make_graph([helper.make_node(op, [x], [name])], name, [], outputs)
+
+    for i in range(nodes // 3):
+        x = g.node(
+            "If", condition, then_branch=arm("Sin", f"a{i}"), else_branch=arm("Cos", f"b{i}")
+        )
+    return [x]
+
+
+# Each gives the outputs.
+GRAPHS: dict[str, Callable[[Graph, int], list[str]]] = {
+    "convolutions": lambda g, n: [g.chain(n, lambda x: g.node("Relu", g.conv(x)))],
+    "products": lambda g, n: [g.chain(n, g.product)],
+    "residuals": lambda g, n: [
+        g.chain(n, lambda x: g.node("Add", x, g.conv(g.node("Relu", g.conv(x)))))
+    ],
+    "elementwise": lambda g, n: [
+        g.chain(n, lambda x: g.node("Tanh", g.node("Add", x, g.weight())))
+    ],
+    "scalings": lambda g, n: [g.chain(n, lambda x: g.node("Add", x, g.weight()))],
+    "transposes": _transposes,
+    "skips": _skips,
+    "concat": lambda g, n: [g.node("Concat", *g.branches(n), axis=1)],
+    "sum": lambda g, n: [g.node("Sum", *g.branches(n))],
+    "ports": lambda g, n: [g.node("Neg", g.input()) for _ in range(n)],
+    "equal-constants": _equal_constants,
+    "folded": _folded,
+    "branches": _branches,
+}
+
+COMMANDS = {
+    "compile": "compile -o out",
+    "memory": "compile -o out --optimize memory",
+    "threads": "compile -o out --threads 4",
+    "run": "run -o out",
+    "json": "inspect --json",
+    "html": "inspect --html page.html",
+}
+
+
+def write_model(folder: Path, graph: str, nodes: int) -> int:
+    """Writes model.onnx and x, a value for any input. Returns the number of inputs."""
+    g = Graph()
+    g.proto.output.extend(map(helper.make_empty_tensor_value_info, GRAPHS[graph](g, nodes)))
+    model = helper.make_model(g.proto, opset_imports=[helper.make_opsetid("", 17)])
+    onnx.save(model, folder / "model.onnx")
+    with (folder / "x").open("wb") as file:
+        np.save(file, np.ones(SHAPE, np.float32))
+    return len(g.proto.input)
+
+
+def measure(folder: Path, *command: str | Path) -> tuple[float, float]:
+    """Seconds of user time, and peak MB. A child of this process would count our memory too."""
+    timed: list[str | Path] = ["time", "-f", "%U %M", "-o", "usage", *command]
+    subprocess.run(timed, cwd=folder, stdout=subprocess.DEVNULL, check=True)
+    seconds, kibibytes = map(float, (folder / "usage").read_text().split())
+    return seconds, kibibytes * 1024 / 1e6
+
+
+def measure_all(nnweld: Path, graph: str, nodes: int, commands: list[str]) -> list[str]:
+    cells = []
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        input_count = write_model(folder, graph, nodes)
+        for command in commands:
+            verb, *options = COMMANDS[command].split()
+            inputs = ["x"] * input_count if verb == "run" else []
+            seconds, megabytes = measure(folder, nnweld, verb, "model.onnx", *inputs, *options)
+            cells.append(f"{seconds:.2f} s, {megabytes:.0f} MB")
+    return cells
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m bench.scale", description=__doc__)
+    parser.add_argument("graphs", nargs="*", metavar="GRAPH", help=f"of {', '.join(GRAPHS)}")
+    parser.add_argument("--commands", nargs="+", choices=COMMANDS, default=list(COMMANDS))
+    parser.add_argument("--nodes", nargs="+", type=int, default=[5000, 50000])
+    parser.add_argument("--build", type=Path, default=ROOT / "build", help="where nnweld is")
+    options = parser.parse_args()
+    print(f"| Graph | Nodes | {' | '.join(options.commands)} |")
+    print(f"| --- |{' ---: |' * (1 + len(options.commands))}")
+    for graph in options.graphs or GRAPHS:
+        for nodes in options.nodes:
+            cells = measure_all(options.build.resolve() / "nnweld", graph, nodes, options.commands)
+            print(f"| {graph} | {nodes:,} | {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
