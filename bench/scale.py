@@ -79,7 +79,10 @@ def _skips(g: Graph, nodes: int) -> list[str]:
     way_down = [g.input()]
     while len(way_down) < nodes // 3:
         way_down.append(g.product(way_down[-1]))
-    return [g.chain(3 * len(way_down) - 3, lambda x: g.node("Add", g.product(x), way_down.pop()))]
+    x = way_down[-1]
+    for skip in reversed(way_down):
+        x = g.node("Add", g.product(x), skip)
+    return [x]
 
 
 def _branches(g: Graph, nodes: int) -> list[str]:

@@ -13,9 +13,10 @@ typedef struct {
 
 typedef struct {
     NW_LIST(use) uses;
-    nw_layout natural; /* Its layout if nothing were computed into another's place. */
-    bool copied;       /* A view op that could not then be a view. */
-    bool travels;      /* To the other memory. */
+    const nw_method *method; /* Of its producer. Finding it looks at every operand. */
+    nw_layout natural;       /* Its layout if nothing were computed into another's place. */
+    bool copied;             /* A view op that could not then be a view. */
+    bool travels;            /* To the other memory. */
 } value_facts;
 
 typedef struct {
@@ -34,7 +35,10 @@ nw_view nw_home_in(const nw_homes *homes, const nw_value *value, nw_space space)
 }
 
 static const nw_method *method_of(const search *s, const nw_node *node) {
-    return s->homes.backends[node->output->id]->method_for(node);
+    const nw_method **method = &s->facts[node->output->id].method;
+    if (!*method)
+        *method = s->homes.backends[node->output->id]->method_for(node);
+    return *method;
 }
 
 /* Whether it only arranges elements, and its back end lets it do that by sharing memory. */

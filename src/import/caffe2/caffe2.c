@@ -152,22 +152,24 @@ static bool is_given(const nw_import_options *options, const char *name) {
     return given;
 }
 
+static void offer_input(const importer *im, content *blob, contents *inputs) {
+    if (!blob || blob->needed ||
+        (blob->writer && !is_placeholder(blob) && !is_given(im->options, blob->name)))
+        return;
+    blob->needed = true;
+    NW_PUSH(im->job, *inputs, blob);
+}
+
 /* Nothing in the files tells inputs from weights. Those that the net lists come first. */
 static contents choose_inputs(const importer *im) {
     contents inputs = {0};
-    for (int place = 0; place <= im->predict.inputs.count; place++) {
-        bool listed = place < im->predict.inputs.count;
-        NW_FOR_EACH (external, im->external) {
-            content *blob = *external;
-            if (blob->needed ||
-                (listed && strcmp(blob->name, im->predict.inputs.items[place]) != 0))
-                continue;
-            if (blob->writer && !is_placeholder(blob) && !is_given(im->options, blob->name))
-                continue;
-            blob->needed = true;
-            NW_PUSH(im->job, inputs, blob);
-        }
-    }
+    nw_table external = {0};
+    NW_FOR_EACH (blob, im->external)
+        *nw_table_slot(im->job, &external, (*blob)->name, strlen((*blob)->name)) = *blob;
+    NW_FOR_EACH (name, im->predict.inputs)
+        offer_input(im, nw_table_get(&external, *name, strlen(*name)), &inputs);
+    NW_FOR_EACH (blob, im->external)
+        offer_input(im, *blob, &inputs);
     if (inputs.count == 0 && im->external.count > 0) /* It was saved with a sample in it. */
         NW_PUSH(im->job, inputs, im->external.items[0]);
     NW_FOR_EACH (input, inputs)

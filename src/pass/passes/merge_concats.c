@@ -6,6 +6,9 @@
 /* Without a bound, a long chain of concats would copy its growing list of parts at every link. */
 enum { MAX_MERGED_PARTS = 64 };
 
+/* Each slice of a concat searches its parts. */
+enum { MAX_SEARCHED_PARTS = 1024 };
+
 static nw_value *flatten_concat(nw_graph *graph, const nw_node *node) {
     nw_value *parts[MAX_MERGED_PARTS];
     int count = 0;
@@ -27,7 +30,7 @@ static nw_value *flatten_concat(nw_graph *graph, const nw_node *node) {
 static nw_value *slice_operand(nw_graph *graph, const nw_node *node) {
     const nw_node *concat = nw_producer(node->inputs[0], &nw_op_concat);
     nw_slice_attrs slice = node->attrs.slice;
-    if (!concat || concat->attrs.axis != slice.axis)
+    if (!concat || concat->attrs.axis != slice.axis || concat->input_count > MAX_SEARCHED_PARTS)
         return NULL;
     nw_value *const *part = concat->inputs;
     for (; slice.start >= (*part)->type.shape.dims[slice.axis]; part++)
