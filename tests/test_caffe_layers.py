@@ -47,6 +47,7 @@ class Layer:
         arrays = self.add_to(net)
         if not self.formula:
             return opencv(net, folder)[: self.tops]  # It adds a mask to a pool.
+        net.save(folder)  # As a seed for the fuzzer.
         result = self.formula(*(array.astype(np.float64) for array in arrays))
         return [np.asarray(y, np.float32) for y in (result if self.tops > 1 else [result])]
 

@@ -251,6 +251,14 @@ def test_circle_with_channels_first_is_refused(tmp_path: Path) -> None:
     assert "CHANNELS_FIRST is not supported" in refusal(tmp_path / "model.circle")
 
 
+def test_a_node_without_outputs_is_refused() -> None:
+    m = TfliteModel()
+    x = m.input([2], np.int8, scale=0.1)
+    m.QUANTIZE(x, out=[])
+    m.output(x)
+    assert "it has no output" in refusal(m)
+
+
 def test_cut_and_scrambled_files_never_crash(tmp_path: Path) -> None:
     m = TfliteModel()
     x = m.CONV_2D(m.input([1, 4, 4, 2]), m.weight(2, 1, 1, 2), None, stride_w=1, stride_h=2)

@@ -21,7 +21,7 @@ void run_trial(void (*work)(nw_job *job, void *argument), void *argument) {
                   .budget = {.applies = true,
                              .spent = {[NW_COST_BYTES] = NW_MAX_BUILD_BYTES - (16 << 20),
                                        [NW_COST_NODES] = NW_MAX_NODES - (1 << 12),
-                                       [NW_COST_OPERATIONS] = NW_MAX_OPERATIONS - (1 << 14),
+                                       [NW_COST_OPERATIONS] = NW_MAX_OPERATIONS - (1 << 12),
                                        [NW_COST_FOLDING] = NW_MAX_FOLDING - (1 << 18)}}};
     if (!nw_job_try(&job, work, argument)) {
         if (strstr(job.error, "internal error:")) {

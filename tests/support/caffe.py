@@ -106,7 +106,9 @@ class CaffeNet:
         return names
 
     def save(self, folder: Path) -> Path:
-        return save_caffe(folder, "\n".join(self.lines), self.stored)
+        path = save_caffe(folder, "\n".join(self.lines), self.stored)
+        record(path)
+        return path
 
     def run(self, folder: Path, *options: str) -> list[Array]:
         return run(self.save(folder), *options, inputs=list(self.feeds.values()))
@@ -115,7 +117,6 @@ class CaffeNet:
 def opencv(net: CaffeNet, folder: Path) -> list[Array]:
     """The tops of the last layer."""
     path = net.save(folder)
-    record("run", path)
     dnn = import_module("cv2").dnn
     runtime = dnn.readNetFromCaffe(str(path), str(path.with_suffix(".caffemodel")))
     runtime.enableFusion(False)

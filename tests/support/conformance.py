@@ -109,7 +109,7 @@ class OfficialCase:
             for port, file in self.files.items():
                 if port in self.constants or command == "run":
                     words += ["--const"] * (port in self.constants) + [f"{port}={file}"]
-            record(*words[1:])
+            record(*words[2:])
             result = subprocess.run(words, capture_output=True, text=True, timeout=60)
             if result.returncode == 0:
                 return True

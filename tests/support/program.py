@@ -29,7 +29,7 @@ def nnweld(
     *arguments: str | Path, status: int = 0, cwd: Path | None = None
 ) -> subprocess.CompletedProcess[str]:
     """Runs the command, which must exit with this status."""
-    record(*arguments)
+    record(*arguments[1:])
     return execute(PROGRAM, *arguments, status=status, cwd=cwd)
 
 

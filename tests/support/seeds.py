@@ -11,7 +11,7 @@ from pathlib import Path
 
 from .caffe2 import field
 
-MOST_BYTES = 24_000
+MOST_BYTES = 60_000
 MODEL_OPTIONS = ("--shape", "--dim", "--output", "--state", "--const", "--params")
 FILE_OPTIONS = ("--const", "--params", "--labels")
 TARGETS = {
@@ -28,13 +28,13 @@ OPTION, NAME, CONTENT = 1, 2, 3
 
 
 def record(*arguments: str | Path) -> None:
-    """Takes the arguments of a command: its name, the model, and the rest."""
-    if not os.environ.get("NNWELD_SEEDS") or len(arguments) < 2 or not Path(arguments[1]).exists():
+    """Takes the arguments of a command: the model, and the rest."""
+    if not os.environ.get("NNWELD_SEEDS") or not arguments or not Path(arguments[0]).exists():
         return
-    model = Path(arguments[1])
+    model = Path(arguments[0])
     files = {path.relative_to(model.parent).as_posix(): path for path in _files_of(model)}
     options = []
-    words = list(map(str, arguments[2:]))
+    words = list(map(str, arguments[1:]))
     for flag, word in zip(["", *words], words, strict=False):
         name, equals, path = word.rpartition("=")
         is_input = flag in FILE_OPTIONS or not flag.startswith("-") or flag == "-O0"

@@ -21,6 +21,7 @@ from flatbuffers import flexbuffers
 from numpy.typing import ArrayLike, DTypeLike
 
 from .compare import Array
+from .seeds import record
 
 SAME, VALID = 0, 1
 NONE, RELU, RELU_N1_TO_1, RELU6, TANH = range(5)
@@ -239,6 +240,7 @@ class TfliteModel(Subgraph):
 
     def save(self, path: Path) -> Path:
         path.write_bytes(self.encode())
+        record(path)
         return path
 
 

@@ -91,6 +91,13 @@ static const nw_tflite_tensor **with_room(nw_job *job, nw_tflite_tensors tensors
     return all;
 }
 
+static bool is_control(const nw_tflite_operator *definition) {
+    const nw_tflite_operator *entry = nw_tflite_controls;
+    while (entry->name && entry != definition)
+        entry++;
+    return entry == definition;
+}
+
 nw_tflite_call nw_tflite_call_new(nw_graph *graph, const nw_tflite_node *node) {
     nw_job *job = graph->job;
     const nw_tflite_operator *definition = nw_tflite_find_operator(node);
@@ -101,6 +108,8 @@ nw_tflite_call nw_tflite_call_new(nw_graph *graph, const nw_tflite_node *node) {
     NW_VALID(job, count <= most, "it has %d inputs, but takes at most %d", count, most);
     for (int i = 0; i < least; i++)
         NW_VALID(job, i < count && node->inputs.items[i], "its input %d is missing", i);
+    NW_VALID(job, node->outputs.count > 0 || node->custom || is_control(definition),
+             "it has no output");
     int output_room = nw_max(node->outputs.count, 1);
     nw_tflite_call call = {.job = job,
                            .graph = graph,
