@@ -96,7 +96,8 @@ fuzz: $(SEEDS)
 	CC=clang cmake -S . -B $(FUZZ) -DNNWELD_SANITIZE=ON -DNNWELD_FUZZ=ON $(CMAKE_FLAGS)
 	cmake --build $(FUZZ) --parallel $(JOBS) --target fuzz_models fuzz_inputs
 	for target in $(FUZZED); do \
-	    tests/fuzz/run $(FUZZ) $(SEEDS) $$target -max_total_time=$(SECONDS) || exit; done
+	    tests/fuzz/run $(FUZZ) $(SEEDS) $$target -max_total_time=$(SECONDS) \
+	        -entropic_scale_per_exec_time=1 || exit; done
 
 # The same fuzzers on the library that test-sanitized has built, which gives them no coverage.
 fuzz-slice: $(SEEDS)
