@@ -115,7 +115,7 @@ GRAPHS: dict[str, Callable[[Graph, int], list[str]]] = {
     "skips": _skips,
     "concat": lambda g, n: [g.node("Concat", *g.branches(n), axis=1)],
     "sum": lambda g, n: [g.node("Sum", *g.branches(n))],
-    "ports": lambda g, n: [g.node("Neg", g.input()) for _ in range(n)],
+    "ports": lambda g, n: [g.node("Neg", g.product(g.input())) for _ in range(n // 2)],
     "equal-constants": _equal_constants,
     "folded": _folded,
     "branches": _branches,

@@ -121,3 +121,13 @@ def test_cut_embedded_weights_are_refused(tmp_path: Path) -> None:
     body = """static _Alignas(64) char memory[NET_MEMORY_BYTES];
     puts(net_init(memory, NULL) ? "taken" : "refused");"""
     assert run_application(out, body) == "refused\n"
+
+
+def test_other_targets_and_options_give_another_header(tmp_path: Path) -> None:
+    """net_init compares it, so none of these files passes for another."""
+    options = ["", "--target=portable", "--target=aarch64", "--optimize=memory", "-O0"]
+    headers = {
+        contents(generate(medley(), tmp_path, "--weights=file", *one.split()))["net.weights"][:64]
+        for one in options
+    }
+    assert len(headers) == len(options)

@@ -90,7 +90,7 @@ def huge_model(folder: Path) -> tuple[Model, list[np.ndarray]]:
 
 @pytest.mark.skipif(not os.environ.get("NNWELD_HUGE"), reason="NNWELD_HUGE is not set")
 def test_three_gigabytes_of_weights() -> None:
-    """It needs 3 GB of disk and 8 GB of memory, so pytest is not to keep its files."""
+    """It needs 3 GB of disk and 9 GB of memory, so pytest is not to keep its files."""
     with TemporaryDirectory() as name:
         folder = Path(name)
         m, expected = huge_model(folder)

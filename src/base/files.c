@@ -139,11 +139,11 @@ static change *add_change(nw_files *files, const char *path) {
 
 void nw_files_begin(nw_files *files, const char *path) {
     nw_job *job = files->job;
-    change *file = add_change(files, path);
     if (nw_os_is_folder(path))
         fail_to_write(job, path, EISDIR);
     if (nw_os_is_special(path)) /* Committing would put a plain file in its place. */
         fail_to_write(job, path, ENOTSUP);
+    change *file = add_change(files, path);
     file->content = nw_format(job, "%s/%d.new", files->hidden_folder, files->changes.count - 1);
     int cause = create(files, file->content, false);
     if (cause != 0)
