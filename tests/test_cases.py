@@ -60,7 +60,9 @@ def test_cases_that_are_left_out_still_fail(name: str) -> None:
 
 
 @pytest.mark.parametrize("backend", ["cpu", "ref", "opencl", "auto"])
-def test_run(case: Case, backend: str) -> None:
+def test_run(case: Case, backend: str, monkeypatch: pytest.MonkeyPatch) -> None:
+    if backend == "cpu" and os.environ.get("NNWELD_SKIP_GENERATED"):  # The sanitized run.
+        monkeypatch.setenv("NNWELD_GUARD", "1")
     if backend == "auto" and not EVERYWHERE:
         pytest.skip("NNWELD_ALL_TARGETS is not set")
     if backend in ("opencl", "auto"):

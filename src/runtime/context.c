@@ -4,6 +4,7 @@
 #include "base/os.h"
 #include "kernel/drive/crew.h"
 #include "program/stream.h"
+#include "runtime/guard.h"
 
 #include <string.h>
 
@@ -24,6 +25,7 @@ struct nw_context {
     const nw_device *device;
     void *session;
     bound_step *steps;
+    nw_guard *guard; /* NULL but in tests. */
     nw_step_watcher *watcher;
     void *watcher_state;
     int step; /* The first of the group that is running. */
@@ -68,17 +70,22 @@ static nw_stream *bind_streams(nw_job *job, const nw_context *context, nw_step_g
 static void stop_crew(void *crew) { nw_crew_stop(crew); }
 
 nw_context *nw_context_new(nw_job *job, const nw_executable *executable) {
-    const nw_program *program = executable->program;
+    nw_guard *guard = nw_guard_if_asked(job, executable->program);
+    const nw_program *program = guard ? guard->program : executable->program;
     nw_context *context = NW_NEW(job, nw_context);
-    *context = (nw_context){program, nw_os_allocate_hot(job, program->arena_bytes),
+    *context = (nw_context){program,
+                            guard ? guard->arena : nw_os_allocate_hot(job, program->arena_bytes),
                             NW_NEW_ARRAY(job, char *, program->buffers.count),
                             .device = executable->device,
+                            .guard = guard,
                             .steps = NW_NEW_ARRAY(job, bound_step, program->steps.count)};
     if (context->device)
         context->session = context->device->open(job, executable->loaded);
     bound_step *bound = context->steps;
     NW_FOR_EACH (step, program->steps) {
         bound->action = step->backend->bind(job, context->session, step, executable->isa);
+        if (guard)
+            bound->action = nw_guard_action(job, guard, step, bound->action);
         if (step->group.band > 0 && bound == &context->steps[step->group.first])
             bound->streams = bind_streams(job, context, step->group);
         bound++;
@@ -118,6 +125,8 @@ static bool can_move(const nw_program *program, const nw_view *port) {
 }
 
 void *nw_context_place(nw_context *context, const nw_view *port, void *memory) {
+    if (context->guard)
+        return address_of(context, port);
     bool moves = memory && (uintptr_t)memory % (size_t)nw_dtypes[port->dtype].size == 0 &&
                  can_move(context->program, port);
     char *start = moves ? memory : own_start(context, port->buffer);
@@ -225,15 +234,21 @@ static int lead(void *state, int32_t part) {
 int nw_context_run(nw_context *context, int *failed_step) {
     if (context->has_moved)
         aim_calls(context);
+    if (context->guard)
+        nw_guard_begin_run(context->guard);
     int status =
         context->crew.count > 0 ? nw_crew_run(&context->crew, lead, context) : lead(context, 0);
     if (context->device)
         status |= context->device->wait(context->session);
-    *failed_step = nw_min(context->step, context->program->steps.count - 1);
+    *failed_step = context->guard && context->guard->fault
+                       ? context->guard->step
+                       : nw_min(context->step, context->program->steps.count - 1);
     return status;
 }
 
 const char *nw_context_failure(const nw_context *context, int status) {
+    if (status & NW_GUARD_TRIPPED)
+        return context->guard->fault;
     if (status & NW_DEVICE_FAILED)
         return context->device->failure(context->session);
     _Static_assert(NW_MAX_TURNS == 16777216, "the message states it");
