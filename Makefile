@@ -8,6 +8,8 @@ BENCH_FLAGS ?=
 SUITES ?= all
 CORE ?= cortex-m4
 PORT ?= 8000
+GRAPHS ?= 20000
+SEED ?= 0
 SECONDS ?= 600
 FUZZED ?= onnx tflite caffe caffe2 inputs
 
@@ -37,7 +39,7 @@ C_FILES = $(shell find bench cli examples include src tests -name '*.[ch]' -o -n
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 .PHONY: all install demo classify firmware web tools test test-sanitized test-networks test-exports
-.PHONY: test-targets test-aarch64 test-acl fuzz fuzz-slice bench lint format docs clean
+.PHONY: test-targets test-aarch64 test-acl test-random fuzz fuzz-slice bench lint format docs clean
 
 all:
 	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
@@ -127,6 +129,10 @@ test-acl: tools all $(ACL_SYSROOT) $(NETWORKS)
 
 test-networks: tools all $(NETWORKS)
 	NNWELD_NETWORKS=$(NETWORKS) $(PYTEST) tests/test_cases.py tests/test_opencl.py -k network
+
+test-random: tools all
+	NNWELD=$(BUILD)/nnweld PYTHONPATH=tests $(VENV)/bin/python -m random_graphs \
+	    --graphs $(GRAPHS) --seed $(SEED)
 
 test-exports: tools all $(BENCH_VENV)/installed
 	$(BENCH_VENV)/bin/python -m bench.make_exports $(EXPORTS)

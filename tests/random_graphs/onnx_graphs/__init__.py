@@ -1,0 +1,1 @@
+"""The growers and moves for ONNX."""

@@ -1,0 +1,1 @@
+"""The grower and moves for TFLite."""
