@@ -55,12 +55,13 @@ def _joined(trials: Sequence[Trial]) -> Trial:
 
 
 def _reached(seed: int, graph: Graph) -> set[str]:
-    """The kernels and the fast paths of a plan for speed."""
-    steps = nnweld.inspect(graph.content, threads=4)["steps"]
+    """The kernels and the fast paths of the plans for speed."""
+    steps = [step for n in (1, 3) for step in nnweld.inspect(graph.content, threads=n)["steps"]]
     found = {step["kernel"] for step in steps}
     paths = {
         "a stream": any("stream" in step for step in steps),
         "threads' parts": any(step["parts"] > 1 for step in steps),
+        "a stream in parts": any("stream" in step and step["parts"] > 1 for step in steps),
         "a batch in a loop": "while" in found and kind_of(seed)[1] == "batch",
     }
     return found | {path for path, is_taken in paths.items() if is_taken}

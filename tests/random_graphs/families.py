@@ -32,8 +32,8 @@ SCALES = {
         3_000_000,
         range(2, 7),
     ),
-    "large": Scale((1, 1, 2), (16, 19, 24), (67, 72, 75), 300_000, 20_000_000, range(3, 6)),
-    "batch": Scale((3, 4), (12, 16), (120, 131), 1_200_000, 40_000_000, range(2, 4)),
+    "large": Scale((1, 1, 2), (16, 19, 24), (67, 72, 75), 300_000, 20_000_000, range(1, 4)),
+    "batch": Scale((3, 4), (12, 16), (120, 131), 1_200_000, 40_000_000, range(1, 2)),
 }
 SCALE_SHARES = {"small": 660, "medium": 312, "large": 25, "batch": 3}
 FAMILY_SHARES = {"onnx": 46, "qdq": 13, "float32": 11, "int8": 17, "uint8": 9, "int16": 4}
@@ -128,15 +128,16 @@ def kind_of(seed: int) -> tuple[str, str]:
 def graph_for(seed: int) -> Graph:
     family, size = kind_of(seed)
     scale = SCALES[size]
-    is_network = size in ("large", "batch") or seed % 4 == 0
+    is_large = size in ("large", "batch")
+    is_network = is_large or seed % 4 == 0
     if family in ("onnx", "qdq"):
         grower = (OnnxGrower if family == "onnx" else QdqGrower)(seed, scale)
         moves = ONNX_LAYERS if is_network else ONNX_MOVES if family == "onnx" else QDQ_MOVES
+        tower = layers.tower
     else:
         if size == "large" and family != "float32":  # As many bytes as the floats have.
             scale = replace(scale, sides=(131, 144, 150), most_elements=1_200_000)
         grower = TfliteGrower(seed, scale, np.dtype(family).type)
         moves = TFLITE_LAYERS if is_network else TFLITE_MOVES
-    if size in ("large", "batch"):
-        moves = moves | {move: 12 for move in moves if move.__name__ == "tower"}
-    return grower.grow(moves, wanders=0.05 if is_network else 0.2)
+        tower = lite_layers.tower
+    return grower.grow(moves, 0.05 if is_network else 0.2, tower if is_large else None)

@@ -174,13 +174,16 @@ class Grower:
                 break
         return x
 
-    def grow(self, moves: Mapping[Move, int], wanders: float) -> Graph:
+    def grow(self, moves: Mapping[Move, int], wanders: float, opening: Move | None) -> Graph:
         """Each graph favours some of the moves, so that rare ones meet."""
         x = self.first_value()
         self.values.append(x)
-        while len(self.nodes) < 3:
+        x = (opening and self.attempt(opening, x)) or x
+        while True:
             favoured = {move: share * self.pick(1, 1, 2, 8) for move, share in moves.items()}
             self.extend(x, favoured, self.pick(*self.scale.moves), wanders)
+            if len(self.nodes) >= 3:
+                break
         read = {x for node in self.nodes for x in node.reads()}
         computed = [y for node in self.nodes for y in node.outputs]
         unread = [node for node in self.nodes if read.isdisjoint(node.outputs)]

@@ -70,10 +70,21 @@ def wide_layers(g: OnnxGrower, x: Value) -> Value:
 
 
 def tower(g: OnnxGrower, x: Value) -> Value:
-    """Layers in a row that keep their size, as a stream wants them."""
-    require(x.rank > 2)
+    """Layers in a row as a stream wants them. Winograd would not join it."""
+    require(x.rank > 2 and x.array.size > 0)
     for _ in range(g.between(2, 3)):
-        x = g.finish_move(convolve(g, x, g.pick(x.shape[1], g.channels()), True))
+        channels, kind = x.shape[1], g.pick("pointwise", "depthwise", "depthwise", "pool")
+        taps = [1 if kind == "pointwise" else g.pick(2, 3, 3, 5) for _ in x.shape[2:]]
+        before = [g.between(0, tap - 1) for tap in taps]
+        pads = before + [tap - 1 - pad for tap, pad in zip(taps, before, strict=True)]
+        if kind == "pool":
+            y = g.node(g.pick("MaxPool", "AveragePool"), x, kernel_shape=taps, pads=pads)
+        else:
+            groups = channels if kind == "depthwise" else 1
+            shape = (channels, channels // groups, *taps)
+            weights = g.weights(*shape, depth=math.prod(shape[1:]))
+            y = g.Conv(x, weights, g.bias(x, weights, channels), group=groups, pads=pads)
+        x = g.finish_move(g.Add(x, y) if g.chance(0.2) else y)
     return x
 
 
