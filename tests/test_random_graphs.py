@@ -39,7 +39,15 @@ def test_a_slice_passes_and_reaches_the_fast_paths(
     passed = [report[f"passed against {name}"] for name in ("onnxruntime", "TFLite")]
     assert sum(counts["guarded"] for counts in passed) == GRAPHS
     assert all(counts[name] > 20 for counts in passed for name in ("ref", "opencl", "c-tcc"))
-    paths = {"a stream", "threads' parts", "winograd_f32", "attention_f32", "gemm_i8", "while"}
+    paths = {
+        "a stream in parts",
+        "a batch in a loop",
+        "threads' parts",
+        "winograd_f32",
+        "attention_f32",
+        "gemm_i8",
+        "while",
+    }
     assert paths <= report["graphs that reach"].keys()
 
 
