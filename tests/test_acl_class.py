@@ -149,7 +149,9 @@ def test_what_is_wrong_on_opencl_goes_to_the_host() -> None:
     x = fed(m, 2, 3, 5, 4)
     m.output(m.AveragePool(x, kernel_shape=[3, 2], pads=[2, 0, 0, 1], count_include_pad=1))
     m.output(m.Pad(x, [0, 0, 0, 0, 1, 0, 0, 0]))
-    assert not {"PoolingLayer", "PadLayer"} & set(kernels_of(m))
+    m.output(m.Pad(fed(m, 1, 4), [1, 0, 0, 0]))
+    m.output(conv(m, fed(m, 1, 3, 1, 4), 5, 3, 3, 3, pads=[1, 1, 1, 1]))
+    assert not {"PoolingLayer", "PadLayer", "ConvolutionLayer"} & set(kernels_of(m))
 
 
 def test_multiply_adds_go_to_the_layers_that_multiply() -> None:

@@ -206,7 +206,7 @@ def thin_images(m: Model) -> Outputs:
         x = conv(m, fed(m, 1, 1, height, width), 19, 1, 1, 1)
         same = {"kernel_shape": [3, 3], "pads": [1, 1, 1, 1]}
         yield m.Concat(
-            conv(m, x, 3, 19, 3, 3, **same),
+            conv(m, x, 3, 19, 3, 3, **same) if height > 1 else x,
             m.MaxPool(x, **same),
             m.AveragePool(x, **same),
             m.LRN(x, size=3),

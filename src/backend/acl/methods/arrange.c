@@ -157,16 +157,17 @@ static void join(nw_lowering *lowering, const nw_node *node, const nw_view *part
 
 const nw_method nw_acl_concat = {.suits = is_concat, .join = join};
 
-/* OpenCL's layer takes no more. */
-enum { MOST_PADDED_DIMENSIONS = 3 };
+/* OpenCL's layer takes no more than three, and none that ACL has dropped. */
+static int paddable_dimensions(const nw_shape *shape) { return nw_min(nw_acl_rank(shape), 3); }
 
 static bool is_pad(const nw_node *node) {
     if (node->op != &nw_op_pad || !node->inputs[1]->data)
         return false;
     const nw_pad_attrs *pad = &node->attrs.pad;
     const nw_shape *shape = &node->inputs[0]->type.shape;
-    if (shape->rank > MOST_PADDED_DIMENSIONS && (pad->begin[0] > 0 || pad->end[0] > 0))
-        return false;
+    for (int axis = 0; axis < shape->rank - paddable_dimensions(shape); axis++)
+        if (pad->begin[axis] > 0 || pad->end[axis] > 0)
+            return false;
     bool reflects_once = pad->mode == NW_PAD_REFLECT;
     for (int axis = 0; axis < shape->rank; axis++)
         reflects_once =
@@ -177,10 +178,9 @@ static bool is_pad(const nw_node *node) {
 void nw_acl_add_pad(nw_lowering *lowering, const nw_view *from, const nw_view *to,
                     const nw_pad_attrs *pad, float fill) {
     nw_job *job = lowering->job;
-    const nw_shape *shape = &to->layout.shape;
+    const nw_shape *shape = &from->layout.shape;
     nw_text amounts = nw_text_new(job);
-    for (int i = 0, axis = shape->rank - 1; i < nw_min(nw_acl_rank(shape), MOST_PADDED_DIMENSIONS);
-         i++, axis--)
+    for (int i = 0, axis = shape->rank - 1; i < paddable_dimensions(shape); i++, axis--)
         nw_text_print(&amounts, "%s{%d, %d}", i > 0 ? ", " : "", pad->begin[axis], pad->end[axis]);
     nw_acl_layer layer = nw_acl_unary("PadLayer", from, to);
     NW_ACL_ARGUMENT(lowering, layer, "acl::PaddingList{%s}", amounts.chars);

@@ -113,15 +113,11 @@ static bool is_fully_connected(const nw_node *node) {
            nw_acl_is_uniform(node);
 }
 
-/* OpenCL's 3x3 kernels are wrong with the padding of a single row, and its depthwise ones read the
- * middle row of a window without a check. */
+/* OpenCL's 3x3 depthwise kernels read the middle row of a window without a check. */
 static bool needs_padded_rows(const nw_node *node) {
     nw_acl_window window = nw_acl_product_of(node).window;
-    int rows = nw_max(window.y.pad_begin, window.y.pad_end);
-    if (is_depthwise(node))
-        return window.x.taps == 3 && window.y.taps == 3 && rows > window.y.dilation;
-    return rows > 0 && !nw_acl_is_transposed(node) &&
-           nw_acl_rank(&node->inputs[NW_DATA]->type.shape) < 3;
+    return is_depthwise(node) && window.x.taps == 3 && window.y.taps == 3 &&
+           nw_max(window.y.pad_begin, window.y.pad_end) > window.y.dilation;
 }
 
 /* Moves the padding of the height out of the window, into a layer of its own. */
@@ -211,8 +207,10 @@ static bool is_convolution(const nw_node *node) {
     if (node->output->type.shape.rank > NW_ACL_MAX_RANK || !nw_acl_has_fitting_operands(node))
         return false;
     nw_acl_window window = nw_acl_product_of(node).window;
-    /* ACL's depthwise kernel goes by the stride of the height, which a single row lacks. */
-    if (is_depthwise(node) && nw_acl_rank(&node->inputs[NW_DATA]->type.shape) < 3)
+    /* A single row lacks the stride of the height, by which ACL's depthwise kernels go, and
+     * OpenCL's others find the padding. */
+    bool pads_rows = !nw_acl_is_transposed(node) && (window.y.pad_begin || window.y.pad_end);
+    if ((is_depthwise(node) || pads_rows) && nw_acl_rank(&node->inputs[NW_DATA]->type.shape) < 3)
         return false;
     return can_finish(node) && !is_padded_pointwise(&window) &&
            (!nw_acl_is_transposed(node) ||
