@@ -17,8 +17,9 @@ from random_graphs.onnx_graphs.growers import OnnxGrower
 from random_graphs.rounding import Unsuitable
 from random_graphs.shrink import save, shrink
 from random_graphs.verdict import compare
-from support import ROOT, execute, nnweld, oracle, require_tool, run
+from support import ROOT, Model, check, execute, nnweld, oracle, require_tool, run
 from support.opencl import require_device
+from support.tflite import TfliteModel
 
 GRAPHS = 400
 
@@ -62,6 +63,23 @@ def test_through_the_command(options: list[str], monkeypatch: pytest.MonkeyPatch
         compare(graph, run(model, *options), oracle(model))
 
 
+def test_weights_for_a_phase_without_taps_are_packed_whole(monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setenv("NNWELD_GUARD", "1")
+    m = Model()
+    x, weights = m.input("x", [1, 4, 4, 4]), m.input("weights", [4, 3, 1, 1])
+    m.output(m.ConvTranspose(x, weights, m.weight(6), group=2, strides=[3, 2]))
+    check(m, "--target", "portable")
+
+
+def test_the_oracle_spares_the_source_of_a_reshape() -> None:
+    """TensorFlow Lite's own plan subtracts in place here, over a value that the product needs."""
+    m = TfliteModel()
+    x = m.RESHAPE(m.MUL(m.input([4, 6]), 2.0), [24])
+    y = m.RESHAPE(m.SUB(m.weight(6), m.RESHAPE(x, [4, 6])), [24])
+    m.output(m.MUL(y, x))
+    check(m)
+
+
 def grower() -> OnnxGrower:
     return OnnxGrower(0, SCALES["small"])
 
@@ -103,6 +121,7 @@ def test_tolerances_follow_the_conditioning() -> None:
     assert np.all(g.Relu(g.Neg(x)).tolerance == 0)
     plain, cancelled = g.Add(x, 0.5), g.Sub(g.Add(x, 30.0), 29.5)
     assert 1e-6 < plain.tolerance.max() < 1e-4 < cancelled.tolerance.max()
+    assert np.all(g.Mul(x, 1.6e38).tolerance < 1e34)
     with pytest.raises(Unsuitable):
         g.Sub(g.Add(x, 1e4), 1e4)
 

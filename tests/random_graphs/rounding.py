@@ -93,7 +93,7 @@ def _tolerance(y: Array, shadows: Sequence[Array]) -> Array | float:
         require(all(np.array_equal(y, shadow) for shadow in shadows))
         return 0
     finite = np.isfinite(y)
-    size = np.where(finite, np.abs(y), 0)
+    size = np.where(finite, np.abs(y), np.float64(0))  # A sum of two may pass float32.
     sample = size.ravel()[:: 1 + y.size // 500]
     sample = np.sort(sample[sample > 0])
     size = size + max(sample[sample.size // 2] if sample.size else size.max(initial=0), TINY)

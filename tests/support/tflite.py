@@ -263,6 +263,8 @@ class Reference:
                 model_content=self.content,
                 experimental_op_resolver_type=lite.OpResolverType[self.kernels],
                 num_threads=1,
+                # Or it may work in place on a reshape's result, and so spoil the reshape's source.
+                experimental_preserve_all_tensors=True,
             )
         self.interpreter.allocate_tensors()
 

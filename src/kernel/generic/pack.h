@@ -20,10 +20,11 @@ static inline int32_t nw_packed_width(int32_t panel, int32_t columns) {
     return panel <= 8 ? columns : nw_divide_up(columns, panel) * panel;
 }
 
+/* Only a last row has spare lanes, and a phase of a transposed convolution may have no row. */
 static inline ptrdiff_t nw_packed_size(const nw_packing *packing) {
     int32_t width = nw_packed_width(packing->panel, packing->columns);
-    return (ptrdiff_t)width * packing->depth +
-           (nw_divide_up(packing->columns, packing->panel) * packing->panel - width);
+    int32_t spare = nw_divide_up(packing->columns, packing->panel) * packing->panel - width;
+    return (ptrdiff_t)width * packing->depth + (packing->depth > 0 ? spare : 0);
 }
 
 /* The end of the block that holds this column. */
