@@ -166,6 +166,12 @@ def test_weights_that_would_overflow_are_not_scaled() -> None:
     assert rewritten(m.output(m.Mul(y, 1e30))) == "matmul multiply"
 
 
+def test_a_scale_stays_out_of_a_sum_whose_terms_would_overflow() -> None:
+    m = Model()
+    y = m.MatMul(m.input("x", np.float32([[4, -3.5]])), np.float32([[1], [1]]))
+    assert rewritten(m.output(m.Mul(y, 3e38))) == "matmul multiply"
+
+
 def test_the_rounding_idiom_stays_out_of_a_bias() -> None:
     m, x = start(3, 5)
     y = m.Sub(m.Add(m.MatMul(x, m.weight(5, 4)), 12582912.0), 12582912.0)

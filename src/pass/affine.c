@@ -130,5 +130,5 @@ nw_value *nw_channel_vector(nw_graph *graph, nw_value *value, int channels) {
 nw_value *nw_scale_weights(nw_graph *graph, nw_value *weights, nw_value *scale) {
     nw_value *scaled = nw_binary(graph, NW_FN_MULTIPLY, weights, scale);
     double largest = nw_largest(scaled);
-    return isfinite(largest) && largest >= FLT_MIN / FLT_EPSILON ? scaled : NULL;
+    return largest <= NW_MAX_SCALE && largest >= FLT_MIN / FLT_EPSILON ? scaled : NULL;
 }

@@ -35,7 +35,8 @@ bool nw_is_per_channel(const nw_value *value);
 /* Such a value as a vector of the given length. */
 nw_value *nw_channel_vector(nw_graph *graph, nw_value *value, int channels);
 
-/* The product, or NULL if it overflows or all of it underflows. */
+/* The product, or NULL if all of it underflows, or if it is so large that the terms of a sum might
+ * overflow where the sum does not. */
 nw_value *nw_scale_weights(nw_graph *graph, nw_value *weights, nw_value *scale);
 
 #endif
