@@ -44,6 +44,7 @@ APPROXIMATED |= {"LOGISTIC", "TANH", "GELU", "HARD_SWISH", "LOG_SOFTMAX", "LOG",
 # Elsewhere the formats leave it open what becomes of such numbers.
 TAKES_NAN = {*MOVERS, "Add", "Sub", "Mul", "Div", "Sqrt", "Exp", "LeakyRelu"}
 TAKES_HUGE = {*TAKES_NAN, *PICKERS, "Sigmoid", "Tanh", "Softmax", "Reciprocal"}
+TAKES_HUGE -= {"MaxPool", "GlobalMaxPool"}  # onnxruntime's largest of -inf and -inf is -3.4e38.
 
 _rng = np.random.default_rng(0)
 _DRAWS = (_rng.uniform(0.5, 1, 1 << 22) * _rng.choice([-1, 1], 1 << 22)).astype(np.float32) * NOISE

@@ -144,6 +144,8 @@ def dense(g: OnnxGrower, x: Value) -> Value:
     depth, width = x.shape[-1], g.pick(g.channels(), min(x.shape[-1], 64))
     require(x.array.size * width <= g.scale.most_products)
     form = g.pick("right", "right", "right", "left", "batched", "vector", "gemm", "gemm", "data")
+    # A sum of no terms is zero, but onnxruntime writes that only for the first of a batch.
+    require(x.array.size > 0 or form in ("right", "vector", "gemm"))
     if form == "gemm":
         x = g.finish_move(g.Flatten(x, axis=g.pick(1, x.rank - 1))) if x.rank != 2 else x
         flips = g.pick(0, 0, 0, 1), g.pick(0, 1)

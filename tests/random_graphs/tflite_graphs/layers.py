@@ -185,7 +185,8 @@ def resize(g: TfliteGrower, x: Value) -> Value:
 
 def select(g: TfliteGrower, x: Value) -> Value:
     other = g.partner(x)
-    require(g.dtype != np.int16)
+    # For one element the oracle keeps the shape that the file states, and these state none.
+    require(g.dtype != np.int16 and x.array.size > 1)
     require(not g.is_quantized or max(y.quantization["scale"] for y in (x, other)) < 1)
     mask = g.node(g.pick("LESS", "GREATER", "EQUAL"), x, other, out=g.value(False))
     return g.SELECT_V2(mask, x, g.rescaled(g.partner(x), x), out=x)
