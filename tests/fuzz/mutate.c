@@ -24,12 +24,12 @@ static bool one_in(size_t chances) { return below(chances) == 0; }
 #define ANY_OF(array) (array)[below(NW_COUNT_OF(array))]
 
 static int64_t other_integer(int64_t old) {
-    static const int64_t large[] = {255,       256,       65535,      65536,     46341,
-                                    1 << 24,   1 << 30,   1999999999, INT32_MAX, 1LL << 31,
-                                    1LL << 32, 1LL << 62, INT64_MAX};
-    if (one_in(3))
+    static const int64_t large[] = {
+        255,     5000,    300000,     50000000,  256,       65535,     65536,     46341,
+        1 << 24, 1 << 30, 1999999999, INT32_MAX, 1LL << 31, 1LL << 32, 1LL << 62, INT64_MAX};
+    if (one_in(4))
         return (int64_t)((uint64_t)old + below(5) - 2);
-    if (!one_in(3))
+    if (one_in(2))
         return (int64_t)below(one_in(4) ? 200 : 12) - 3;
     return one_in(4) ? -ANY_OF(large) - (int64_t)below(2) : ANY_OF(large);
 }
@@ -203,6 +203,18 @@ static void change_options(nw_job *job, nw_names *options) {
         NW_PUSH(job, *options, ANY_OF(words));
 }
 
+/* They pin the shapes of the inputs, so with them no other shape gets far. */
+static void drop_feeds(nw_job *job, bundle *all) {
+    bundle kept = {0};
+    NW_FOR_EACH (word, all->options)
+        if (strncmp(*word, "input=", strlen("input=")) != 0)
+            NW_PUSH(job, kept.options, *word);
+    NW_FOR_EACH (file, all->files)
+        if (file == all->files.items || !strstr(file->name, "input_"))
+            NW_PUSH(job, kept.files, *file);
+    *all = kept;
+}
+
 typedef struct {
     uint8_t *data;
     size_t size, most_size;
@@ -211,7 +223,9 @@ typedef struct {
 static void change_input(nw_job *job, void *argument) {
     input *given = argument;
     bundle all = read_bundle(job, (nw_bytes){given->data, given->size});
-    if (one_in(16))
+    if (one_in(3))
+        drop_feeds(job, &all);
+    if (one_in(10))
         change_options(job, &all.options);
     else
         change_file(job, &all.files.items[one_in(3) ? below((size_t)all.files.count) : 0]);
