@@ -107,7 +107,8 @@ fuzz-slice: $(SEEDS)
 	cmake --build $(BUILD)/sanitized --parallel $(JOBS) --target fuzz_models fuzz_inputs
 	rm -rf $(BUILD)/sanitized/corpus
 	for target in $(FUZZED); do \
-	    tests/fuzz/run $(BUILD)/sanitized $(SEEDS) $$target -seed=1 -runs=5000 -verbosity=0 || exit; done
+	    tests/fuzz/run $(BUILD)/sanitized $(SEEDS) $$target -seed=1 -verbosity=0 \
+	        -runs=$$(($$(ls $(SEEDS)/$$target | wc -l) + 3000)) || exit; done
 
 test-targets: tools all
 	$(if $(NNWELD_SHARED),,$(error Name the cases, as in: make test-targets NNWELD_SHARED=DIR))

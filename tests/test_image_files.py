@@ -123,7 +123,7 @@ BAD_FILES = {
     "PNG with no end": (PNG[:-12], "cut short"),
     "PNG with a changed byte": (PNG[:99] + bytes([PNG[99] ^ 1]) + PNG[100:], "cannot be decoded"),
     "PNG that lacks rows": (png(list(PIXELS), (40, 25)), "Not enough image data"),
-    "giant PNG": (png([], (2**31 - 1, 2**31 - 1)), "pixels; scale it down"),
+    "giant PNG": (png([], (2**31 - 1, 2**31 - 1)), "limit of 134217728 pixels"),
     "cut JPEG": (JPEG[:-100], "Premature end"),
     "cut progressive JPEG": (FORMS["progressive"][:-100], "Premature end"),
     "JPEG with a hole": (JPEG[:-200] + JPEG[-2:], "Corrupt JPEG data"),

@@ -1,8 +1,10 @@
 #include "photo.h"
 
+#include "base/limits.h"
+
 #include <string.h>
 
-enum { MOST_PIXELS = 1 << 27, UPRIGHT = 1, ORIENTATIONS = 8 };
+enum { UPRIGHT = 1, ORIENTATIONS = 8 };
 
 static const struct {
     const char *magic;
@@ -22,9 +24,9 @@ static int codec_of(nw_bytes file) {
 bool is_photo(nw_bytes file) { return codec_of(file) >= 0; }
 
 photo photo_new(nw_job *job, uint32_t width, uint32_t height, int pixel_bytes) {
-    if ((uint64_t)width * height > MOST_PIXELS)
-        nw_fail(job, "the image is %lu by %lu, which is over %d pixels; scale it down",
-                (unsigned long)width, (unsigned long)height, MOST_PIXELS);
+    if ((uint64_t)width * height > NW_MAX_PIXELS)
+        nw_fail(job, "the image is %lu by %lu, which is over the limit of %d pixels; scale it down",
+                (unsigned long)width, (unsigned long)height, NW_MAX_PIXELS);
     return (photo){nw_allocate(job, (size_t)width * height, (size_t)pixel_bytes), (int)width,
                    (int)height, pixel_bytes, (ptrdiff_t)width * pixel_bytes};
 }

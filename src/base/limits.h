@@ -13,6 +13,8 @@ enum {
      * round any count up to whole vectors, tiles and blocks. */
     NW_MAX_ELEMENTS = 2000 * 1000 * 1000,
 
+    NW_MAX_PIXELS = 1 << 27, /* Of a photo that is given as an input. */
+
     NW_MAX_UNROLLED_TURNS = 1024, /* Of a loop whose shapes change. */
     NW_MAX_TURNS = 1 << 24,       /* In a run, of all the loops that no tensor's size bounds. */
 

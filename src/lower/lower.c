@@ -25,6 +25,7 @@ static nw_view view_of(const walk *w, const nw_value *value) {
 static void lower_view(const walk *w, const nw_node *node) {
     nw_view from = view_of(w, node->inputs[0]);
     nw_view to = view_of(w, node->output);
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): every node has an output.
     if (to.buffer->kind == NW_BUFFER_CONSTANT) /* A view of one that was too large to fold. */
         return;
     /* Where strides cannot reshape the one side, they reshape the other, or a dense copy. */

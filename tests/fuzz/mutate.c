@@ -73,7 +73,7 @@ static nw_bytes trade(uint64_t place, nw_bytes seen) {
     static struct { uint8_t size, bytes[MOST_BYTES]; } pieces[PLACES][PIECES];
     size_t kept = below(PIECES), given = below(PIECES);
     place %= PLACES;
-    if (seen.size <= MOST_BYTES) {
+    if (seen.size > 0 && seen.size <= MOST_BYTES) {
         pieces[place][kept].size = (uint8_t)seen.size;
         memcpy(pieces[place][kept].bytes, seen.data, seen.size);
     }
@@ -175,7 +175,8 @@ static void change_text(nw_text *out, nw_bytes old) {
     append(out, rest, end);
 }
 
-static void change_file(nw_job *job, bundled_file *file) {
+static void change_file(nw_job *job, const bundle *all) {
+    bundled_file *file = &all->files.items[one_in(3) ? below((size_t)all->files.count) : 0];
     nw_text out = nw_text_new(job);
     nw_bytes old = file->content;
     bool is_text = strstr(file->name, "txt") || strstr(file->name, "MANIFEST");
@@ -206,11 +207,12 @@ static void change_options(nw_job *job, nw_names *options) {
 /* They pin the shapes of the inputs, so with them no other shape gets far. */
 static void drop_feeds(nw_job *job, bundle *all) {
     bundle kept = {0};
+    NW_PUSH(job, kept.files, all->files.items[0]);
     NW_FOR_EACH (word, all->options)
         if (strncmp(*word, "input=", strlen("input=")) != 0)
             NW_PUSH(job, kept.options, *word);
     NW_FOR_EACH (file, all->files)
-        if (file == all->files.items || !strstr(file->name, "input_"))
+        if (file > all->files.items && !strstr(file->name, "input_"))
             NW_PUSH(job, kept.files, *file);
     *all = kept;
 }
@@ -228,7 +230,7 @@ static void change_input(nw_job *job, void *argument) {
     if (one_in(10))
         change_options(job, &all.options);
     else
-        change_file(job, &all.files.items[one_in(3) ? below((size_t)all.files.count) : 0]);
+        change_file(job, &all);
     nw_text out = nw_text_new(job);
     write_bundle(&out, &all);
     if (out.size <= given->most_size)

@@ -7,6 +7,7 @@ import hashlib
 import os
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from .caffe2 import field
@@ -29,12 +30,17 @@ OPTION, NAME, CONTENT = 1, 2, 3
 
 def record(*arguments: str | Path) -> None:
     """Takes the arguments of a command: the model, and the rest."""
-    if not os.environ.get("NNWELD_SEEDS") or not arguments or not Path(arguments[0]).exists():
+    if os.environ.get("NNWELD_SEEDS") and arguments:
+        with suppress(OSError):  # Some tests give paths that cannot exist.
+            _record(Path(arguments[0]), list(map(str, arguments[1:])))
+
+
+def _record(model: Path, words: list[str]) -> None:
+    target = "tflite" if model.is_dir() else TARGETS.get(model.suffix)
+    if not target or not model.exists():
         return
-    model = Path(arguments[0])
     files = {path.relative_to(model.parent).as_posix(): path for path in _files_of(model)}
     options = []
-    words = list(map(str, arguments[1:]))
     for flag, word in zip(["", *words], words, strict=False):
         name, equals, path = word.rpartition("=")
         is_input = flag in FILE_OPTIONS or not flag.startswith("-") or flag == "-O0"
@@ -45,18 +51,15 @@ def record(*arguments: str | Path) -> None:
             options.append(f"{option}={name}{equals}{Path(path).name}")
         elif flag in MODEL_OPTIONS and flag not in FILE_OPTIONS:
             options.append(f"{flag[2:]}={word}")
-    target = "tflite" if model.is_dir() else TARGETS.get(model.suffix)
-    if (
-        target
-        and sum(path.stat().st_size for path in files.values() if path.is_file()) < MOST_BYTES
-    ):
+    if sum(path.stat().st_size for path in files.values() if path.is_file()) < MOST_BYTES:
         _keep(target, _bundle(options, files))
 
 
 def _files_of(model: Path) -> list[Path]:
     if model.is_dir():
         return [model, *sorted(filter(Path.is_file, model.glob("*"))), *model.glob("*/MANIFEST")]
-    return [model, *sorted(model.parent.glob(COMPANIONS.get(model.suffix, model.name)))]
+    pattern = COMPANIONS.get(model.suffix)
+    return [model, *sorted(model.parent.glob(pattern) if pattern else [])]
 
 
 def _small(path: Path) -> bytes:
