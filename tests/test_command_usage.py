@@ -172,7 +172,7 @@ def test_a_failed_write_to_standard_output_is_an_error(line: str, folder: Path) 
 def test_running_out_of_room_leaves_the_folder_as_it_was(line: str, folder: Path) -> None:
     nnweld(*line.split(), cwd=folder)
     for path in (folder / "out").iterdir():
-        path.write_text("older")
+        path.write_bytes(path.read_bytes() + b"older")  # Its start says that it is ours.
     before = contents(folder)
     result = subprocess.run(
         [PROGRAM, *line.split()],

@@ -15,8 +15,8 @@ struct nw_program;
 struct nw_step;
 struct nw_view;
 
-/* A status beside those of kernel/contract.h. */
-enum { NW_DEVICE_FAILED = 1 << 8 };
+/* The runtime's statuses, beside those of kernel/contract.h. */
+enum { NW_DEVICE_FAILED = 1 << 8, NW_GUARD_TRIPPED = 1 << 9, NW_TOO_MANY_TURNS = 1 << 10 };
 
 /* A step that is ready to run. Its call holds the addresses of the operands that are on the host.
  */

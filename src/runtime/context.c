@@ -8,9 +8,6 @@
 
 #include <string.h>
 
-/* A status beside those of kernels, custom kernels and devices. */
-enum { TOO_MANY_TURNS = NW_DEVICE_FAILED << 1 };
-
 typedef struct {
     nw_action action; /* None in a step that steers. */
     nw_call call;
@@ -216,7 +213,7 @@ static int lead(void *state, int32_t part) {
             const uint8_t *condition = bound->call.in[0];
             bool holds = condition && *condition;
             if (holds && step->may_not_end && ++turns > NW_MAX_TURNS)
-                return TOO_MANY_TURNS;
+                return NW_TOO_MANY_TURNS;
             context->step = holds ? context->step + 1 : step->jump;
             continue;
         }
@@ -252,7 +249,7 @@ const char *nw_context_failure(const nw_context *context, int status) {
     if (status & NW_DEVICE_FAILED)
         return context->device->failure(context->session);
     _Static_assert(NW_MAX_TURNS == 16777216, "the message states it");
-    if (status & TOO_MANY_TURNS)
+    if (status & NW_TOO_MANY_TURNS)
         return "loops took more than the limit of 16777216 turns; check what ends them";
     if (status & NW_CUSTOM_FAILED)
         return "its custom kernel failed; check the inputs";

@@ -5,9 +5,6 @@
 
 #include "program/program.h"
 
-/* A status beside those of kernel/contract.h. */
-enum { NW_GUARD_TRIPPED = 1 << 9 };
-
 typedef struct {
     /* A copy in which each buffer on the host, and each part's share, has a place of its own in the
      * arena. It has one thread, which does the parts in turn. */
