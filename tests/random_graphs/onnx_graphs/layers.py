@@ -71,7 +71,7 @@ def wide_layers(g: OnnxGrower, x: Value) -> Value:
 
 def tower(g: OnnxGrower, x: Value) -> Value:
     """Layers in a row as a stream wants them. Winograd would not join it."""
-    require(x.rank > 2 and x.array.size > 0)
+    require(3 <= x.rank <= 5 and x.array.size > 0)
     for _ in range(g.between(2, 3)):
         channels, kind = x.shape[1], g.pick("pointwise", "depthwise", "depthwise", "pool")
         taps = [1 if kind == "pointwise" else g.pick(2, 3, 3, 5) for _ in x.shape[2:]]
