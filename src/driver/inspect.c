@@ -96,8 +96,7 @@ void nw_inspect(nw_request *asked) {
         nw_report_dot(&text, model.graph);
         deliver(asked, NW_OPTION_DOT, &text);
     } else if (nw_has_option(asked, NW_OPTION_HTML)) {
-        const char *slash = strrchr(asked->model, '/');
-        nw_report_html(&text, slash ? slash + 1 : asked->model, model.program, profile);
+        nw_report_html(&text, nw_os_name_of(asked->model), model.program, profile);
         deliver(asked, NW_OPTION_HTML, &text);
     } else if (nw_has_option(asked, NW_OPTION_JSON)) {
         nw_report_json(&asked->out, model.program, profile);
