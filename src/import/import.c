@@ -59,9 +59,9 @@ static void read_model(nw_graph *graph, void *context) {
 }
 
 /* A SavedModel's folder stands for its file, so that the refusal says what it is. */
-static const char *model_file(nw_job *job, const char *path) {
-    const char *saved_model = nw_format(job, "%s/saved_model.pb", path);
-    return nw_has_companion(job, path, saved_model) ? saved_model : nw_nnpackage_model(job, path);
+static const char *model_file(nw_job *job, const char *given) {
+    const char *inner = nw_format(job, "%s/saved_model.pb", given);
+    return nw_has_companion(job, given, inner) ? inner : nw_nnpackage_model(job, given);
 }
 
 nw_graph *nw_import(nw_job *job, nw_import_options *options) {
