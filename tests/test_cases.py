@@ -8,6 +8,7 @@ from support import TARGETS, Case, require_target, run, run_generated, shared_fo
 from support.machines import Machine, on_every_machine
 from support.opencl import require_device
 from support.program import STRICT_FLAGS
+from support.tools import SKIPS_BUILDING
 
 # Its recorded output is 1.5e-4 from the result in float64, which is beyond the tolerance.
 NOT_YET = {"magika"}
@@ -61,7 +62,7 @@ def test_cases_that_are_left_out_still_fail(name: str) -> None:
 
 @pytest.mark.parametrize("backend", ["cpu", "ref", "opencl", "auto"])
 def test_run(case: Case, backend: str, monkeypatch: pytest.MonkeyPatch) -> None:
-    if backend == "cpu" and os.environ.get("NNWELD_SKIP_GENERATED"):  # The sanitized run.
+    if backend == "cpu" and SKIPS_BUILDING:  # The sanitized run.
         monkeypatch.setenv("NNWELD_GUARD", "1")
     if backend == "auto" and not EVERYWHERE:
         pytest.skip("NNWELD_ALL_TARGETS is not set")

@@ -18,6 +18,7 @@ from support import (
     save_inputs,
 )
 from support.samples import difference, small_network
+from support.tools import builds_code
 
 ISO_HEADERS = (
     "assert complex ctype errno fenv inttypes iso646 locale math setjmp signal stdalign stdarg "
@@ -116,6 +117,7 @@ def test_an_unusable_name_is_bad_usage(name: str) -> None:
     [(ISO_HEADERS, "-std=c11"), (INCLUDED_HEADERS, "-std=gnu11")],
     ids=["iso", "included"],
 )
+@builds_code
 def test_all_that_the_c_library_declares_is_avoided(
     names: str, dialect: str, tmp_path: Path
 ) -> None:

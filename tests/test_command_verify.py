@@ -1,7 +1,6 @@
 """`nnweld verify`. Faults are planted from outside, by a compiler that first edits the sources."""
 
 import json
-import os
 import shlex
 import signal
 import subprocess
@@ -15,10 +14,9 @@ from support.acl import sysroot, thorough
 from support.machines import MACHINES
 from support.quantized import I8, Dice
 from support.tflite import SAME
+from support.tools import builds_code
 
-pytestmark = pytest.mark.skipif(
-    bool(os.environ.get("NNWELD_SKIP_GENERATED")), reason="NNWELD_SKIP_GENERATED is set"
-)
+pytestmark = builds_code
 
 # Its edit applies to the first match after the marker, or else to the weights that the match names.
 SABOTEUR = """

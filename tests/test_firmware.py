@@ -1,6 +1,5 @@
 """What firmware asks of generated code: sections, shared scratch, no libm, a hook, little stack."""
 
-import os
 import re
 import shutil
 from pathlib import Path
@@ -20,13 +19,13 @@ from support.generated import (
     start,
 )
 from support.quantized import I8, I16, Dice
+from support.tools import require_building
 
 SOFT_M4 = (COMPILER, "-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=soft")
 
 
 def build_objects(out: Path, compiler: str, *flags: str) -> list[Path]:
-    if os.environ.get("NNWELD_SKIP_GENERATED"):
-        pytest.skip("NNWELD_SKIP_GENERATED is set")
+    require_building()
     execute(require_tool(compiler), *WARNINGS, *flags, "-c", *sources_in(out), cwd=out)
     return sorted(out.glob("*.o"))
 

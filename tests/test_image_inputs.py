@@ -1,6 +1,5 @@
 """How a photo is resized, laid out and normalized for an input."""
 
-import os
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +7,7 @@ import pytest
 from PIL import Image, ImageOps
 from support import Model, nnweld
 from support.images import Declared, noise, passing, received, refused, save_photo
+from support.tools import builds_code
 
 PIXELS = noise(6, 8)
 PLANES = PIXELS.transpose(2, 0, 1)
@@ -142,9 +142,7 @@ def test_quantized_inputs(photo: Path) -> None:
     assert "of 144 numbers out of range" in notices
 
 
-@pytest.mark.skipif(
-    bool(os.environ.get("NNWELD_SKIP_GENERATED")), reason="it builds generated code"
-)
+@builds_code
 def test_verify_takes_a_photo(photo: Path, tmp_path: Path) -> None:
     model = passing([1, 3, "h", "w"]).save(tmp_path / "m.onnx")
     result = nnweld("verify", model, photo, "--mean", "100", "-o", tmp_path / "out")

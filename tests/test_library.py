@@ -128,6 +128,7 @@ def test_both_libraries_export_just_the_header() -> None:
     assert symbols("--defined-only", "--extern-only", BUILD / "libnnweld.a") == declared
 
 
+@unless_sanitized  # There the guard adds a line to a report.
 def test_it_cannot_print_exit_or_allocate_uncounted() -> None:
     used = symbols("--undefined-only", BUILD / "libnnweld.a")
     assert {"malloc", "calloc"} <= used

@@ -1,6 +1,5 @@
 """Small files that ask for much time or memory. Each meets a limit of src/base/limits.h."""
 
-import os
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -12,7 +11,7 @@ from support import Model, ModelLike, inspect, nnweld, refusal, run
 from support.bodies import Body
 from support.caffe import CaffeNet
 from support.tflite import TfliteModel, table
-from support.tools import ROOT
+from support.tools import ROOT, SKIPS_BUILDING
 
 ONE = np.ones(1, np.float32)
 
@@ -157,7 +156,7 @@ REFUSALS: dict[str, tuple[Callable[[], ModelLike], str]] = {
 
 @pytest.mark.parametrize("name", REFUSALS)
 def test_a_refusal_names_its_limit(name: str) -> None:
-    if name in ("operations", "folding") and os.environ.get("NNWELD_SKIP_GENERATED"):
+    if name in ("operations", "folding") and SKIPS_BUILDING:
         pytest.skip("the fuzzers meet this limit sooner under the sanitizers")
     build, cause = REFUSALS[name]
     assert cause in refusal(build())

@@ -1,7 +1,6 @@
 """A model's names stay text in all that nnweld writes. The page has its test with its others."""
 
 import json
-import os
 import re
 from pathlib import Path
 from xml.etree import ElementTree
@@ -13,6 +12,7 @@ from support.generated import WARNINGS, contents, sources_in
 from support.names import FEED, FORMATS, HOSTILE, named_model, shape_options
 from support.program import run_generated
 from support.tflite import TfliteModel
+from support.tools import SKIPS_BUILDING
 
 # What a terminal obeys, and the stand-ins of bytes that are not UTF-8.
 NOT_TEXT = re.compile(
@@ -93,7 +93,7 @@ def test_generated_code(form: str, tmp_path: Path) -> None:
         ]
         assert all(re.fullmatch(rb"[ -~\n]*", text) for text in sources)
     assert "left" not in (folder / "rule").read_text()
-    if os.environ.get("NNWELD_SKIP_GENERATED"):
+    if SKIPS_BUILDING:
         return
     execute(require_tool("c++"), *WARNINGS, "-fsyntax-only", "-x", "c++", out / "net.h")
     hook = tmp_path / "hook.c"

@@ -6,7 +6,6 @@ this processor and built by `cc -O2`, which takes about a second for each case.
 """
 
 import argparse
-import os
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -14,6 +13,7 @@ from functools import partial
 import pytest
 from support import require_tool
 from support.conformance import NAMES, PASSING, SUITES, OfficialCase, Ways, listed
+from support.tools import SKIPS_BUILDING
 
 SHARDS = 8
 RUN, GENERATED = "run", "generated"
@@ -30,7 +30,7 @@ def tally(passing: Ways) -> Counter[tuple[str, str]]:
 @pytest.mark.parametrize("shard", range(SHARDS))
 @pytest.mark.parametrize("way", [RUN, GENERATED])
 def test_every_case_passes_or_is_refused(way: str, shard: int) -> None:
-    if way == GENERATED and os.environ.get("NNWELD_SKIP_GENERATED"):
+    if way == GENERATED and SKIPS_BUILDING:
         pytest.skip("NNWELD_SKIP_GENERATED is set")
     compiler = [require_tool("tcc")] if way == GENERATED else []
     passing, faults = listed(), []

@@ -4,7 +4,6 @@ strace makes the Nth call of one kind fail, or sends a signal at it, for every N
 """
 
 import itertools
-import os
 import shutil
 import signal
 import subprocess
@@ -14,6 +13,7 @@ from pathlib import Path
 import pytest
 from support import PROGRAM, Model, build_generated, execute, nnweld, require_tool, save_inputs
 from support.generated import affine, generate
+from support.tools import require_building
 
 RENAME, MKDIR = "/^rename", "/^mkdir"
 FAULTS = [
@@ -42,8 +42,7 @@ def restore(folder: Path, state: Tree) -> None:
 def check_whole_or_nothing(
     folder: Path, command: Sequence[str | Path], calls: str, fault: str
 ) -> None:
-    if os.environ.get("NNWELD_SKIP_GENERATED"):
-        pytest.skip("neither a sanitizer nor an emulator runs under strace")
+    require_building()
     before = tree(folder)
     execute(*command)
     after, log, failures = tree(folder), folder.parent / "calls", 0

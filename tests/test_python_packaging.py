@@ -22,10 +22,9 @@ from support import (
 )
 from support.installed import build, write_project
 from support.samples import small_network
+from support.tools import builds_code
 
-pytestmark = pytest.mark.skipif(
-    bool(os.environ.get("NNWELD_SKIP_GENERATED")), reason="NNWELD_SKIP_GENERATED is set"
-)
+pytestmark = builds_code
 
 PIP = ["-m", "pip", "--disable-pip-version-check", "--no-cache-dir"]
 

@@ -1,6 +1,5 @@
 """nnweld.compile(), inspect(), verify() and `python -m nnweld`, beside the command."""
 
-import os
 import pickle
 import sys
 from pathlib import Path
@@ -11,6 +10,7 @@ from support import PROGRAM, Model, execute, inspect, require_tool
 from support.package import FOLDER, nnweld
 from support.samples import difference, small_network
 from support.tflite import TfliteModel
+from support.tools import require_building
 
 
 def contents(folder: Path) -> dict[str, bytes]:
@@ -58,8 +58,7 @@ def test_the_module_is_the_command(monkeypatch: pytest.MonkeyPatch) -> None:
 
 @pytest.fixture
 def quick_compiler(monkeypatch: pytest.MonkeyPatch) -> None:
-    if os.environ.get("NNWELD_SKIP_GENERATED"):
-        pytest.skip("NNWELD_SKIP_GENERATED is set")
+    require_building()
     monkeypatch.setenv("CC", require_tool("tcc"))
 
 

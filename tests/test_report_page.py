@@ -4,7 +4,6 @@ Run as a program, with a model, it makes docs/report.png.
 """
 
 import json
-import os
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -20,6 +19,7 @@ from support.bodies import Body, branch
 from support.names import FORMATS, HOSTILE, named_model, shape_options
 from support.opencl import require_device
 from support.samples import model_named
+from support.tools import require_building
 
 Show = Callable[..., Page]
 
@@ -48,8 +48,7 @@ def open_tab(driver: Playwright) -> Page:
 @pytest.fixture(scope="module")
 def tab() -> Iterator[tuple[Page, list[str]]]:
     """One for all the tests, with what it has logged or asked for."""
-    if os.environ.get("NNWELD_SKIP_GENERATED"):
-        pytest.skip("NNWELD_SKIP_GENERATED is set")
+    require_building()
     with sync_playwright() as driver:
         page, events = open_tab(driver), []
         page.on("console", lambda message: events.append(message.text))

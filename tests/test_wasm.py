@@ -1,6 +1,5 @@
 """What is particular to the target wasm, and examples/web in a real browser."""
 
-import os
 import shutil
 from collections.abc import Iterator
 from functools import partial
@@ -13,6 +12,7 @@ from playwright.sync_api import Page, expect, sync_playwright
 from support import ROOT, assert_close, execute, oracle, refusal, require_tool
 from support.generated import affine, generate, sources_in
 from support.program import STRICT_FLAGS
+from support.tools import require_building
 
 EXAMPLE = ROOT / "examples" / "web"
 DIGITS = ROOT / "examples" / "digits" / "digits.onnx"
@@ -48,8 +48,7 @@ def test_a_build_without_simd_names_the_flag(tmp_path) -> None:
 @pytest.fixture(scope="module")
 def page(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Page]:
     """The example, built as its README says."""
-    if os.environ.get("NNWELD_SKIP_GENERATED"):
-        pytest.skip("NNWELD_SKIP_GENERATED is set")
+    require_building()
     out = generate(DIGITS, tmp_path_factory.mktemp("web"), "--target", "wasm", name="digits")
     shutil.copytree(EXAMPLE, out, dirs_exist_ok=True)
     flags = ("--target=wasm32-wasi", "-msimd128", *STRICT_FLAGS, *LINK_FLAGS)

@@ -9,7 +9,7 @@ import pytest
 from .compare import Array
 from .model import ModelLike, feeds_for, model_path
 from .program import Inputs, load_outputs, nnweld, save_inputs
-from .tools import ROOT, execute, require_tool
+from .tools import ROOT, execute, require_building, require_tool
 
 RIG = ROOT / "tests" / "rigs" / "acl"
 COMPILER = "aarch64-linux-gnu-g++"
@@ -23,8 +23,7 @@ thorough = pytest.mark.skipif(
 
 
 def sysroot() -> Path:
-    if os.environ.get("NNWELD_SKIP_GENERATED"):
-        pytest.skip("NNWELD_SKIP_GENERATED is set")
+    require_building()
     root = Path(os.environ.get("NNWELD_ACL_SYSROOT", ROOT / "build" / "acl-sysroot")).resolve()
     if not root.is_dir():
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{root} is missing")

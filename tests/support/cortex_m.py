@@ -1,17 +1,14 @@
 """Generated code on QEMU's Cortex-M boards."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import pytest
-
 from .compare import Array
 from .model import ModelLike, feeds_for, model_path
 from .program import STRICT_FLAGS, Inputs, load_outputs, nnweld, save_inputs
-from .tools import ROOT, execute, require_tool
+from .tools import ROOT, execute, require_building, require_tool
 
 CORES = ("cortex-m4", "cortex-m55")
 COMPILER = "arm-none-eabi-gcc"
@@ -36,8 +33,7 @@ def board_flags(core: str) -> list[str | Path]:
 
 
 def build_for_core(core: str, program: Path, *arguments: str | Path) -> None:
-    if os.environ.get("NNWELD_SKIP_GENERATED"):
-        pytest.skip("NNWELD_SKIP_GENERATED is set")
+    require_building()
     execute(require_tool(COMPILER), *board_flags(core), *arguments, "-lm", "-o", program)
 
 

@@ -1,18 +1,14 @@
 """nnweld as its users have it: installed, and away from where it was built."""
 
-import os
 from pathlib import Path
 
-import pytest
-
 from .program import PROGRAM
-from .tools import execute, require_tool
+from .tools import execute, require_building, require_tool
 
 
 def install(prefix: Path) -> Path:
     """Installs the built tree elsewhere, and then moves it to the prefix."""
-    if os.environ.get("NNWELD_SKIP_GENERATED"):
-        pytest.skip("NNWELD_SKIP_GENERATED is set")
+    require_building()
     stage = prefix.with_name("stage")
     command = [require_tool("cmake"), "--install", PROGRAM.parent, "--prefix", "/opt/elsewhere"]
     execute("env", f"DESTDIR={stage}", *command)

@@ -10,13 +10,12 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-import pytest
 
 from .compare import TOLERANCE, Array, assert_outputs
 from .model import ModelLike, feeds_for, model_path
 from .oracle import oracle
 from .seeds import record
-from .tools import ROOT, execute, require_tool
+from .tools import ROOT, execute, require_building, require_tool
 
 PROGRAM = Path(os.environ.get("NNWELD", ROOT / "build" / "nnweld")).resolve()
 
@@ -90,8 +89,7 @@ def build_generated(
     compiler = require_tool(cc)
     sources, program = folder / "src", folder / "program"
     nnweld("compile", model_path(model, folder), "-o", sources, "--main", *options)
-    if os.environ.get("NNWELD_SKIP_GENERATED"):
-        pytest.skip("NNWELD_SKIP_GENERATED is set")
+    require_building()
     execute(compiler, *flags, "-I", sources, *sorted(sources.glob("*.c")), "-lm", "-o", program)
     return program
 

@@ -1,17 +1,15 @@
 """Runs models with state many times in a row, then resets them and does the same again."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import pytest
 
 from .compare import Array, assert_close
 from .generated import run_application, start
 from .program import PROGRAM, nnweld
 from .tflite import Reference, TfliteModel
-from .tools import execute
+from .tools import execute, require_building
 
 # The inputs, or the outputs, of each run.
 Runs = Sequence[Sequence[Array]]
@@ -76,8 +74,7 @@ def check_generated_stream(
     folder = model.parent
     _save(inputs, folder)
     nnweld("compile", model, "-o", folder / "out", "--name", "net", "--target", target)
-    if os.environ.get("NNWELD_SKIP_GENERATED"):
-        pytest.skip("NNWELD_SKIP_GENERATED is set")
+    require_building()
     sizes = [", ".join(str(array.nbytes) for array in runs[0]) for runs in (inputs, wanted)]
     run_application(folder / "out", start() + APPLICATION % (*sizes, len(inputs)), cc, flags)
     _compare(folder, wanted)

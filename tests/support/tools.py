@@ -25,6 +25,15 @@ TIMEOUT_SECONDS = 600
 
 only_on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="it needs an x86-64 host")
 
+# The sanitized run sets it, since generated code, packages and pages are the same there.
+SKIPS_BUILDING = bool(os.environ.get("NNWELD_SKIP_GENERATED"))
+builds_code = pytest.mark.skipif(SKIPS_BUILDING, reason="NNWELD_SKIP_GENERATED is set")
+
+
+def require_building() -> None:
+    if SKIPS_BUILDING:
+        pytest.skip("NNWELD_SKIP_GENERATED is set")
+
 
 def execute(
     *command: str | Path, status: int = 0, cwd: Path | None = None, seconds: int = TIMEOUT_SECONDS
