@@ -57,7 +57,7 @@ def convolve(
 
 def wide_layers(g: OnnxGrower, x: Value) -> Value:
     """Enough channels for Winograd, with any taps and padding, or one thing that forbids it."""
-    require(x.rank in (3, 4) and 0 < x.array.size // x.shape[1] < 400)
+    require(x.rank in (3, 4) and 0 < x.array.size < 400 * x.shape[1])
     channels, filters = g.dice.choices((24, 32, 33, 40), k=2)
     require(x.array.size // x.shape[1] * channels <= g.scale.most_elements)
     x = g.Conv(x, g.weights(channels, x.shape[1], *[1] * (x.rank - 2), depth=x.shape[1]))
