@@ -49,9 +49,9 @@ endif()
 # Generated code and the report's page are copied from these, and OpenCL's kernels are built from
 # them, so the library holds their text.
 file(GLOB_RECURSE embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src src/kernel/*.h
-     src/backend/acl/cxx/*.hpp src/backend/opencl/kernels/* src/emit/report/page/*)
-list(REMOVE_ITEM embedded kernel/list.h)
-list(APPEND embedded emit/c/runner/main.c)
+     src/backend/acl/cxx/*.hpp src/backend/opencl/kernels/* src/emit/report/page/*
+     src/emit/c/runner/*)
+list(REMOVE_ITEM embedded kernel/list.h emit/c/runner/stand_in.h)
 list(TRANSFORM embedded PREPEND ${PROJECT_SOURCE_DIR}/src/ OUTPUT_VARIABLE embedded_paths)
 add_custom_command(
   OUTPUT embedded_files.c

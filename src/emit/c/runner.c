@@ -32,6 +32,19 @@ static const char *with_name(const nw_emitter *emitter, const char *text) {
                     nw_replaced(job, nw_replaced(job, text, "nw_model", "$"), "NW_MODEL", "@"));
 }
 
+static const char *include_line(nw_job *job, const char *part) {
+    return nw_format(job, "#include \"emit/c/runner/%s\"\n", part);
+}
+
+static const char *joined_program(nw_job *job) {
+    static const char *const parts[] = {"system.h", "port.h", "complain.h", "npy.h", "outputs.h"};
+    const char *text = nw_embedded_text(job, "emit/c/runner/main.c");
+    for (int i = 0; i < NW_COUNT_OF(parts); i++)
+        text = nw_replaced(job, text, include_line(job, parts[i]),
+                           nw_embedded_text(job, nw_format(job, "emit/c/runner/%s", parts[i])));
+    return text;
+}
+
 static void write_runner(nw_emitter *emitter, const char *pattern, const char *text,
                          const char *adapter) {
     nw_job *job = emitter->job;
@@ -43,17 +56,16 @@ static void write_runner(nw_emitter *emitter, const char *pattern, const char *t
     print_table(&tables, "nw_outputs", program->outputs.items, program->outputs.count);
     nw_emit_begin_source(emitter, pattern);
     nw_emit_text(emitter, nw_replaced(job, with_name(emitter, text),
-                                      "#include \"emit/c/runner/stand_in.h\"\n", tables.chars));
+                                      include_line(job, "stand_in.h"), tables.chars));
 }
 
 void nw_emit_runner(nw_emitter *emitter) {
-    write_runner(emitter, c_pattern, nw_embedded_text(emitter->job, "emit/c/runner/main.c"), "");
+    write_runner(emitter, c_pattern, joined_program(emitter->job), "");
 }
 
 void nw_emit_cxx_runner(nw_emitter *emitter, const char *adapter) {
     nw_job *job = emitter->job;
-    const char *text = nw_embedded_text(job, "emit/c/runner/main.c");
-    text = nw_replaced(job, text, "struct nw_model", "nw_instance");
+    const char *text = nw_replaced(job, joined_program(job), "struct nw_model", "nw_instance");
     write_runner(emitter, cxx_pattern, nw_replaced(job, text, "nw_model_", "nw_instance_"),
                  adapter);
 }

@@ -1,4 +1,4 @@
-/* NAME_main.c: the program of runner/main.c, with the model's name and tensors filled in. */
+/* NAME_main.c: the program of runner/ as one file, with the model's name and tensors filled in. */
 #ifndef NW_EMIT_C_RUNNER_H
 #define NW_EMIT_C_RUNNER_H
 

@@ -1,5 +1,6 @@
 /* Lets main.c be built and linted as it is. In generated code the model's own header and tables
- * take this file's place, and the model's name takes that of nw_model. */
+ * take this file's place, and the model's name takes that of nw_model. The other headers of this
+ * folder are parts of main.c, and are copied to where it includes them. */
 #ifndef NW_EMIT_C_RUNNER_STAND_IN_H
 #define NW_EMIT_C_RUNNER_STAND_IN_H
 
