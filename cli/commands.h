@@ -6,9 +6,9 @@
 
 typedef struct {
     const char *name;
-    const char *subject; /* How its first operand is written. In brackets, it may be left out.
- NULL if it takes none. */
-    const char *inputs;  /* How its later operands are written. NULL if it takes none. */
+    /* How its first operand and its later ones are written, or NULL where it takes none. What is
+     * in brackets may be left out. */
+    const char *subject, *inputs;
     const char *help;
     void (*perform)(nw_request *asked);
     int taker; /* Which options it takes. */

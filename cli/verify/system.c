@@ -21,7 +21,6 @@
 
 extern char **environ;
 
-static const int interrupts[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
 static volatile sig_atomic_t interrupt, child;
 
 static void free_words(void *words) { wordfree(words); }
@@ -134,19 +133,12 @@ static void occupy(nw_job *job, void *argument) {
 
 void in_temporary_folder(nw_job *job, void (*work)(void *state, const char *folder), void *state) {
     enum { MOST_OPEN_FOLDERS = 8 };
-    struct sigaction before[NW_COUNT_OF(interrupts)];
-    struct sigaction handling = {.sa_handler = pass_on, .sa_flags = SA_RESTART};
-    for (int i = 0; i < NW_COUNT_OF(interrupts); i++) {
-        sigaction(interrupts[i], NULL, &before[i]);
-        if (before[i].sa_handler != SIG_IGN)
-            sigaction(interrupts[i], &handling, NULL);
-    }
+    nw_os_divert_interrupts(pass_on);
     tenancy self = {work, state, NULL};
     bool done = nw_job_try(job, occupy, &self);
     if (self.folder)
         nftw(self.folder, remove_entry, MOST_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
-    for (int i = 0; i < NW_COUNT_OF(interrupts); i++)
-        sigaction(interrupts[i], &before[i], NULL);
+    nw_os_divert_interrupts(NULL);
     if (interrupt)
         raise(interrupt);
     if (!done)

@@ -106,6 +106,7 @@ void nw_os_remove(const char *path) {
 static const int interrupts[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
 static void (*last_call)(void);
 static pthread_t last_caller;
+static void (*_Atomic diversion)(int number);
 
 static sigset_t interrupts_but(nw_os_interrupts left_out) {
     sigset_t set;
@@ -117,6 +118,11 @@ static sigset_t interrupts_but(nw_os_interrupts left_out) {
 }
 
 static void handle_interrupt(int number) {
+    void (*other)(int) = diversion;
+    if (other) {
+        other(number);
+        return;
+    }
     if (pthread_equal(pthread_self(), last_caller)) {
         last_call();
         signal(number, SIG_DFL);
@@ -134,6 +140,8 @@ void nw_os_on_interrupt(void (*clean_up)(void)) {
         if (sigaction(interrupts[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
             sigaction(interrupts[i], &handling, NULL);
 }
+
+void nw_os_divert_interrupts(void (*handler)(int number)) { diversion = handler; }
 
 nw_os_interrupts nw_os_hold_interrupts(void) {
     sigset_t all = interrupts_but(0), before;

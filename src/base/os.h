@@ -44,6 +44,9 @@ void nw_os_remove(const char *path);
  * Those that are ignored stay so. It changes the whole process, so only a command calls it. */
 void nw_os_on_interrupt(void (*clean_up)(void));
 
+/* After that: has them call this in its place, and end nothing. NULL undoes it. */
+void nw_os_divert_interrupts(void (*handler)(int number));
+
 /* Between these two, an interrupt of this thread waits. The first tells which were held before. */
 typedef unsigned nw_os_interrupts;
 nw_os_interrupts nw_os_hold_interrupts(void);
