@@ -154,10 +154,12 @@ def test_dump_passes(model: Path, tmp_path: Path) -> None:
 
 
 PIECES = [b'"', b"\\", b"\n", b"\x1b", b"\x7f", b"\xc2\x9b", b"&amp;", b"<b>", b"%s", b"\\N", b"n"]
-PIECES += ["é名".encode(), b"\xff", b"\xc3", b"\xed\xa0\x80"]
+PIECES += ["é名".encode(), b"\xff", b"\xc3", b"\xed\xa0\x80", b"\\xff", b"x5c", b"\\xyz"]
+ESCAPE = re.compile(rb"\\x([0-9a-f]{2})")
 
 
 @given(strategies.lists(strategies.sampled_from(PIECES), min_size=1, max_size=4).map(b"".join))
+@example(b"\\xff\xff\\\xff\\x5c\\xf")
 @example("é\\".encode() * 20_000)
 def test_any_name_stays_text(tmp_path_factory: pytest.TempPathFactory, name: bytes) -> None:
     folder = tmp_path_factory.mktemp("names")
@@ -166,7 +168,10 @@ def test_any_name_stays_text(tmp_path_factory: pytest.TempPathFactory, name: byt
 
     as_json, as_text = nnweld("inspect", model, "--json").stdout, nnweld("inspect", model).stdout
     report = json.loads(as_json)
-    assert [report["inputs"][0]["name"]] == report["steps"][0]["nodes"] == [spelled]
+    [given] = report["steps"][0]["nodes"]
+    assert given == report["inputs"][0]["name"]
+    assert ESCAPE.sub(lambda found: bytes([int(found[1], 16)]), given.encode()) == name
+    assert given == spelled or ESCAPE.search(name)
     assert (as_json + as_text).replace("\n", "").isprintable()
 
     printable = "".join(

@@ -6,14 +6,6 @@
 
 #include <math.h>
 
-static const char *position_text(nw_job *job, const nw_shape *shape, int index) {
-    nw_text text = nw_text_new(job);
-    for (int axis = 0; axis < shape->rank; axis++)
-        nw_text_print(&text, "%s%d", axis > 0 ? "," : "",
-                      index / nw_shape_span(shape, axis + 1, shape->rank) % shape->dims[axis]);
-    return text.chars;
-}
-
 static const char *complaint(nw_job *job, const difference *found) {
     const nw_type *type = &found->want.type;
     if (!has_same_type(found))
@@ -22,7 +14,7 @@ static const char *complaint(nw_job *job, const difference *found) {
     return nw_format(job, "%s of %s elements; [%s] is %.*g, not %.*g",
                      nw_count_text(job, (uint64_t)found->wrong),
                      nw_count_text(job, (uint64_t)nw_shape_count(&type->shape)),
-                     position_text(job, &type->shape, found->worst), digits,
+                     nw_position_text(job, &type->shape, found->worst), digits,
                      nw_tensor_real(&found->got, found->worst), digits,
                      nw_tensor_real(&found->want, found->worst));
 }
@@ -92,21 +84,17 @@ static void print_errors(nw_text *out, const difference *found) {
 static void print_json_output(nw_text *out, const char *name, const difference *found) {
     const nw_type *type = &found->got.type;
     nw_text_print(out, "\"name\": ");
-    nw_json_string(out, name);
-    nw_text_print(out, ", \"dtype\": \"%s\", \"shape\": [", nw_dtypes[type->dtype].name);
-    for (int axis = 0; axis < type->shape.rank; axis++)
-        nw_text_print(out, "%s%d", axis > 0 ? ", " : "", type->shape.dims[axis]);
-    nw_text_print(out, "], \"agrees\": %s, ", truth(agrees(found)));
+    nw_json_name(out, name);
+    nw_text_print(out, ", \"dtype\": \"%s\", \"shape\": ", nw_dtypes[type->dtype].name);
+    nw_json_shape(out, &type->shape);
+    nw_text_print(out, ", \"agrees\": %s, ", truth(agrees(found)));
     print_errors(out, found);
 }
 
 static void print_json_divergence(nw_text *out, const divergence *first) {
-    nw_text_print(out, "{\"nodes\": [");
-    NW_FOR_EACH (name, first->nodes) {
-        nw_text_print(out, "%s", name > first->nodes.items ? ", " : "");
-        nw_json_string(out, *name);
-    }
-    nw_text_print(out, "], \"steps\": [");
+    nw_text_print(out, "{\"nodes\": ");
+    nw_json_names(out, first->nodes);
+    nw_text_print(out, ", \"steps\": [");
     NW_FOR_EACH (step, first->steps)
         nw_text_print(out, "%s%d", step > first->steps.items ? ", " : "", *step);
     nw_text_print(out, "], ");
@@ -131,6 +119,6 @@ void report_json(nw_text *out, const verification *self, const findings *found) 
     nw_text text = nw_text_new(self->job);
     report_text(&text, self, found);
     nw_text_print(out, ",\n  \"report\": ");
-    nw_json_string(out, text.chars);
+    nw_json_text(out, text.chars);
     nw_text_print(out, "\n}\n");
 }

@@ -42,7 +42,7 @@ static void print_buffer(nw_text *text, const nw_buffer *buffer) {
 
 static void print_plan(nw_text *text, const char *title, const nw_program *program) {
     nw_text_print(text, "{\n  \"title\": ");
-    nw_json_string(text, title);
+    nw_json_text(text, title);
     nw_text_print(text, ",\n  \"threads\": %d,\n  \"peak\": %d,\n", program->threads,
                   program->peak_step);
     print_ports(text, "inputs", program->inputs.items, program->inputs.count);

@@ -6,7 +6,12 @@
 #include "program/program.h"
 
 /* JSON cannot hold a byte that is not UTF-8, so such a byte becomes the four characters \xNN. */
-void nw_json_string(nw_text *text, const char *string);
+void nw_json_text(nw_text *text, const char *string);
+
+/* The same, and a backslash that would read as the start of those becomes \x5c. So no two names
+ * give one string. */
+void nw_json_name(nw_text *text, const char *name);
+void nw_json_names(nw_text *text, nw_names names);
 
 void nw_json_shape(nw_text *text, const nw_shape *shape);
 

@@ -104,7 +104,7 @@ static void json_ports(nw_text *text, const char *key, const nw_program_port *po
     for (int i = 0; i < count; i++) {
         nw_json_item(text, i);
         nw_text_print(text, "\"name\": ");
-        nw_json_string(text, ports[i].name);
+        nw_json_name(text, ports[i].name);
         nw_text_print(text, ", ");
         json_type(text, &ports[i].view);
         if (ports[i].quantization.scale != 0)
