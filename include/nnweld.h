@@ -10,8 +10,8 @@
  *   one thread at a time. Handles may be freed in any order, and freeing NULL does nothing.
  * - A callback runs on the thread of the call that causes it, and must return in the ordinary way.
  *
- * Later versions add functions, options, enumerators, and fields at the end of nnweld_tensor and
- * nnweld_outline. They change nothing that is here. */
+ * Later versions add functions, options, enumerators, and fields at the end of any struct, which
+ * only the library makes. They change nothing that is here. */
 #ifndef NNWELD_H
 #define NNWELD_H
 
@@ -57,7 +57,7 @@ typedef enum {
     NNWELD_BOOL = 12 /* One byte, which must be 0 or 1. */
 } nnweld_dtype;
 
-/* Dense and row-major, in the model's own layout. Only the library makes these. */
+/* Dense and row-major, in the model's own layout. */
 typedef struct {
     const char *name;
     void *data;
@@ -137,8 +137,8 @@ typedef struct {
  * setup, `path` loads the same model from memory. */
 typedef struct {
     const char *path;
-    const nnweld_port *inputs, *outputs;
-    const nnweld_file *files;
+    const nnweld_port *const *inputs, *const *outputs;
+    const nnweld_file *const *files;
     int32_t input_count, output_count, file_count;
     int32_t is_settled; /* 0 if a plan needs a size that is open, or the value of an input. */
 } nnweld_outline;

@@ -1,12 +1,17 @@
 """nnweld.compile(), inspect(), verify() and `python -m nnweld`, beside the command."""
 
+import _thread
+import operator
 import pickle
+import signal
 import sys
+from itertools import starmap
 from pathlib import Path
 
 import numpy as np
 import pytest
 from support import PROGRAM, Model, execute, inspect, require_tool
+from support.names import named_model
 from support.package import FOLDER, nnweld
 from support.samples import difference, small_network
 from support.tflite import TfliteModel
@@ -47,6 +52,48 @@ def test_notices_are_warnings_and_constants_are_converted() -> None:
     with pytest.warns(nnweld.Notice, match="leading dimension of 'x' is taken as 1"):
         facts = nnweld.inspect(proto, const={"shape": [2.0, 3.0]})
     assert facts["outputs"][0]["shape"] == [2, 3]
+
+
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning", "ignore:.*taken as 1")
+@pytest.mark.parametrize("raised", [KeyboardInterrupt, TimeoutError])
+@pytest.mark.parametrize("function", ["compile_model", "inspect_model", "read_outline"])
+def test_a_signal_in_the_library_comes_out_as_itself(function, raised, tmp_path, monkeypatch):
+    """The model gives a notice, so the listener is called too while the signal is pending."""
+    real = getattr(nnweld._library, function)
+
+    def signalled(*arguments) -> int:  # No Python runs between these two.
+        calls = [(_thread.interrupt_main, signal.SIGUSR1), (real, *arguments)]
+        return list(starmap(operator.call, calls))[-1]
+
+    def handle(*_) -> None:
+        raise raised
+
+    m = Model()
+    proto = m.output(m.Neg(m.input("x", [1, 6], declared=["n", 6]))).proto()
+    task = {"compile_model": nnweld.compile, "inspect_model": nnweld.inspect}
+    monkeypatch.setattr(nnweld._library, function, signalled)
+    monkeypatch.chdir(tmp_path)
+    before = signal.signal(signal.SIGUSR1, handle)
+    try:
+        with pytest.raises(raised):
+            task.get(function, nnweld.load)(proto)
+    finally:
+        signal.signal(signal.SIGUSR1, before)
+    assert contents(tmp_path) == {}
+
+
+def test_a_name_that_is_not_utf8_stays_apart_from_its_spelling(tmp_path: Path) -> None:
+    path = named_model("onnx", tmp_path / "m", ["NOT8", r"\xff\xc0\xed\xa0"])
+    raw, spelt = "\udcff\udcc0\udced\udca0", r"\xff\xc0\xed\xa0"
+    model = nnweld.load(path)
+    assert [port.name for port in model.inputs] == [raw, spelt]
+    outputs = model.run({spelt: [[1, 1]], raw: [[5, 5], [7, 7]]})
+    assert [y.tolist() for y in outputs] == [[[10, 10], [14, 14]], [[3, 3]]]
+    facts = nnweld.inspect(path, shape={raw: (4, 2)}, dim={spelt: 3})
+    assert {port["name"]: port["shape"] for port in facts["inputs"]} == {
+        spelt: [4, 2],
+        r"\x5cxff\x5cxc0\x5cxed\x5cxa0": [3, 2],
+    }
 
 
 def test_the_module_is_the_command(monkeypatch: pytest.MonkeyPatch) -> None:

@@ -6,6 +6,7 @@ from ctypes import c_void_p, cast
 import numpy as np
 
 from . import _library
+from ._callbacks import notices
 from ._library import Tensor, check
 from ._ports import Array, converted, dtype_of, port_of
 from ._source import Source
@@ -15,7 +16,8 @@ class Loaded:
     def __init__(self, source: Source) -> None:
         self.source = source  # The library reads these bytes again for each new plan.
         self.handle = c_void_p()
-        source.call(_library.load, self.handle)
+        self.heard: list[bytes] = []
+        source.call(self.heard, _library.load, self.handle)
 
     def __del__(self) -> None:
         _library.model_free(self.handle)
@@ -30,7 +32,8 @@ class Context:
         self._handle = handle = c_void_p()
         check(_library.context_new(loaded.handle, handle))
         try:
-            check(_library.reshape(handle, _library.strings(shapes)))
+            with notices.taken_from(loaded.heard):
+                check(_library.reshape(handle, _library.strings(shapes)))
         except BaseException:
             self.free()
             raise

@@ -25,6 +25,8 @@ class Mismatch(Error):
 
     __module__ = "nnweld"
 
+    report: dict[str, Any]
+
     def __init__(self, report: dict[str, Any]) -> None:
         super().__init__(report)
         self.report = report

@@ -1,15 +1,15 @@
 """nnweld.h, through ctypes, which releases the GIL in every call."""
 
 import ctypes
-import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from ctypes import CFUNCTYPE, POINTER, c_char_p, c_float, c_int, c_int32, c_int64, c_size_t
 from ctypes import c_void_p as Handle
+from ctypes import py_object as User
 from pathlib import Path
 from typing import Any
 
-from ._errors import UsageError, failure, warn
+from ._errors import UsageError, failure
 
 COMMAND = Path(__file__).with_name("nnweld")
 _LIBRARY = ctypes.CDLL(str(COMMAND.with_name("libnnweld.so.1")))
@@ -44,9 +44,9 @@ class File(ctypes.Structure):
 class Outline(ctypes.Structure):
     _fields_ = (
         ("path", c_char_p),
-        ("inputs", POINTER(OpenPort)),
-        ("outputs", POINTER(OpenPort)),
-        ("files", POINTER(File)),
+        ("inputs", POINTER(POINTER(OpenPort))),
+        ("outputs", POINTER(POINTER(OpenPort))),
+        ("files", POINTER(POINTER(File))),
         ("input_count", c_int32),
         ("output_count", c_int32),
         ("file_count", c_int32),
@@ -54,9 +54,9 @@ class Outline(ctypes.Structure):
     )
 
 
-Listener = CFUNCTYPE(None, Handle, c_char_p)
-Writer = CFUNCTYPE(c_int, Handle, c_char_p, c_size_t)
-OutlineReader = CFUNCTYPE(None, Handle, POINTER(Outline))
+Listener = CFUNCTYPE(None, User, c_char_p)
+Writer = CFUNCTYPE(c_int, User, c_char_p)  # The size that follows is not needed.
+OutlineReader = CFUNCTYPE(None, User, POINTER(Outline))
 
 
 def _function(name: str, result: type[Any] | None, *parameters: type[Any]) -> Callable[..., Any]:
@@ -70,13 +70,13 @@ _REQUEST = (Handle, c_char_p, POINTER(c_char_p))
 _message = _function("message", c_char_p)
 _setup_new = _function("setup_new", c_int, POINTER(Handle))
 _setup_free = _function("setup_free", None, Handle)
-_setup_listen = _function("setup_listen", None, Handle, Listener, Handle)
+setup_listen = _function("setup_listen", None, Handle, Listener, User)
 _setup_add_file = _function("setup_add_file", c_int, Handle, c_char_p, c_char_p, c_size_t)
 load = _function("load", c_int, *_REQUEST, POINTER(Handle))
 model_free = _function("model_free", None, Handle)
-compile_model = _function("compile", c_int, *_REQUEST, Writer, Handle)
-inspect_model = _function("inspect", c_int, *_REQUEST, Writer, Handle)
-read_outline = _function("read_outline", c_int, *_REQUEST, OutlineReader, Handle)
+compile_model = _function("compile", c_int, *_REQUEST, Writer, User)
+inspect_model = _function("inspect", c_int, *_REQUEST, Writer, User)
+read_outline = _function("read_outline", c_int, *_REQUEST, OutlineReader, User)
 context_new = _function("context_new", c_int, Handle, POINTER(Handle))
 context_free = _function("context_free", None, Handle)
 input_count = _function("input_count", c_int, Handle)
@@ -116,31 +116,11 @@ def check(status: int) -> None:
         raise failure(status, decode(_message()))
 
 
-class Notices(threading.local):
-    """A warning may be raised, which a callback cannot do. So they wait for the end of a `with`."""
-
-    def __init__(self) -> None:
-        self.heard: list[str] = []
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, *_: object) -> None:
-        heard, self.heard = self.heard, []
-        for notice in dict.fromkeys(heard):
-            warn(notice)
-
-
-notices = Notices()
-_listener = Listener(lambda _, notice: notices.heard.append(decode(notice)))
-
-
 @contextmanager
 def setup_with(files: Mapping[str, bytes]) -> Iterator[Handle]:
     setup = Handle()
     check(_setup_new(setup))
     try:
-        _setup_listen(setup, _listener, None)
         for name, content in files.items():
             check(_setup_add_file(setup, encode(name), content, len(content)))
         yield setup

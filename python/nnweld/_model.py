@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, cast, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ._callbacks import notices
 from ._errors import Error
-from ._library import VERSION, notices
+from ._library import VERSION
 from ._options import LoadOptions
 from ._ports import Array, Port, as_array, in_order
 from ._runner import Runner

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from itertools import count
 from weakref import WeakSet, WeakValueDictionary
 
+from ._callbacks import notices
 from ._context import Context, Loaded
 from ._errors import Error, UsageError
-from ._library import notices
 from ._options import shape_word
 from ._ports import Array, check_shape, converted
 from ._source import Outline, Source, outline_of

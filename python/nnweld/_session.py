@@ -18,6 +18,8 @@ _TYPE_NAMES = {"float32": "float", "float64": "double", "None": "undefined"}
 
 
 class GraphOptimizationLevel(enum.IntEnum):
+    __module__ = "nnweld"
+
     ORT_DISABLE_ALL = 0
     ORT_ENABLE_BASIC = 1
     ORT_ENABLE_EXTENDED = 2
@@ -28,6 +30,8 @@ class GraphOptimizationLevel(enum.IntEnum):
 @dataclass(slots=True)
 class SessionOptions:
     """The first two count. The others tune parts that nnweld does not have."""
+
+    __module__ = "nnweld"
 
     intra_op_num_threads: int = 0
     graph_optimization_level: GraphOptimizationLevel = GraphOptimizationLevel.ORT_ENABLE_ALL

@@ -10,6 +10,7 @@ from typing import Any, Protocol, TypeVar, runtime_checkable
 import numpy as np
 
 from . import _library
+from ._callbacks import answer, listener, notices, outline_reader
 from ._errors import Error, UsageError
 from ._library import decode
 from ._options import PathLike, text_of, words_of
@@ -32,30 +33,16 @@ class Source:
     files: Mapping[str, bytes]
     words: tuple[str, ...]
 
-    def call(self, function: Callable[..., int], *rest: object) -> None:
+    def call(self, heard: list[bytes], function: Callable[..., int], *rest: object) -> None:
+        """Notices pass through `heard`, which must last as long as a model that this loads."""
         path, words = _library.encode(self.path), _library.strings(self.words)
-        with _library.setup_with(self.files) as setup:
+        with _library.setup_with(self.files) as setup, notices.taken_from(heard):
+            _library.setup_listen(setup, listener, heard)
             _library.check(function(setup, path, words, *rest))
 
-    def ask(
-        self, function: Callable[..., int], callback: Callable[..., object], take: Callable[..., T]
-    ) -> T:
-        """For a function that calls back once: gives what `take` makes of the arguments."""
-        results: list[T | BaseException] = []
-
-        def answer(_user: object, *arguments: object) -> int:
-            try:
-                results.append(take(*arguments))
-            except BaseException as error:  # It cannot pass through the library.
-                results.append(error)
-            return 0
-
-        self.call(function, callback(answer), None)
-        # An interrupt that came during the call is raised as the callback starts, and is lost.
-        result = results.pop() if results else KeyboardInterrupt()
-        if isinstance(result, BaseException):
-            raise result
-        return result
+    def ask(self, function: Callable[..., int], callback: object, take: Callable[[Any], T]) -> T:
+        """For a function that calls back once."""
+        return answer(lambda user: self.call([], function, callback, user), take)
 
     def with_words(self, words: Iterable[str]) -> "Source":
         return Source(self.path, self.files, (*self.words, *words))
@@ -92,22 +79,18 @@ class Outline:
 
 
 def outline_of(source: Source) -> Outline:
-    return source.ask(
-        _library.read_outline,
-        _library.OutlineReader,
-        lambda pointer: _copy_outline(source, pointer[0]),
-    )
+    return source.ask(_library.read_outline, outline_reader, lambda got: _copied(source, got[0]))
 
 
-def _copy_outline(source: Source, outline: _library.Outline) -> Outline:
+def _copied(source: Source, outline: _library.Outline) -> Outline:
     files = {
-        decode(file.name): bytes(_library.memory(file.bytes, file.size))
+        decode(file[0].name): bytes(_library.memory(file[0].bytes, file[0].size))
         for file in outline.files[: outline.file_count]
     }
     return Outline(
         Source(decode(outline.path), {**source.files, **files}, source.words),
-        tuple(map(port_of, outline.inputs[: outline.input_count])),
-        tuple(map(port_of, outline.outputs[: outline.output_count])),
+        tuple(port_of(port[0]) for port in outline.inputs[: outline.input_count]),
+        tuple(port_of(port[0]) for port in outline.outputs[: outline.output_count]),
         bool(outline.is_settled),
     )
 

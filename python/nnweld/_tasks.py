@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from . import _library
+from ._callbacks import notices, writer
 from ._options import CompileOptions, Options, PathLike, words_of
 from ._source import ModelLike, Source, source_of
 
@@ -17,14 +18,14 @@ if TYPE_CHECKING:
 
 def _report(function: Callable[..., int], source: Source, **options: object) -> str:
     source = source.with_words(words_of(options))
-    return source.ask(function, _library.Writer, lambda text, _size: _library.decode(text))
+    return source.ask(function, writer, _library.decode)
 
 
 def compile(  # noqa: A001
     model: ModelLike, /, folder: PathLike = ".", **options: Unpack[CompileOptions]
 ) -> str:
     """Writes the model as C into the folder, and gives the line that the command prints."""
-    with _library.notices:
+    with notices:
         return _report(_library.compile_model, source_of(model, options), o=folder).rstrip()
 
 
@@ -39,7 +40,7 @@ def inspect(
     **options: Unpack[Options],
 ) -> dict[str, Any]:
     """Gives the object of `inspect --json`, and writes a page or a drawing if one is named."""
-    with _library.notices:
+    with notices:
         source = source_of(model, options)
         timed = source.with_words(words_of({"profile": profile, "seconds": seconds}))
         facts: dict[str, Any] = json.loads(_report(_library.inspect_model, timed, json=True))

@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ._callbacks import notices
 from ._errors import Mismatch, UsageError, failure, quoted, warn
-from ._library import COMMAND, decode, encode, notices
+from ._library import COMMAND, decode, encode
 from ._options import PathLike, VerifyOptions, text_of, words_of
 from ._peers import PEERS
 from ._ports import Array, Port, as_array, converted, in_order

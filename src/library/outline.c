@@ -44,8 +44,8 @@ static void learn(nw_outline *outline, const nw_graph *graph) {
     }
 }
 
-static const nnweld_port *public_ports(nw_job *job, nw_declared_list list) {
-    nnweld_port *ports = NW_NEW_ARRAY(job, nnweld_port, list.count);
+static const nnweld_port *const *public_ports(nw_job *job, nw_declared_list list) {
+    const nnweld_port **ports = NW_NEW_ARRAY(job, const nnweld_port *, list.count);
     for (int i = 0; i < list.count; i++) {
         nw_declared *own = &list.items[i];
         int64_t *shape = NW_NEW_ARRAY(job, int64_t, NW_MAX_RANK);
@@ -54,22 +54,24 @@ static const nnweld_port *public_ports(nw_job *job, nw_declared_list list) {
             if (shape[axis] != NW_OPEN)
                 own->dim_names[axis] = NULL;
         }
-        ports[i] = (nnweld_port){.name = own->name,
-                                 .shape = shape,
-                                 .axis_names = own->dim_names,
-                                 .rank = own->shape.rank,
-                                 .dtype = own->dtype == NW_UNDECLARED ? -1 : (int32_t)own->dtype,
-                                 .scale = own->quantization.scale,
-                                 .zero_point = own->quantization.zero_point};
+        nnweld_port port = {.name = own->name,
+                            .shape = shape,
+                            .axis_names = own->dim_names,
+                            .rank = own->shape.rank,
+                            .dtype = own->dtype == NW_UNDECLARED ? -1 : (int32_t)own->dtype,
+                            .scale = own->quantization.scale,
+                            .zero_point = own->quantization.zero_point};
+        ports[i] = nw_duplicate(job, &port, sizeof port);
     }
     return ports;
 }
 
-static const nnweld_file *public_files(nw_job *job, nw_file_log list) {
-    nnweld_file *files = NW_NEW_ARRAY(job, nnweld_file, list.count);
+static const nnweld_file *const *public_files(nw_job *job, nw_file_log list) {
+    const nnweld_file **files = NW_NEW_ARRAY(job, const nnweld_file *, list.count);
     for (int i = 0; i < list.count; i++) {
         const nw_logged_file *own = &list.items[i];
-        files[i] = (nnweld_file){own->name, own->bytes.data, own->bytes.size};
+        nnweld_file file = {own->name, own->bytes.data, own->bytes.size};
+        files[i] = nw_duplicate(job, &file, sizeof file);
     }
     return files;
 }

@@ -165,13 +165,13 @@ static void check_outline(void *count, const nnweld_outline *outline) {
     ++*(int *)count;
     assert_string_equal(outline->path, "external.onnx");
     assert_true(outline->input_count == 1 && outline->output_count == 1 && !outline->is_settled);
-    const nnweld_port *x = outline->inputs;
+    const nnweld_port *x = outline->inputs[0];
     assert_true(x->dtype == NNWELD_FLOAT32 && x->rank == 2);
     assert_true(x->shape[0] == -1 && x->shape[1] == 8 && !x->axis_names[1]);
     assert_string_equal(x->axis_names[0], "batch");
     assert_int_equal(outline->file_count, 2);
-    assert_string_equal(outline->files[1].name, "external.data");
-    assert_int_equal(outline->files[1].size, 64 * sizeof(float));
+    assert_string_equal(outline->files[1]->name, "external.data");
+    assert_int_equal(outline->files[1]->size, 64 * sizeof(float));
 }
 
 static void an_outline_has_open_sizes_and_every_file(void **state) {
