@@ -10,6 +10,8 @@ static const char closing[] =
     ".TP\n.B NNWELD_CACHE\n"
     "The folder for built OpenCL programs and measured placements.\n"
     "The default is nnweld in the user's cache folder, and an empty value keeps nothing.\n"
+    ".TP\n.B CC, CFLAGS, CXX, CXXFLAGS, LDFLAGS, LDLIBS, TMPDIR\n"
+    "How and where verify builds the generated code.\n"
     ".SH EXAMPLES\n"
     ".EX\n"
     "nnweld run model.onnx input.npy\n"

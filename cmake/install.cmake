@@ -32,7 +32,7 @@ endif()
 configure_file(cmake/package/nnweldConfig.cmake.in ${staging}/nnweldConfig.cmake @ONLY)
 # A project for another processor finds the package too, for the sake of the command.
 write_basic_package_version_file(${staging}/nnweldConfigVersion.cmake
-                                 COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
+                                 COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 install(FILES ${staging}/nnweldConfig.cmake ${staging}/nnweldConfigVersion.cmake
               cmake/package/add_model.cmake cmake/package/units.cmake cmake/package/probe.c
         DESTINATION ${package_dir} COMPONENT ${component})

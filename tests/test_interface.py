@@ -8,6 +8,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterator
+from enum import Enum
 from importlib import import_module
 from pathlib import Path
 from typing import get_type_hints
@@ -20,6 +21,7 @@ Facts = Iterator[str]
 
 QUANTIZED = ROOT / "examples" / "firmware" / "digits.tflite"
 TYPE = re.compile(r"(?:typedef )?(?:struct|enum) (\w*) ?\{([^{}]*)\} ?(\w*);")
+OPTION = re.compile(r"^  (-.*?)  (.*)\n(?:   +(.*)\n)?", re.MULTILINE)
 
 
 def declarations(header: Path) -> Facts:
@@ -54,6 +56,7 @@ def library(_: Path) -> Facts:
 def generated_c(folder: Path) -> Facts:
     out = generate(QUANTIZED, folder, "--threads", "2", "--weights", "file")
     yield from declarations(out / "net.h")
+    yield from (f"the file {path.name}" for path in out.glob("net.[hw]*"))
     out = generate(QUANTIZED, folder, "--threads", "2", "--target", "avx2")
     sources = "".join(path.read_text() for path in out.glob("*.c"))
     yield from (f"the user's {name}" for name in re.findall(r"#ifn?def (NET_\w+)", sources))
@@ -68,21 +71,28 @@ def commands(_: Path) -> Facts:
     for command in re.findall(r"^  (\w+)", listed, re.MULTILINE):
         text = nnweld(command, "--help").stdout
         yield text.splitlines()[0]
-        for label, choices in re.findall(r"^  (-.*?)  .*\n(?:   +(.*)\n)?", text, re.MULTILINE):
+        for label, about, choices in OPTION.findall(text):
             option = re.sub(r"(?<!,) .*", " VALUE", label)
             yield f"{command} {option}"
             yield from (f"{option}: {choice}" for choice in choices.split(", ") if choice)
+            yield from (f"{option}: {n} (default)" for n in re.findall(r"default: (\d+)", about))
 
 
 def reports(folder: Path) -> Facts:
     require_tool("cc")
     quick = ("--target", "portable", "--json", "--profile", "--seconds", "0.001")
-    for command, *options in [
-        ("bench", *quick),
-        ("inspect", *quick),
-        ("inspect", "--json", "--target", "acl-neon"),
+    m = Model()
+    x = m.Conv(m.input("x", [1, 1, 32, 32]), m.weight(16, 1, 3, 3))
+    m.output(m.NonZero(m.MaxPool(x, kernel_shape=[2, 2], strides=[8, 8])))
+    streamed = (m.save(folder / "streamed.onnx"), "--optimize", "memory")
+    for command, *arguments in [
+        ("bench", QUANTIZED, *quick),
+        ("bench", *streamed, *quick),
+        ("inspect", QUANTIZED, *quick),
+        ("inspect", *streamed, *quick),
+        ("inspect", QUANTIZED, "--json", "--target", "acl-neon"),
     ]:
-        yield from keys(json.loads(nnweld(command, QUANTIZED, *options).stdout), command)
+        yield from keys(json.loads(nnweld(command, *arguments).stdout), command)
 
     m = Model()
     m.output(m.Neg(m.input("x", [20])))
@@ -93,9 +103,15 @@ def reports(folder: Path) -> Facts:
         'exec cc -O0 "$@"\n'
     )
     spoiler.chmod(0o755)
+    kept = folder / "kept"
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CC", str(spoiler))
-        yield from keys(json.loads(nnweld("verify", model, "--json", status=1).stdout), "verify")
+        report = nnweld("verify", model, "--json", "-o", kept, status=1).stdout
+    yield from keys(json.loads(report), "verify")
+    yield from (f"verify -o: {path.relative_to(kept)}" for path in kept.rglob("*.npy"))
+    for form in ("npy", "pb"):
+        nnweld("run", model, kept / "inputs/input_0.npy", "-o", folder / "ran", "--format", form)
+    yield from (f"run -o: {path.name}" for path in (folder / "ran").iterdir())
 
 
 def cmake(folder: Path) -> Facts:
@@ -117,6 +133,8 @@ def members(name: str, thing: object) -> Facts:
             if not member.startswith("_") or member in ("__init__", "__enter__"):
                 yield from members(f"{name}.{member}", getattr(thing, member, None))
     yield name
+    if isinstance(thing, Enum):
+        yield f"{name} = {thing.value}"
     if not (inspect.isfunction(thing) or inspect.ismethod(thing)):
         return
     for place, each in enumerate(inspect.signature(thing).parameters.values()):
@@ -132,6 +150,9 @@ def python(_: Path) -> Facts:
     for module in (package, import_module("nnweld.backend")):
         for name in module.__all__:
             yield from members(f"{module.__name__}.{name}", getattr(module, name))
+    for name in ("NodeArg", "ModelMetadata"):  # A session gives these, so only their fields count.
+        fields = get_type_hints(getattr(package._session, name))
+        yield from (f"a session's {name}.{field}" for field in fields)
 
 
 @pytest.mark.parametrize(
@@ -145,3 +166,11 @@ def test_the_interface_is_as_pinned(part: Callable[[Path], Facts], tmp_path: Pat
         path.write_text("".join(f"{fact}\n" for fact in sorted(present)))
     else:
         assert sorted(present - pinned) == [], "if these are for ever, add them with NNWELD_PIN=1"
+
+
+def test_each_variable_that_is_read_is_promised_or_disclaimed() -> None:
+    sources = [*ROOT.glob("src/**/*.c"), *ROOT.glob("cli/**/*.c"), *ROOT.glob("python/**/*.py")]
+    text = "".join(path.read_text() for path in sources)
+    read = set(re.findall(r'(?:getenv|environ\.get|environ)[(\[]"(\w+)"', text))
+    stated = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "compatibility.md").read_text()))
+    assert {"NNWELD_CACHE"} <= read <= stated

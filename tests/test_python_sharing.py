@@ -1,5 +1,6 @@
 """A Python model in several threads and processes, and as a pickle."""
 
+import io
 import json
 import pickle
 import shutil
@@ -66,19 +67,25 @@ def test_a_pickle_holds_every_file(save, tmp_path: Path, monkeypatch: pytest.Mon
     assert np.array_equal(pickle.loads(pickle.dumps(model)).run(x)[0], 2 * x)
 
 
-def pickled(version: int) -> bytes:
+def stored_state(version: int) -> dict[str, object]:
     """Format 1, spelled out, since every later version must read it."""
-    m = Model()
-    m.output(m.Neg(m.input("x", [1], declared=["n"])))
-    files = {"m": m.proto().SerializeToString()}
-    stored = {"version": version, "path": "m", "files": files, "options": ["dim=n=2"]}
-    return b"\x80\x03cnnweld\nModel\n)\x81" + pickle.dumps(stored, 3)[2:-1] + b"b."
+    m, two = Model(), io.BytesIO()
+    m.output(m.Mul(m.input("x", [1], declared=["n"]), m.input("factor", [1])))
+    np.save(two, np.float32([2]))
+    files = {"m": m.proto().SerializeToString(), "<file 1>": two.getvalue()}
+    options = ["dim=n=2", "O=0", "no-winograd", "plans=2", "const=factor=<file 1>"]
+    return {"version": version, "path": "m", "files": files, "options": options}
+
+
+def pickled(version: int) -> bytes:
+    return b"\x80\x03cnnweld\nModel\n)\x81" + pickle.dumps(stored_state(version), 3)[2:-1] + b"b."
 
 
 def test_a_pickle_has_a_version() -> None:
     model = pickle.loads(pickled(1))
-    assert model.inputs[0].shape == (2,)
-    assert model.run([1, 2])[0].tolist() == [-1, -2]
+    assert [port.shape for port in model.inputs] == [(2,)]
+    assert model.run([1, 2])[0].tolist() == [2, 4]
+    assert model.__getstate__() == stored_state(1), "another format needs another version"
     assert pickle.dumps(model, 3).startswith(b"\x80\x03cnnweld\nModel\n")
     with pytest.raises(nnweld.Error, match=r"in format 2, .* upgrade nnweld"):
         pickle.loads(pickled(2))
