@@ -12,6 +12,7 @@ from support import (
     assert_outputs,
     build_generated,
     execute,
+    inspect,
     load_outputs,
     oracle,
     run,
@@ -54,6 +55,19 @@ def test_thousands_of_tensors_alive_at_once(optimize: str) -> None:
     for skip in reversed(way_down):
         y = m.Add(y, skip)
     assert_outputs(run(m.output(y), "-O0", "--optimize", optimize), [expected.astype(np.float32)])
+
+
+def test_steps_do_not_name_all_the_nodes_before_them(tmp_path: Path) -> None:
+    """These merge until the scale would vanish, and then the shift moves on to the next few."""
+    m, count = Model(), 1000
+    x = m.input("x", (4,))
+    for _ in range(count // 2):
+        x = m.Add(m.Mul(x, np.float32(0.01)), np.float32(1))
+    steps = inspect(m.output(x))["steps"]
+    names = [name for step in steps for name in step["nodes"]]
+    assert len(steps) > 10
+    assert len(set(names)) == count
+    assert len(names) < 3 * count
 
 
 def huge_model(folder: Path) -> tuple[Model, list[np.ndarray]]:

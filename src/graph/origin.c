@@ -2,10 +2,13 @@
 
 #include <stdlib.h>
 
+enum { LONG_JOINS = 256 };
+
 /* Joins share their halves, so that a long run of fusions stays linear. */
 struct nw_origin {
     nw_source_node source; /* It has no name in a join. */
     int position;
+    int joins; /* Under it, with those that are shared counted again, and up to LONG_JOINS. */
     nw_origin *halves[2];
     bool visited;
 };
@@ -20,9 +23,12 @@ nw_origin *nw_origin_join(nw_job *job, nw_origin *a, nw_origin *b) {
     if (!a || !b || a == b)
         return a ? a : b;
     nw_origin *join = NW_NEW(job, nw_origin);
-    *join = (nw_origin){.halves = {a, b}};
+    int joins = 1 + a->joins + b->joins;
+    *join = (nw_origin){.joins = joins < LONG_JOINS ? joins : LONG_JOINS, .halves = {a, b}};
     return join;
 }
+
+bool nw_origin_is_long(const nw_origin *origin) { return origin && origin->joins == LONG_JOINS; }
 
 static int by_position(const void *a, const void *b) {
     return (*(nw_origin *const *)a)->position - (*(nw_origin *const *)b)->position;

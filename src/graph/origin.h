@@ -17,6 +17,9 @@ typedef NW_LIST(nw_source_node) nw_source_nodes;
 nw_origin *nw_origin_new(nw_job *job, const char *name, const char *type, int position);
 nw_origin *nw_origin_join(nw_job *job, nw_origin *a, nw_origin *b);
 
+/* Whether hundreds of joins have made it. */
+bool nw_origin_is_long(const nw_origin *origin);
+
 /* Each once, in the order of the file. */
 nw_source_nodes nw_origin_sources(nw_job *job, nw_origin *origin);
 nw_names nw_origin_names(nw_job *job, nw_origin *origin);

@@ -45,13 +45,20 @@ static int kinship(const nw_node *heir, const nw_node *old) {
     return heir->op == old->op ? 2 : heir->op->reference != NULL;
 }
 
+/* The heirs are listed last first. A long origin goes to the earliest alone, or a rewrite that
+ * moves along a chain would leave at each link the names of all the links before. */
 static void hand_down_origin(nw_job *job, const nw_node *old, node_list heirs) {
     int closest = 0;
     NW_FOR_EACH (heir, heirs)
         closest = nw_max(closest, kinship(*heir, old));
-    NW_FOR_EACH (heir, heirs)
-        if (kinship(*heir, old) == closest)
-            (*heir)->origin = nw_origin_join(job, (*heir)->origin, old->origin);
+    for (int i = heirs.count - 1; i >= 0; i--) {
+        nw_node *heir = heirs.items[i];
+        if (kinship(heir, old) < closest)
+            continue;
+        heir->origin = nw_origin_join(job, heir->origin, old->origin);
+        if (nw_origin_is_long(old->origin))
+            return;
+    }
 }
 
 static bool offer(nw_graph *graph, nw_node *node, nw_rule *rule, void *state) {
