@@ -24,6 +24,7 @@ struct nw_outline {
     const char *path;
     nw_declared_list inputs, outputs; /* An output's type may be NW_UNDECLARED. */
     bool is_open;                     /* Whether building needs a size or a value that it lacks. */
+    int next_output; /* The search for one starts here, since they mostly come in order. */
 };
 
 /* Adds a last axis as a file spells it. A size below one is open. The name may be NULL. */

@@ -36,29 +36,36 @@ static input *input_named(settlement *s, const char *name, const char *asker) {
     return found;
 }
 
-/* Gives a size to the axes of this name that are still open. */
-static void settle_name(settlement *s, const char *name, int size) {
-    NW_FOR_EACH (in, s->inputs) {
-        nw_declared *declared = &in->declared;
-        for (int axis = 0; name && axis < declared->shape.rank; axis++)
-            if (declared->shape.dims[axis] == NW_OPEN && declared->dim_names[axis] &&
-                strcmp(declared->dim_names[axis], name) == 0)
-                declared->shape.dims[axis] = size;
-    }
+/* Gives each open axis the size that the table has for its name. */
+static void settle_names(settlement *s, const nw_table *sizes) {
+    NW_FOR_EACH (in, s->inputs)
+        for (int axis = 0; axis < in->declared.shape.rank; axis++) {
+            const char *name = in->declared.dim_names[axis];
+            const int *size = name ? nw_table_get(sizes, name, strlen(name)) : NULL;
+            if (size && in->declared.shape.dims[axis] == NW_OPEN)
+                in->declared.shape.dims[axis] = *size;
+        }
 }
 
-static void add_open_dim_names(nw_job *job, nw_names *names, const nw_declared *declared) {
-    for (int axis = 0; axis < declared->shape.rank; axis++) {
-        const char *name = declared->dim_names[axis];
-        if (name && declared->shape.dims[axis] == NW_OPEN && nw_names_find(*names, name) < 0)
-            NW_PUSH(job, *names, name);
-    }
+/* Each once. */
+static nw_names open_dim_names(const settlement *s) {
+    nw_names names = {0};
+    nw_table seen = {0};
+    NW_FOR_EACH (in, s->inputs)
+        for (int axis = 0; axis < in->declared.shape.rank; axis++) {
+            const char *name = in->declared.dim_names[axis];
+            if (name && in->declared.shape.dims[axis] == NW_OPEN &&
+                !nw_table_get(&seen, name, strlen(name))) {
+                *nw_table_slot(s->job, &seen, name, strlen(name)) = in;
+                NW_PUSH(s->job, names, name);
+            }
+        }
+    return names;
 }
 
 static void apply_dims(settlement *s, const nw_import_options *options) {
-    nw_names known = {0}, given = {0};
-    NW_FOR_EACH (in, s->inputs)
-        add_open_dim_names(s->job, &known, &in->declared);
+    nw_names known = open_dim_names(s);
+    nw_table sizes = {0};
     NW_FOR_EACH (dim, options->dims) {
         const char *quoted = nw_quote(s->job, dim->name);
         if (nw_names_find(known, dim->name) < 0)
@@ -67,11 +74,12 @@ static void apply_dims(settlement *s, const nw_import_options *options) {
                 "--dim names %s, which no input has%s; use --shape, or one of the model's named "
                 "dimensions: %s",
                 quoted, nw_suggestion(s->job, dim->name, known), nw_quote_all(s->job, known));
-        if (nw_names_find(given, dim->name) >= 0)
+        void **size = nw_table_slot(s->job, &sizes, dim->name, strlen(dim->name));
+        if (*size)
             nw_fail(s->job, "--dim names %s twice; give it once", quoted);
-        NW_PUSH(s->job, given, dim->name);
-        settle_name(s, dim->name, dim->size);
+        *size = &dim->size;
     }
+    settle_names(s, &sizes);
 }
 
 static void apply_shapes(settlement *s, const nw_import_options *options) {
@@ -170,11 +178,10 @@ static void spread_named_sizes(settlement *s) {
         for (int axis = 0; axis < in->declared.shape.rank; axis++) {
             const char *name = in->declared.dim_names[axis];
             int *size = &in->declared.shape.dims[axis];
-            if (name && *size != NW_OPEN && !nw_table_get(&sizes, name, strlen(name))) {
+            if (name && *size != NW_OPEN && !nw_table_get(&sizes, name, strlen(name)))
                 *nw_table_slot(s->job, &sizes, name, strlen(name)) = size;
-                settle_name(s, name, *size);
-            }
         }
+    settle_names(s, &sizes);
 }
 
 /* Returns the inputs that it changed. */
@@ -191,7 +198,6 @@ static nw_names default_leading_sizes(settlement *s) {
 static void refuse_open_inputs(const settlement *s) {
     nw_job *job = s->job;
     nw_text which = nw_text_new(job), remedy = nw_text_new(job);
-    nw_names dim_names = {0};
     bool all_named = true;
     NW_FOR_EACH (in, s->inputs) {
         const nw_declared *declared = &in->declared;
@@ -201,7 +207,6 @@ static void refuse_open_inputs(const settlement *s) {
                       nw_quote(job, declared->name), nw_declared_text(job, declared));
         nw_text_print(&remedy, " --shape %s=%s", nw_printable(job, declared->name),
                       nw_pattern_text(job, &declared->shape, "N"));
-        add_open_dim_names(job, &dim_names, declared);
         all_named &= declared->shape.rank != NW_OPEN;
         for (int axis = 0; axis < declared->shape.rank; axis++)
             all_named &= declared->shape.dims[axis] != NW_OPEN || declared->dim_names[axis];
@@ -209,6 +214,7 @@ static void refuse_open_inputs(const settlement *s) {
     if (which.size == 0)
         return;
     if (all_named) {
+        nw_names dim_names = open_dim_names(s);
         nw_text_print(&remedy, " or");
         NW_FOR_EACH (name, dim_names)
             nw_text_print(&remedy, " --dim %s=N", nw_printable(job, *name));

@@ -19,7 +19,7 @@ static void check_tensor(nw_job *job, nw_names tensors, const char *name, const 
 }
 
 static void outline_outputs(nw_job *job, nw_outline *outline, nw_names names) {
-    outline->outputs.count = 0;
+    outline->outputs.count = outline->next_output = 0;
     NW_FOR_EACH (name, names)
         NW_PUSH(job, outline->outputs, (nw_declared){*name, NW_UNDECLARED, .shape.rank = NW_OPEN});
 }
@@ -49,9 +49,12 @@ nw_names nw_chosen_outputs(nw_job *job, const nw_import_options *options, nw_nam
 }
 
 void nw_outline_output(nw_outline *outline, const nw_declared *declared) {
-    NW_FOR_EACH (output, outline->outputs)
+    for (int tried = 0; tried < outline->outputs.count; tried++) {
+        outline->next_output %= outline->outputs.count;
+        nw_declared *output = &outline->outputs.items[outline->next_output++];
         if (output->dtype == NW_UNDECLARED && strcmp(output->name, declared->name) == 0) {
             *output = *declared;
             return; /* Names may repeat. */
         }
+    }
 }

@@ -31,9 +31,10 @@ static nw_tflite_tensors chosen_outputs(nw_job *job, const nw_tflite_subgraph *s
     nw_tflite_tensors chosen = {0};
     for (int i = 0; keeps_own && i < subgraph->outputs.count; i++)
         NW_PUSH(job, chosen, subgraph->outputs.items[i]);
-    NW_FOR_EACH (name, names)
-        if (!keeps_own || nw_names_find(own, *name) < 0) /* --state may name any tensor. */
-            NW_PUSH(job, chosen, &subgraph->tensors.items[nw_names_find(all, *name)]);
+    /* Those of --state come last, and may be any tensors. */
+    for (int i = keeps_own ? names.count - options->states.count : 0; i < names.count; i++)
+        if (!keeps_own || nw_names_find(own, names.items[i]) < 0)
+            NW_PUSH(job, chosen, &subgraph->tensors.items[nw_names_find(all, names.items[i])]);
     return chosen;
 }
 
