@@ -11,19 +11,26 @@ enum { MOST_HELD = 64 };
 
 struct nw_shelved {
     nw_shelved *next;
-    nw_bytes memory;       /* Without data, the file is on disk. */
-    const char *real_path; /* NULL if it was not found. */
-    int descriptor;        /* Negative unless it is held open. */
+    nw_shelved *branches[2]; /* Each bit of a path's hash chooses one in turn. */
+    nw_bytes memory;         /* Without data, the file is on disk. */
+    const char *real_path;   /* NULL if it was not found. */
+    int descriptor;          /* Negative unless it is held open. */
     bool was_read;
     uint64_t hash; /* Of what was read first. */
     char path[];
 };
 
-static nw_shelved *find(const nw_shelf *shelf, const char *path) {
-    nw_shelved *file = shelf ? shelf->files : NULL;
-    while (file && strcmp(file->path, path) != 0)
-        file = file->next;
-    return file;
+/* Where the file is in the tree, or would be. A table's memory would end with a job. */
+static nw_shelved **link_to(nw_shelf *shelf, const char *path) {
+    nw_shelved **link = &shelf->tree;
+    uint64_t bits = nw_hash(0, path, strlen(path));
+    for (; *link && strcmp((*link)->path, path) != 0; bits >>= 1)
+        link = &(*link)->branches[bits & 1];
+    return link;
+}
+
+static nw_shelved *find(nw_shelf *shelf, const char *path) {
+    return shelf ? *link_to(shelf, path) : NULL;
 }
 
 static nw_shelved *add(nw_job *job, nw_shelf *shelf, const char *path, const char *real_path) {
@@ -32,17 +39,17 @@ static nw_shelved *add(nw_job *job, nw_shelf *shelf, const char *path, const cha
     *file = (nw_shelved){shelf->files, .descriptor = -1};
     memcpy(file->path, path, size);
     file->real_path = real_path ? memcpy(file->path + size, real_path, real_size) : NULL;
-    return shelf->files = file;
+    return shelf->files = *link_to(shelf, path) = file;
 }
 
 void nw_shelve(nw_job *job, nw_shelf *shelf, const char *name, nw_bytes bytes) {
-    add(job, shelf, name, name)->memory = bytes;
+    nw_shelved *file = find(shelf, name);
+    (file ? file : add(job, shelf, name, name))->memory = bytes;
 }
 
 void nw_shelve_all(nw_job *job, nw_shelf *shelf, const nw_shelf *given) {
     for (const nw_shelved *file = given->files; file; file = file->next)
-        if (!find(shelf, file->path))
-            nw_shelve(job, shelf, file->path, file->memory);
+        nw_shelve(job, shelf, file->path, file->memory);
 }
 
 void nw_shelf_clear(nw_shelf *shelf) {
@@ -53,6 +60,7 @@ void nw_shelf_clear(nw_shelf *shelf) {
             nw_os_close(file->descriptor);
         free(file);
     }
+    shelf->tree = NULL;
     shelf->held_count = 0;
 }
 

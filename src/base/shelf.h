@@ -18,13 +18,13 @@ typedef NW_LIST(nw_logged_file) nw_file_log;
 
 /* All zero is an empty one. It serves one job at a time. */
 struct nw_shelf {
-    nw_shelved *files;
-    bool holds_files; /* Open, so that they can be read again. */
+    nw_shelved *files, *tree; /* The same files, as a list and by their paths. */
+    bool holds_files;         /* Open, so that they can be read again. */
     nw_file_log *log; /* Gets each file that is read from the disk and not held. May be NULL. */
     int held_count;
 };
 
-/* Neither copies the bytes. A later file hides an earlier one of its name. */
+/* Neither copies the bytes. A later file replaces an earlier one of its name. */
 void nw_shelve(nw_job *job, nw_shelf *shelf, const char *name, nw_bytes bytes);
 void nw_shelve_all(nw_job *job, nw_shelf *shelf, const nw_shelf *given);
 

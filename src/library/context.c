@@ -21,7 +21,8 @@ typedef struct {
     nw_model_plan *plan;
     const nw_program *program;
     nw_context *runtime;
-    port *inputs, *outputs; /* One array, with the inputs first. */
+    port *inputs, *outputs;  /* One array, with the inputs first. */
+    const port **by_address; /* All of them, as the last check left them. */
     bool has_new_bindings;
     int failed_step, failure;
 } instance;
@@ -46,8 +47,12 @@ static void open_instance(nw_job *job, void *argument) {
     const nw_program *program = self->program = self->plan->executable->program;
     job->file = self->plan->job.file;
     self->runtime = nw_context_new(job, self->plan->executable);
-    self->inputs = NW_NEW_ARRAY(job, port, program->inputs.count + program->outputs.count);
+    int count = program->inputs.count + program->outputs.count;
+    self->inputs = NW_NEW_ARRAY(job, port, count);
     self->outputs = self->inputs + program->inputs.count;
+    self->by_address = NW_NEW_ARRAY(job, const port *, count);
+    for (int i = 0; i < count; i++)
+        self->by_address[i] = &self->inputs[i];
     for (int i = 0; i < program->inputs.count; i++) {
         describe_port(self, &self->inputs[i], &program->inputs.items[i]);
         if (self->plan->inputs[i])
@@ -151,19 +156,33 @@ nnweld_status nnweld_bind_output(nnweld_context *context, int index, void *data,
     return bind(context->now, true, index, data, bytes);
 }
 
-static bool overlap(const nnweld_tensor *a, const nnweld_tensor *b) {
-    uintptr_t first = (uintptr_t)a->data, second = (uintptr_t)b->data;
-    return a->capacity > 0 && b->capacity > 0 && first < second + b->capacity &&
-           second < first + a->capacity;
+static uintptr_t start_of(const port *each) { return (uintptr_t)each->told.tensor.data; }
+
+static uintptr_t end_of(const port *each) { return start_of(each) + each->told.tensor.capacity; }
+
+static int by_start(const void *left, const void *right) {
+    uintptr_t a = start_of(*(const port *const *)left), b = start_of(*(const port *const *)right);
+    return (a > b) - (a < b);
 }
 
-/* The index of an output that clashes with an earlier port, or -1. */
+/* Two ports may not overlap if either is an output and either is bound. Returns the index of such
+ * an output, or -1. */
 static int clashing_output(const instance *self) {
-    for (int i = 0; i < self->program->outputs.count; i++)
-        for (const port *output = &self->outputs[i], *other = self->inputs; other < output; other++)
-            if ((output->bound || other->bound) &&
-                overlap(&output->told.tensor, &other->told.tensor))
-                return i;
+    enum { OUTPUT = 1, BOUND = 2, BOTH = OUTPUT | BOUND };
+    size_t count = (size_t)self->program->inputs.count + (size_t)self->program->outputs.count;
+    qsort(self->by_address, count, sizeof(port *), by_start);
+    const port *highest[BOTH + 1] = {0}; /* Of each kind, the one so far that ends last. */
+    for (size_t i = 0; i < count; i++) {
+        const port *each = self->by_address[i];
+        if (each->told.tensor.capacity == 0)
+            continue;
+        int kind = (each >= self->outputs ? OUTPUT : 0) | (each->bound ? BOUND : 0);
+        for (int other = 0; other <= BOTH; other++)
+            if ((kind | other) == BOTH && highest[other] && end_of(highest[other]) > start_of(each))
+                return (int)((each > highest[other] ? each : highest[other]) - self->outputs);
+        if (!highest[kind] || end_of(each) > end_of(highest[kind]))
+            highest[kind] = each;
+    }
     return -1;
 }
 

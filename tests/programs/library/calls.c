@@ -1,6 +1,7 @@
 /* Options, tensors, shapes and bindings. */
 #include "client.h"
 
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -134,6 +135,31 @@ static void wrong_buffers_are_refused(void **state) {
     nnweld_context_free(context);
 }
 
+/* Each way to leave the input and two outputs unbound, or to bind them in one array. */
+static void any_two_buffers_that_overlap_are_found(void **state) {
+    (void)state;
+    enum { PORTS = 3, PLACES = 7, UNBOUND = PLACES - 1 };
+    static const int lengths[PORTS] = {2, 2, 4};
+    nnweld_context *context = open_context(NULL, "sharing.onnx", NULL);
+    float room[PLACES + 4] = {0};
+    for (int way = 0; way < PLACES * PLACES * PLACES; way++) {
+        int at[PORTS] = {way % PLACES, way / PLACES % PLACES, way / PLACES / PLACES};
+        float *data[PORTS];
+        bool clash = false;
+        for (int i = 0; i < PORTS; i++) {
+            data[i] = at[i] == UNBOUND ? NULL : room + at[i];
+            for (int j = 0; j < i; j++)
+                clash |=
+                    data[i] && data[j] && at[i] < at[j] + lengths[j] && at[j] < at[i] + lengths[i];
+        }
+        OK(nnweld_bind_input(context, 0, data[0], lengths[0] * sizeof(float)));
+        OK(nnweld_bind_output(context, 1, data[1], lengths[1] * sizeof(float)));
+        OK(nnweld_bind_output(context, 2, data[2], lengths[2] * sizeof(float)));
+        assert_int_equal(nnweld_run(context), clash ? NNWELD_MISUSED : NNWELD_OK);
+    }
+    nnweld_context_free(context);
+}
+
 static void keep_notice(void *kept, const char *notice) { snprintf(kept, 200, "%s", notice); }
 
 static int keep_report(void *kept, const char *text, size_t size) {
@@ -193,6 +219,7 @@ int test_calls(void) {
         cmocka_unit_test(bound_buffers_serve_every_plan_and_alignment),
         cmocka_unit_test(outputs_that_share_memory_can_each_be_bound),
         cmocka_unit_test(wrong_buffers_are_refused),
+        cmocka_unit_test(any_two_buffers_that_overlap_are_found),
         cmocka_unit_test(notices_and_reports_reach_their_callbacks),
         cmocka_unit_test(an_outline_has_open_sizes_and_every_file),
     };
