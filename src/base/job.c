@@ -115,8 +115,9 @@ void nw_announce(const nw_job *job, const char *stage) {
         job->on_progress(stage);
 }
 
+/* The alignment is a power of two. */
 static size_t padding_to(const char *address, size_t alignment) {
-    return -(uintptr_t)address % alignment;
+    return -(uintptr_t)address & (alignment - 1);
 }
 
 void *nw_allocate_lasting(nw_job *job, size_t size) {
@@ -139,9 +140,9 @@ static char *new_block(nw_job *job, size_t bytes) {
 }
 
 void *nw_allocate(nw_job *job, size_t count, size_t size) {
-    if (size > 0 && count > SIZE_MAX / 2 / size)
+    size_t bytes = 0;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
         nw_fail(job, "out of memory, asking for %zu items of %zu bytes", count, size);
-    size_t bytes = count * size;
     nw_spend(job, NW_COST_BYTES, bytes);
     if (!IS_SHARED(bytes))
         return new_block(job, bytes);

@@ -24,14 +24,19 @@ void nw_text_append(nw_text *text, const void *bytes, size_t size) {
         memcpy(extend(text, size), bytes, size);
 }
 
+/* Most pieces are short, and are then formatted only once. */
 static void print(nw_text *text, const char *format, va_list arguments) {
+    char piece[512];
     va_list again;
     va_copy(again, arguments);
-    int size = vsnprintf(NULL, 0, format, again);
+    int size = vsnprintf(piece, sizeof piece, format, again);
     va_end(again);
     if (size < 0)
         nw_fail(text->job, "a line of text is too long");
-    vsnprintf(extend(text, (size_t)size), (size_t)size + 1, format, arguments);
+    if ((size_t)size < sizeof piece)
+        nw_text_append(text, piece, (size_t)size);
+    else
+        vsnprintf(extend(text, (size_t)size), (size_t)size + 1, format, arguments);
 }
 
 void nw_text_print(nw_text *text, const char *format, ...) {
