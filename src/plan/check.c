@@ -2,15 +2,12 @@
 #include "plan/check.h"
 
 #include "plan/check_stream.h"
+#include "plan/coverage.h"
 #include "plan/occupancy.h"
-
-#include <string.h>
 
 typedef struct {
     bool live;
-    bool whole;    /* All of it has been written. */
-    char *written; /* Else a flag for each element, if any has been. */
-    size_t elements_written;
+    nw_coverage written;
     const nw_buffer *dies_with; /* The next in its list of `dying`. */
 } buffer_state;
 
@@ -49,24 +46,6 @@ static void check_bounds(const replay *r, const nw_view *view) {
             view->buffer, "is too small for an operand");
 }
 
-/* Whether every flag under the view was `expected`. It leaves them set. */
-static bool visit(char *flags, const nw_layout *layout, int axis, char expected) {
-    bool innermost = axis >= layout->shape.rank - 1;
-    int count = layout->shape.rank > 0 ? layout->shape.dims[axis] : 1;
-    ptrdiff_t stride = layout->shape.rank > 0 ? layout->strides[axis] : 1;
-    if (innermost && (stride == 1 || count == 1)) {
-        bool as_expected = !memchr(flags, !expected, (size_t)count);
-        memset(flags, 1, (size_t)count);
-        return as_expected;
-    }
-    for (char *at = flags; count > 0; at += --count > 0 ? stride : 0) {
-        if (innermost ? *at != expected : !visit(at, layout, axis + 1, expected))
-            return false;
-        *at = 1;
-    }
-    return true;
-}
-
 static void check_lasts_through_loops(const replay *r, const nw_buffer *buffer) {
     for (const nw_range *loop = r->loops; loop < r->loops + r->loop_count; loop++)
         require(r, buffer->first_step > loop->begin || buffer->last_step >= loop->end - 1, buffer,
@@ -83,10 +62,7 @@ static void check_read(const replay *r, const nw_view *view) {
     const buffer_state *state = &r->states[view->buffer->id];
     require(r, state->live, view->buffer, "is read while it is not live");
     check_lasts_through_loops(r, view->buffer);
-    require(r,
-            state->whole || (state->written &&
-                             visit(state->written + view->layout.offset, &view->layout, 0, 1)),
-            view->buffer, "is read before it is written");
+    require(r, nw_is_covered(&state->written, view), view->buffer, "is read before it is written");
 }
 
 static void check_write(const replay *r, const nw_view *view) {
@@ -94,23 +70,12 @@ static void check_write(const replay *r, const nw_view *view) {
     require(r, state->live, view->buffer, "is written while it is not live");
     check_lasts_through_loops(r, view->buffer);
     if (view->buffer->kind == NW_BUFFER_WINDOW) {
-        state->whole = true;
+        state->written.whole = true;
         return;
     }
     check_bounds(r, view);
-    if (state->whole && nw_is_variable(view->buffer))
-        return;
-    require(r, !state->whole, view->buffer, "is written twice");
-    if (!state->written && nw_fills_its_buffer(view)) {
-        state->whole = true;
-        return;
-    }
-    if (!state->written)
-        state->written = nw_allocate(r->job, view->buffer->size / element_size(view), 1);
-    require(r, visit(state->written + view->layout.offset, &view->layout, 0, 0), view->buffer,
-            "is written twice");
-    state->elements_written += element_count(view);
-    state->whole = state->elements_written * element_size(view) == view->buffer->size;
+    if (!state->written.whole || !nw_is_variable(view->buffer))
+        require(r, nw_cover(r->job, &state->written, view), view->buffer, "is written twice");
 }
 
 /* Whether each element of the output lands on the one that it is made from. */
@@ -245,7 +210,7 @@ static void replay_step(replay *r, const nw_step *step) {
     for (int i = 0; i < NW_MAX_INPUTS; i++) {
         check_read(r, &step->inputs[i]);
         /* Else the two are different parts of a concat, or the write below is a second one. */
-        if (output && step->inputs[i].buffer == output && r->states[output->id].whole)
+        if (output && step->inputs[i].buffer == output && r->states[output->id].written.whole)
             require(r, is_in_place(step, i) || !nw_is_variable(output), output,
                     "is overwritten while it is read");
     }
@@ -284,7 +249,7 @@ void nw_check_plan(nw_job *job, const nw_program *program) {
     NW_FOR_EACH (buffer, program->buffers) {
         if ((*buffer)->kind == NW_BUFFER_INPUT || (*buffer)->kind == NW_BUFFER_STATE) {
             acquire(&r, *buffer);
-            r.states[(*buffer)->id].whole = true;
+            r.states[(*buffer)->id].written.whole = true;
         }
     }
     release_dead_buffers(&r);

@@ -40,6 +40,8 @@ struct nw_groupings {
     int64_t plain; /* The peak with no streams. */
 };
 
+static int64_t larger(int64_t a, int64_t b) { return a > b ? a : b; }
+
 static int64_t size_of(const nw_program *program, const nw_buffer *buffer) {
     return buffer && buffer->space == NW_HOST ? (int64_t)nw_aligned(program, buffer->size) : 0;
 }
@@ -68,8 +70,7 @@ static grouping weigh(const nw_stream_survey *survey, nw_step_group group, int64
     grouping choice = {group, .output = last->output.buffer};
     int64_t scratch = 0;
     for (int i = 0; i < group.count; i++) {
-        int64_t own = size_of(program, steps[i].scratch.buffer) * group.parts;
-        scratch = own > scratch ? own : scratch;
+        scratch = larger(scratch, size_of(program, steps[i].scratch.buffer) * group.parts);
         choice.working += (int64_t)nw_aligned(program, windows[i]);
         if (group.band > 0)
             choice.cost +=
@@ -89,7 +90,7 @@ static void list_choices(nw_groupings *all, int first, int64_t inherited) {
     cut *here = &all->cuts[first];
     grouping plain = weigh(survey, (nw_step_group){first, 1, .parts = 1}, inherited);
     nw_step_group shared = {first, 1, .parts = nw_parts_for(survey->program, first, 1)};
-    all->plain = plain.bytes > all->plain ? plain.bytes : all->plain;
+    all->plain = larger(all->plain, plain.bytes);
     NW_PUSH(survey->job, here->choices, plain);
     if (shared.parts > 1) {
         grouping quicker = weigh(survey, shared, inherited);
@@ -97,7 +98,9 @@ static void list_choices(nw_groupings *all, int first, int64_t inherited) {
         NW_PUSH(survey->job, here->choices, quicker);
     }
     for (int count = 1; count <= NW_MAX_STAGES; count++) {
-        for (int band = 1; band <= TALLEST_BAND && nw_can_stream(survey, first, count); band *= 2) {
+        if (!nw_can_stream(survey, first, count))
+            continue;
+        for (int band = 1; band <= TALLEST_BAND; band *= 2) {
             grouping choice =
                 weigh(survey, (nw_step_group){first, count, band, .parts = 1}, inherited);
             if (count > 1)
@@ -118,8 +121,6 @@ nw_groupings *nw_list_groupings(nw_job *job, nw_program *program) {
         list_choices(all, first, inherited[first]);
     return all;
 }
-
-static int64_t larger(int64_t a, int64_t b) { return a > b ? a : b; }
 
 /* The ending that starts with this choice, and in `need` the arena during the choice. */
 static ending prepend(const nw_program *program, const grouping *choice, const ending *rest,
@@ -154,11 +155,12 @@ static void admit(cut *here, const ending *candidate) {
     for (int i = 0; i < here->ending_count; i++)
         if (here->endings[i].cost < candidate->cost || here->endings[i].height < candidate->height)
             here->endings[kept++] = here->endings[i];
-    /* Lowest first. When they are too many, the lowest and the cheapest both stay. */
-    for (int i = MOST_ENDINGS / 2; kept == MOST_ENDINGS && i < kept; i++)
-        if (i + 1 < MOST_ENDINGS)
+    /* Lowest first. When they are too many, one in the middle goes. */
+    if (kept == MOST_ENDINGS) {
+        kept--;
+        for (int i = MOST_ENDINGS / 2; i < kept; i++)
             here->endings[i] = here->endings[i + 1];
-    kept = nw_min(kept, MOST_ENDINGS - 1);
+    }
     here->ending_count = kept + 1;
     for (; kept > 0 && here->endings[kept - 1].height > candidate->height; kept--)
         here->endings[kept] = here->endings[kept - 1];

@@ -31,9 +31,9 @@ static const nw_buffer *operand_of(const nw_step *step, int index) {
 
 static void relate(stretch *s, int later, int earlier) {
     for (int i = 0; i < OPERANDS; i++) {
-        for (int j = 0; j < OPERANDS; j++) {
-            const nw_buffer *buffer = operand_of(&s->steps[later], i);
-            if (!buffer || buffer != operand_of(&s->steps[earlier], j))
+        const nw_buffer *buffer = operand_of(&s->steps[later], i);
+        for (int j = 0; buffer && j < OPERANDS; j++) {
+            if (buffer != operand_of(&s->steps[earlier], j))
                 continue;
             s->users[later][i] |= (step_set)1 << earlier;
             s->users[earlier][j] |= (step_set)1 << later;
@@ -54,7 +54,7 @@ static partial_order extended(const stretch *s, partial_order order, int length,
     order.order[length] = (uint8_t)next;
     for (int i = 0; i < OPERANDS; i++) {
         const nw_buffer *buffer = operand_of(step, i);
-        for (int j = 0; j < i; j++)
+        for (int j = 0; buffer && j < i; j++)
             buffer = buffer == operand_of(step, j) ? NULL : buffer;
         if (buffer && buffer->last_step < s->first + s->count && !(s->users[next][i] & ~order.done))
             order.live -= (int64_t)buffer->size;
@@ -109,6 +109,8 @@ static bool reorder_stretch(nw_job *job, nw_program *program, int first, int cou
             relate(&s, later, earlier);
     for (int i = 0; i < count; i++)
         given = extended(&s, given, i, i);
+    if (given.peak == 0 || given.peak == given.live) /* Every order starts and ends alike. */
+        return false;
     partial_order best = search(&s);
     if (best.peak >= given.peak)
         return false;

@@ -21,12 +21,12 @@ static nw_step_group group_of(const nw_program *program, int first, int count) {
 }
 
 /* What a stream saves by keeping its tensors in the cache, less what it costs in turns and in the
- * rows that neighbouring parts both make. */
+ * rows that neighbouring parts both make. Zero unless that is a gain, and the stream fits the
+ * cache. */
 static double gain_of(const nw_stream_survey *survey, nw_step_group group) {
     const nw_step *steps = &survey->program->steps.items[group.first];
     size_t cache = (size_t)survey->program->target->cache_bytes;
-    size_t windows[NW_MAX_STAGES];
-    size_t held = nw_measure_windows(survey, group, windows);
+    size_t held = 0, windows[NW_MAX_STAGES];
     double turns = (double)steps[group.count - 1].work / group.band;
     double gain = 0;
     int halo = 0;
@@ -39,7 +39,8 @@ static double gain_of(const nw_stream_survey *survey, nw_step_group group) {
         halo = nw_max(
             (halo - 1) * step->rows.stride + (step->rows.taps - 1) * step->rows.dilation + 1, 0);
     }
-    return held <= cache * 3 / 4 ? gain : 0;
+    return gain > 0 && held + nw_measure_windows(survey, group, windows) <= cache * 3 / 4 ? gain
+                                                                                          : 0;
 }
 
 void nw_schedule(nw_job *job, nw_program *program) {

@@ -70,21 +70,23 @@ static bool keeps_rows_countable(const nw_step *steps, int count) {
 /* A variable's next value may be written over its old one only once all that has been read. */
 static bool rewrites_an_operand(const nw_step *steps, int count) {
     const nw_buffer *output = steps[count - 1].output.buffer;
+    if (!nw_is_variable(output))
+        return false;
     for (const nw_step *step = steps; step < steps + count; step++)
         for (int i = 0; i < NW_MAX_INPUTS; i++)
-            if (step->inputs[i].buffer == output && nw_is_variable(output))
+            if (step->inputs[i].buffer == output)
                 return true;
     return false;
 }
 
 bool nw_can_stream(const nw_stream_survey *survey, int first, int count) {
+    const nw_step *steps = &survey->program->steps.items[first];
     int end = first + count;
     bool can = count <= NW_MAX_STAGES && end <= survey->program->steps.count;
-    for (int index = first; can && index < end; index++)
-        can = works_by_rows(&survey->program->steps.items[index]);
-    for (int index = first; can && index < end - 1; index++)
-        can = can_be_window(survey, index, end);
-    const nw_step *steps = &survey->program->steps.items[first];
+    for (int i = 0; can && i < count; i++)
+        can = works_by_rows(&steps[i]);
+    for (int writer = first; can && writer < end - 1; writer++)
+        can = can_be_window(survey, writer, end);
     return can && keeps_rows_countable(steps, count) && !rewrites_an_operand(steps, count);
 }
 
