@@ -38,9 +38,9 @@ static const char *address_of(printer *out, const nw_view *view) {
         return address;
     }
     out->needs |= (unsigned)(buffer->share > 0) << PART;
-    out->needs |= 1U << (buffer->kind == NW_BUFFER_STATE ? STATE : ARENA);
-    return nw_format(job, "%s%s",
-                     nw_ram_address(out->emitter, buffer, nw_view_start(view), "arena", "state"),
+    int block = buffer->kind == NW_BUFFER_STATE ? STATE : ARENA;
+    out->needs |= 1U << block;
+    return nw_format(job, "%s + %zu%s", arguments[block].name, nw_ram_offset(out->emitter, view),
                      buffer->share ? nw_format(job, " + %zuU * (size_t)part", buffer->share) : "");
 }
 

@@ -69,12 +69,9 @@ void nw_emit_section_macro(nw_emitter *emitter, const char *kind) {
                                 "KIND", kind));
 }
 
-const char *nw_ram_address(const nw_emitter *emitter, const nw_buffer *buffer, size_t byte,
-                           const char *arena, const char *state) {
-    if (buffer->kind == NW_BUFFER_STATE)
-        return nw_format(emitter->job, "%s + %zu", state, buffer->offset + byte);
-    return nw_format(emitter->job, "%s + %zu", arena,
-                     buffer->offset - emitter->program->state_bytes + byte);
+size_t nw_ram_offset(const nw_emitter *emitter, const nw_view *view) {
+    size_t block = view->buffer->kind == NW_BUFFER_STATE ? 0 : emitter->program->state_bytes;
+    return view->buffer->offset - block + nw_view_start(view);
 }
 
 void nw_emit_text(nw_emitter *emitter, const char *text) {

@@ -26,9 +26,8 @@ void nw_emit_begin_source(nw_emitter *emitter, const char *pattern);
  * Every function starts with NW_CODE. */
 void nw_emit_section_macro(nw_emitter *emitter, const char *kind);
 
-/* The C expression for a byte of a buffer in RAM, given those for the two blocks of an instance. */
-const char *nw_ram_address(const nw_emitter *emitter, const nw_buffer *buffer, size_t byte,
-                           const char *arena, const char *state);
+/* Where a view in RAM starts within its block of an instance: the state, or else the arena. */
+size_t nw_ram_offset(const nw_emitter *emitter, const nw_view *view);
 
 /* Writes to the current file. The format is also a pattern. */
 #define NW_EMIT(emitter, format, ...)                                                              \

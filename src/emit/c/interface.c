@@ -110,52 +110,54 @@ static void define_run(nw_emitter *emitter) {
             steps);
 }
 
-static const char *address_in(const nw_emitter *emitter, const nw_view *view) {
-    return nw_ram_address(emitter, view->buffer, nw_view_start(view), "instance->arena",
-                          "nw_state(instance)");
+static const char *offset_of(const nw_emitter *emitter, const nw_view *view) {
+    const nw_buffer *buffer = view->buffer;
+    if (!buffer || buffer->kind == NW_BUFFER_CONSTANT || buffer->kind == NW_BUFFER_STATE)
+        nw_fail(emitter->job, "internal error: an input or an output is not in the arena");
+    return nw_format(emitter->job, "%zu", nw_ram_offset(emitter, view));
+}
+
+/* Ends a function with a table and a look into it. A switch would take GCC quadratic time. */
+static void define_lookup(nw_emitter *emitter, const char *table, nw_names rows,
+                          const char *result) {
+    if (rows.count == 0)
+        nw_emit_text(emitter, "    (void)instance, (void)index;\n    return NULL;\n}\n");
+    else
+        NW_EMIT(emitter, "%s};\n    return index >= 0 && index < %d ? %s : NULL;\n}\n",
+                nw_comma_list(emitter->job,
+                              nw_format(emitter->job, "    static const %s = {", table), rows,
+                              "        "),
+                rows.count, result);
 }
 
 static void define_accessors(nw_emitter *emitter, const nw_side *tensors) {
     NW_EMIT(emitter, "\nNW_CODE %svoid *$_%s($ *instance, int index) {\n", tensors->qualifier,
             tensors->word);
-    if (tensors->identifiers.count == 0)
-        nw_emit_text(emitter, "    (void)instance;\n");
-    nw_emit_text(emitter, "    switch (index) {\n");
-    for (int i = 0; i < tensors->identifiers.count; i++) {
-        const nw_view *view = &tensors->ports[i].view;
-        if (!view->buffer || view->buffer->kind == NW_BUFFER_CONSTANT)
-            nw_fail(emitter->job, "internal error: %s %d is not in the arena", tensors->word, i);
-        NW_EMIT(emitter, "    case %d: return %s;\n", i, address_in(emitter, view));
-    }
-    nw_emit_text(emitter, "    default: return NULL;\n"
-                          "    }\n"
-                          "}\n");
+    nw_names offsets = {0};
+    for (int i = 0; i < tensors->identifiers.count; i++)
+        NW_PUSH(emitter->job, offsets, offset_of(emitter, &tensors->ports[i].view));
+    define_lookup(emitter, "size_t offsets[]", offsets, "instance->arena + offsets[index]");
     for (int i = 0; i < tensors->identifiers.count; i++)
         NW_EMIT(emitter, "\nNW_CODE %s {\n    return $_%s(instance, %d);\n}\n",
                 nw_accessor_prototype(emitter, tensors, i), tensors->word, i);
 }
 
 static void define_output_shapes(nw_emitter *emitter) {
+    nw_job *job = emitter->job;
     nw_emit_pattern(emitter,
                     "\nNW_CODE const int32_t *$_shape_of_output($ *instance, int index) {\n"
-                    "    (void)instance;\n"
-                    "    switch (index) {\n");
-    for (int i = 0; i < emitter->program->outputs.count; i++) {
-        const nw_program_port *port = &emitter->program->outputs.items[i];
+                    "    (void)instance;\n");
+    nw_names shapes = {0};
+    int rank = 1;
+    NW_FOR_EACH (port, emitter->program->outputs) {
         if (port->shape.buffer)
-            NW_EMIT(emitter, "    case %d: return (const void *)(%s);\n", i,
-                    address_in(emitter, &port->shape));
-        else
             NW_EMIT(emitter,
-                    "    case %d: {\n"
-                    "        static const int32_t shape[] = {%s};\n"
-                    "        return shape;\n"
-                    "    }\n",
-                    i, nw_dims_text(emitter->job, &port->view.layout.shape));
+                    "    if (index == %d)\n        return (const void *)(instance->arena + %s);\n",
+                    shapes.count, offset_of(emitter, &port->shape));
+        NW_PUSH(job, shapes, nw_format(job, "{%s}", nw_dims_text(job, &port->view.layout.shape)));
+        rank = nw_max(rank, port->view.layout.shape.rank);
     }
-    nw_emit_text(emitter, "    default: return NULL;\n"
-                          "    }\n"
-                          "}\n");
+    define_lookup(emitter, nw_format(job, "int32_t shapes[][%d]", rank), shapes, "shapes[index]");
 }
 
 static void define_reset(nw_emitter *emitter, const nw_weights *weights) {
