@@ -66,8 +66,14 @@ def _transposes(g: Graph, nodes: int) -> list[str]:
     return [g.chain(nodes, link)]
 
 
-def _equal_constants(g: Graph, nodes: int) -> list[str]:
-    return [g.chain(nodes, lambda x: g.node("MatMul", x, g.constant(np.eye(6, dtype="f"))))]
+def _norms(g: Graph, nodes: int) -> list[str]:
+    """They merge in runs, each of which hands its shift on to the next."""
+    variance = g.constant(np.ones(4, np.float32))
+
+    def link(x: str) -> str:
+        return g.node("BatchNormalization", x, g.weight(4), g.weight(4), g.weight(4), variance)
+
+    return [g.chain(nodes, link)]
 
 
 def _folded(g: Graph, nodes: int) -> list[str]:
@@ -116,7 +122,7 @@ GRAPHS: dict[str, Callable[[Graph, int], list[str]]] = {
     "concat": lambda g, n: [g.node("Concat", *g.branches(n), axis=1)],
     "sum": lambda g, n: [g.node("Sum", *g.branches(n))],
     "ports": lambda g, n: [g.node("Neg", g.product(g.input())) for _ in range(n // 2)],
-    "equal-constants": _equal_constants,
+    "norms": _norms,
     "folded": _folded,
     "branches": _branches,
 }
@@ -125,10 +131,22 @@ COMMANDS = {
     "compile": "compile -o out",
     "memory": "compile -o out --optimize memory",
     "threads": "compile -o out --threads 4",
+    "cortex-m4": "compile -o out --target cortex-m4",
+    "acl": "compile -o out --target acl-neon",
     "run": "run -o out",
+    "ref": "run -o out --backend ref",
     "json": "inspect --json",
     "html": "inspect --html page.html",
+    "dot": "inspect --dot graph.dot",
 }
+
+# Every command on every graph would take too long.
+USUAL_COMMANDS = {graph: ["compile", "run"] for graph in GRAPHS} | {
+    "residuals": list(COMMANDS),
+    "concat": ["compile", "memory", "run"],
+}
+
+Usage = tuple[float, float]  # Seconds of user time, and peak MB.
 
 
 def write_model(folder: Path, graph: str, nodes: int) -> int:
@@ -142,40 +160,47 @@ def write_model(folder: Path, graph: str, nodes: int) -> int:
     return len(g.proto.input)
 
 
-def measure(folder: Path, *command: str | Path) -> tuple[float, float]:
-    """Seconds of user time, and peak MB. A child of this process would count our memory too."""
+def measure(folder: Path, *command: str | Path) -> Usage:
+    """Through time(1), since a child of this process would count our memory too."""
     timed: list[str | Path] = ["time", "-f", "%U %M", "-o", "usage", *command]
     subprocess.run(timed, cwd=folder, stdout=subprocess.DEVNULL, check=True)
     seconds, kibibytes = map(float, (folder / "usage").read_text().split())
     return seconds, kibibytes * 1024 / 1e6
 
 
-def measure_all(nnweld: Path, graph: str, nodes: int, commands: list[str]) -> list[str]:
-    cells = []
+def measure_all(nnweld: Path, graph: str, nodes: int, commands: list[str]) -> list[Usage]:
+    usages = []
     with TemporaryDirectory() as name:
         folder = Path(name)
         input_count = write_model(folder, graph, nodes)
         for command in commands:
             verb, *options = COMMANDS[command].split()
             inputs = ["x"] * input_count if verb == "run" else []
-            seconds, megabytes = measure(folder, nnweld, verb, "model.onnx", *inputs, *options)
-            cells.append(f"{seconds:.2f} s, {megabytes:.0f} MB")
-    return cells
+            usages.append(measure(folder, nnweld, verb, "model.onnx", *inputs, *options))
+    return usages
+
+
+def cells(small: Usage, large: Usage) -> str:
+    figures = (f"{seconds:.2f} s, {megabytes:,.0f} MB" for seconds, megabytes in (small, large))
+    growth = (f"{b / a:.1f}x" if a else "?" for a, b in zip(small, large, strict=True))
+    return " | ".join([*figures, ", ".join(growth)])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.scale", description=__doc__)
     parser.add_argument("graphs", nargs="*", metavar="GRAPH", help=f"of {', '.join(GRAPHS)}")
-    parser.add_argument("--commands", nargs="+", choices=COMMANDS, default=list(COMMANDS))
-    parser.add_argument("--nodes", nargs="+", type=int, default=[5000, 50000])
+    parser.add_argument("--commands", nargs="+", choices=COMMANDS)
+    parser.add_argument("--nodes", nargs=2, type=int, default=[5000, 50000])
     parser.add_argument("--build", type=Path, default=ROOT / "build", help="where nnweld is")
     options = parser.parse_args()
-    print(f"| Graph | Nodes | {' | '.join(options.commands)} |")
-    print(f"| --- |{' ---: |' * (1 + len(options.commands))}")
+    nnweld = options.build.resolve() / "nnweld"
+    print(f"| Graph | Command | {options.nodes[0]:,} nodes | {options.nodes[1]:,} | Growth |")
+    print("| --- | --- | ---: | ---: | ---: |")
     for graph in options.graphs or GRAPHS:
-        for nodes in options.nodes:
-            cells = measure_all(options.build.resolve() / "nnweld", graph, nodes, options.commands)
-            print(f"| {graph} | {nodes:,} | {' | '.join(cells)} |", flush=True)
+        commands = options.commands or USUAL_COMMANDS[graph]
+        usages = (measure_all(nnweld, graph, nodes, commands) for nodes in options.nodes)
+        for command, small, large in zip(commands, *usages, strict=True):
+            print(f"| {graph} | {command} | {cells(small, large)} |", flush=True)
 
 
 if __name__ == "__main__":
