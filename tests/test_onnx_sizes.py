@@ -176,6 +176,7 @@ def test_inspect_gives_the_room() -> None:
         lambda k, m: m.Expand(k.line, [3]),
         lambda k, m: m.Expand(m.weight(3), k.count),
         lambda k, m: m.Reshape(k.rows, [-1, 3]),
+        lambda k, m: m.Reshape(k.scores, sizes(k, m.Mul(k.count, [2]), [-1])),
         lambda k, m: m.TopK(k.line, [5], outputs=2)[0],
     ],
 )
@@ -194,6 +195,19 @@ def test_expanding_a_length_of_one_fails_the_run(tmp_path: Path) -> None:
     assert_outputs(run(k.m, inputs=k.feeds("some")), oracle(k.m, k.feeds("some")))
     inputs = save_inputs(k.feeds("one"), tmp_path)
     assert "out of range" in nnweld("run", k.m.save(tmp_path / "m.onnx"), *inputs, status=1).stderr
+
+
+def test_a_shape_that_can_never_fit_is_refused() -> None:
+    k = Kept()
+    k.m.output(k.m.Reshape(k.scores, sizes(k, k.m.Neg(k.count), [2])))
+    assert "never has as many elements" in refusal(k.m)
+
+
+def test_the_rest_of_a_shape_is_inferred_beside_a_length_of_at_most_one() -> None:
+    k = Kept()
+    first = k.m.Slice(k.rows, [0], [1])
+    k.m.output(k.m.Reshape(first, sizes(k, k.m.Shape(first, end=1), [2, -1])))
+    assert_outputs(run(k.m, inputs=k.feeds("some")), oracle(k.m, k.feeds("some")))
 
 
 def test_an_operator_that_would_see_the_room_is_refused() -> None:

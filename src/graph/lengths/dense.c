@@ -60,6 +60,9 @@ nw_value *nw_reshape_to_sizes(nw_graph *graph, nw_value *x, nw_value *const *siz
         limited(graph, nw_constant(graph, (nw_type){NW_BOOL, room}, NULL), sizes);
     nw_value *fits = nw_binary(graph, NW_FN_EQUAL, nw_size_across(graph, like, 0, rank),
                                nw_size_across(graph, x, 0, x->type.shape.rank));
+    if (nw_interval_of(fits, 0).high == 0)
+        nw_fail(graph->job, "the new shape never has as many elements as the old one; check the "
+                            "shapes of the inputs");
     nw_value *line = nw_with_room(graph, closed_up(graph, x), 0, nw_shape_count(&like->type.shape));
     return limited(graph, nw_provided(graph, spread_out(graph, line, like), fits), sizes);
 }
