@@ -102,6 +102,7 @@ static nw_value *cosine_window(nw_onnx_call *call) {
         [BLACKMAN] = {0.42, 0.5, 0.08}, [HAMMING] = {25.0 / 46, 21.0 / 46}, [HANN] = {0.5, 0.5}};
     const double *a = terms[call->definition->variant];
     int size = positive_size(call, 0), period = size - !nw_onnx_flag(call, "periodic", true);
+    nw_spend(call->job, NW_COST_FOLDING, (uint64_t)size * NW_COUNT_OF(terms[0]));
     double *window = NW_NEW_ARRAY(call->job, double, size);
     for (int i = 0; i < size; i++) {
         double angle = 2 * acos(-1) * i / period;

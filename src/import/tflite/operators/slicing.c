@@ -110,12 +110,18 @@ typedef struct {
     bool ends_are_offsets;
 } slice_masks;
 
+/* A bound or a stride. All that lie beyond any axis mean the same. */
+static int known_entry(const nw_tflite_call *call, int input, int entry) {
+    int64_t number = nw_tflite_known_ints(call, input).items[entry];
+    return number < INT32_MIN ? INT32_MIN : number > INT32_MAX ? INT32_MAX : (int)number;
+}
+
 static nw_value *strided_axis(const nw_tflite_call *call, const slice_masks *masks, nw_value *x,
                               int axis, int entry) {
     enum { BEGINS = 1, ENDS, STRIDES };
     nw_graph *graph = call->graph;
     int size = x->type.shape.dims[axis];
-    int step = nw_narrow(call->job, nw_tflite_known_ints(call, STRIDES).items[entry]);
+    int step = known_entry(call, STRIDES, entry);
     bool open_begin = masks->open_begin >> entry & 1, shrinks = masks->shrinks >> entry & 1;
     NW_VALID(call->job, !shrinks || step > 0, "it picks one element with a stride of %d", step);
     if (shrinks && !open_begin && !call->in[BEGINS]->data)
@@ -123,7 +129,7 @@ static nw_value *strided_axis(const nw_tflite_call *call, const slice_masks *mas
                           1U << axis);
     int64_t begin = step > 0 ? 0 : -1, end = step > 0 ? INT32_MAX : INT32_MIN;
     if (!open_begin)
-        begin = nw_narrow(call->job, nw_tflite_known_ints(call, BEGINS).items[entry]);
+        begin = known_entry(call, BEGINS, entry);
     int64_t first = begin < 0 ? begin + size : begin;
     if (shrinks) {
         NW_VALID(call->job, first >= 0 && first < size, "there is no element %lld among %d",
@@ -132,7 +138,7 @@ static nw_value *strided_axis(const nw_tflite_call *call, const slice_masks *mas
     }
     if (masks->open_end >> entry & 1)
         return nw_slice_range(graph, x, axis, begin, end, step);
-    end = nw_narrow(call->job, nw_tflite_known_ints(call, ENDS).items[entry]);
+    end = known_entry(call, ENDS, entry);
     if (masks->ends_are_offsets) {
         /* They count from where the slice really starts, and never around the axis. */
         int back = step < 0;
