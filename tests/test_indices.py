@@ -10,7 +10,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import PROGRAM, Model, build_generated, execute, model_path, save_inputs
+from support import PROGRAM, Model, build_generated, execute, model_path, run, save_inputs
+from support.caffe import CaffeNet
 from support.generated import SANITIZERS
 from support.opencl import require_device
 from support.tflite import TfliteModel
@@ -133,3 +134,25 @@ def test_opencl(tmp_path: Path) -> None:
     subject = Subject(m)
     m.output(m.Gather(m.input("x", (SIZE, 9)), subject.index("at", (2,), (2**32, -(2**63)))))
     subject.check(tmp_path, PROGRAM, "run", model_path(m, tmp_path), "--backend=opencl")
+
+
+def test_a_nan_names_no_row_and_no_image(tmp_path: Path) -> None:
+    net = CaffeNet()
+    nan = np.array([np.nan], np.float32)
+    settings = "input_dim: 2 num_output: 1"
+    net.layer("Embed", net.input(nan), param=settings, weights=[(2, 1), (1,)])
+    m = Model()
+    box = m.input("box", np.array([[np.nan, 0, 0, 1, 1]], np.float32))
+    m.output(m.MaxRoiPool(m.weight(1, 1, 2, 2), box, pooled_shape=[1, 1]))
+    for model, feeds in (net.save(tmp_path), [nan]), (model_path(m, tmp_path), m.feeds):
+        result = execute(PROGRAM, "run", model, *save_inputs(feeds, tmp_path), status=1)
+        assert "an index is out of range" in result.stderr
+
+
+def test_a_nan_is_hot_nowhere() -> None:
+    m = Model()
+    x = m.input("x", np.array([np.nan, 1], np.float32))
+    m.output(
+        m.OneHot(x, 2, [0.0, 1.0]), m.OneHotEncoder(x, cats_int64s=[0, 1], domain="ai.onnx.ml")
+    )
+    assert [y.tolist() for y in run(m)] == [[[0, 0], [0, 1]]] * 2

@@ -138,6 +138,8 @@ REFUSALS: dict[str, tuple[Callable[[], ModelLike], str]] = {
     "expand": (grown("Expand", ONE, [2**40]), "limit of"),
     "tile": (grown("Tile", ONE, [10**9]), "allow it with --max-memory"),
     "range": (grown("Range", 0.0, 1e9, 1.0), "more than the limit of"),
+    "long-range": (grown("Range", -(2**63), 2**63 - 1, 1), "limit of 2000000000 elements"),
+    "window": (grown("HannWindow", 200_000_000), "computing its constants takes more than"),
     "sparse": (sparse_weights, "compiling takes more than the limit of"),
     "folding": (many_constants, "computing its constants takes more than the limit of"),
     "one-fold": (long_product, "over the limits of folding"),

@@ -168,6 +168,7 @@ MODELS = [
     single(13, "OneHot", Fed(np.array([[0, -1], [5, 2]])), 3, [0.5, 2.0], axis=1),
     single(14, "Trilu", CUBE, -1, upper=0),
     single(13, "Range", 10, -3, -4),
+    single(13, "Range", 2**60 + 1, 2**60 + 8, 3),
     single(13, "Range", 0.5, 2.0, 0.4),
     single(15, "Shape", IMAGE, start=-3, end=-1),
     single(13, "Constant", value_float=1.5),

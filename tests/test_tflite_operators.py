@@ -162,6 +162,7 @@ ARITHMETIC: dict[str, Build] = {
         for axis in (-1, 1)
     ],
     "RANGE": lambda m: [m.RANGE(7, -3, -2), m.RANGE(0.5, 2.0, 0.25)],
+    "RANGE beyond 2^53": lambda m: m.RANGE(*np.array([2**60 + 1, 2**60 - 6, -2])),
     "FILL": lambda m: m.FILL([2, 3], m.input([]), out=np.float32),
     "BROADCAST_ARGS": lambda m: m.BROADCAST_ARGS([2, 1, 3], [4, 1]),
     "SLICE from a computed start": lambda m: m.SLICE(
@@ -175,6 +176,9 @@ ARITHMETIC: dict[str, Build] = {
         begin_mask=1,
         end_mask=1,
         shrink_axis_mask=2,
+    ),
+    "STRIDED_SLICE by the extremes of int32": lambda m: m.STRIDED_SLICE(
+        m.input([3, 4]), [-(2**31), 2**31 - 1], [2**31 - 1, -(2**31)], [2, -1]
     ),
     "STRIDED_SLICE by offsets": lambda m: m.STRIDED_SLICE(
         m.input([6, 7]), [1, -4], [3, 2], [2, 1], offset=True

@@ -1,7 +1,19 @@
 #include "import/indexing.h"
 
+#include "base/limits.h"
 #include "graph/ops.h"
 #include "import/arrange.h"
+
+#include <math.h>
+
+nw_value *nw_as_indices(nw_graph *graph, nw_value *numbers) {
+    nw_dtype dtype = numbers->type.dtype;
+    if (nw_dtypes[dtype].kind == NW_REAL) {
+        nw_value *ordered = nw_binary(graph, NW_FN_EQUAL, numbers, numbers);
+        numbers = nw_select(graph, ordered, numbers, nw_scalar(graph, dtype, -INFINITY));
+    }
+    return nw_cast(graph, numbers, NW_I64);
+}
 
 nw_value *nw_from_start(nw_graph *graph, nw_value *indices) {
     if (nw_dtypes[indices->type.dtype].kind != NW_SIGNED)
@@ -70,6 +82,49 @@ nw_value *nw_find_extreme(nw_graph *graph, nw_value *x, int axis, nw_reduction e
     nw_value *index = nw_cast(graph, nw_positions(graph, &x->type.shape, axis), NW_I32);
     index = nw_select(graph, hit, index, nw_scalar(graph, NW_I32, last ? -1 : size));
     return nw_reduce(graph, index, last ? NW_MAXIMUM : NW_MINIMUM, 1U << axis);
+}
+
+enum { START, LIMIT, STEP, BOUND_COUNT };
+
+/* Without a sign, since a span may need all 64 bits. */
+static double integer_steps(const nw_tensor *bounds) {
+    int64_t step = nw_tensor_integer(&bounds[STEP], 0);
+    int64_t low = nw_tensor_integer(&bounds[step < 0 ? LIMIT : START], 0);
+    int64_t high = nw_tensor_integer(&bounds[step < 0 ? START : LIMIT], 0);
+    if (step == 0 || low >= high)
+        return step == 0 ? NAN : 0;
+    uint64_t stride = step < 0 ? -(uint64_t)step : (uint64_t)step;
+    uint64_t count = ((uint64_t)high - (uint64_t)low - 1) / stride + 1;
+    return (double)count;
+}
+
+/* The span is rounded as its type rounds it, which decides whether a last step fits. */
+static double real_steps(const nw_tensor *bounds, bool rounds_quotient) {
+    bool single = bounds[START].type.dtype == NW_F32;
+    double span = nw_tensor_real(&bounds[LIMIT], 0) - nw_tensor_real(&bounds[START], 0);
+    double quotient = (single ? (float)span : span) / nw_tensor_real(&bounds[STEP], 0);
+    return ceil(single && rounds_quotient ? (float)quotient : quotient);
+}
+
+nw_value *nw_progression(nw_graph *graph, nw_value *const *bounds, bool rounds_quotient) {
+    nw_dtype dtype = bounds[START]->type.dtype;
+    nw_dtype wide = nw_dtypes[dtype].kind == NW_REAL ? NW_F64 : NW_I64;
+    nw_tensor known[BOUND_COUNT];
+    nw_value *widened[BOUND_COUNT];
+    for (int i = 0; i < BOUND_COUNT; i++) {
+        known[i] = nw_constant_tensor(bounds[i]);
+        NW_VALID(graph->job,
+                 known[i].type.dtype == dtype && nw_shape_count(&known[i].type.shape) == 1,
+                 "input %d is not one %s", i, nw_dtypes[dtype].name);
+        widened[i] = nw_cast(graph, nw_flatten(graph, bounds[i]), wide);
+    }
+    double count = wide == NW_F64 ? real_steps(known, rounds_quotient) : integer_steps(known);
+    NW_VALID(graph->job, isfinite(count), "the range has no end");
+    NW_VALID(graph->job, count <= NW_MAX_ELEMENTS,
+             "the range has more than the limit of %d elements", NW_MAX_ELEMENTS);
+    nw_value *y = nw_cast(graph, nw_positions(graph, &NW_SHAPE((int)fmax(count, 0)), 0), wide);
+    y = nw_binary(graph, NW_FN_MULTIPLY, y, widened[STEP]);
+    return nw_cast(graph, nw_binary(graph, NW_FN_ADD, y, widened[START]), dtype);
 }
 
 nw_value *nw_cumulative(nw_graph *graph, nw_value *x, nw_function function, int axis,

@@ -138,7 +138,7 @@ unsigned nw_caffe_axes_from(const nw_caffe_call *call, int axis) {
 
 nw_value *nw_caffe_take(const nw_caffe_call *call, nw_value *x, nw_value *positions) {
     nw_graph *graph = call->graph;
-    return nw_look_up(graph, x, nw_cast(graph, positions, NW_I64));
+    return nw_look_up(graph, x, nw_as_indices(graph, positions));
 }
 
 void nw_caffe_size_by_data(const nw_caffe_call *call, int top, int axis, nw_value *size) {

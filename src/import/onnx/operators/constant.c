@@ -1,8 +1,6 @@
 /* Operators whose result is known while compiling. */
 #include "import/onnx/operator.h"
 
-#include <math.h>
-
 static nw_value *tensor_attribute(nw_onnx_call *call, const nw_onnx_attribute *attribute) {
     return nw_onnx_read_constant(call->graph, nw_pb_nested(&attribute->content), call->storage);
 }
@@ -64,20 +62,10 @@ static nw_value *size(nw_onnx_call *call) {
 }
 
 static nw_value *range(nw_onnx_call *call) {
-    nw_graph *graph = call->graph;
     nw_onnx_ignore(call, "stash_type"); /* Reals are computed as doubles, the widest choice. */
-    nw_dtype dtype = call->in[0]->type.dtype;
-    nw_dtype wide = nw_dtypes[dtype].kind == NW_REAL ? NW_F64 : NW_I64;
-    double start = nw_onnx_known_number(call, 0), limit = nw_onnx_known_number(call, 1);
-    /* The span is rounded as its type rounds it, which decides whether a last step fits. */
-    double span = dtype == NW_F32 ? (float)(limit - start) : limit - start;
-    double count = ceil(span / nw_onnx_known_number(call, 2));
-    NW_ONNX_VALID(call, count <= INT32_MAX && isfinite(count), "the range has no end in reach");
-    NW_ONNX_SUPPORTED(call, wide == NW_F64 || fmax(fabs(start), fabs(limit)) < 0x1p53,
-                      "a range beyond 2^53");
-    nw_value *y = nw_cast(graph, nw_positions(graph, &NW_SHAPE((int)fmax(count, 0)), 0), wide);
-    y = nw_with_scalar(graph, NW_FN_MULTIPLY, y, nw_onnx_known_number(call, 2));
-    return nw_cast(graph, nw_with_scalar(graph, NW_FN_ADD, y, start), dtype);
+    for (int i = 0; i < call->input_count; i++)
+        nw_onnx_known(call, i);
+    return nw_progression(call->graph, call->in, false);
 }
 
 const nw_onnx_operator nw_onnx_constants[] = {

@@ -82,7 +82,7 @@ static nw_value *one_hot_encoder(nw_onnx_call *call) {
     nw_graph *graph = call->graph;
     nw_ml_refuse_strings(call, "cats_strings");
     nw_value *categories = nw_ml_required(call, "cats_int64s", NW_ONNX_INTS, NW_ANY_COUNT);
-    nw_value *y = among(call, nw_cast(graph, call->in[0], NW_I64), categories, NW_F32);
+    nw_value *y = among(call, nw_as_indices(graph, call->in[0]), categories, NW_F32);
     if (nw_onnx_flag(call, "zeros", true))
         return y;
     /* An unknown category must fail the run, which it does as an index past a list of one. */

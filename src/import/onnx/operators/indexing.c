@@ -107,7 +107,7 @@ static nw_value *one_hot(nw_onnx_call *call) {
     double given = nw_onnx_known_number(call, 1);
     NW_ONNX_VALID(call, given >= 1 && given <= INT32_MAX, "the depth is %g", given);
     int depth = (int)given;
-    nw_value *index = nw_cast(graph, call->in[0], NW_I64);
+    nw_value *index = nw_as_indices(graph, call->in[0]);
     nw_value *negative = nw_with_scalar(graph, NW_FN_LESS, index, 0);
     index = nw_select(graph, negative, nw_with_scalar(graph, NW_FN_ADD, index, depth), index);
     nw_value *hot = nw_one_hot(graph, index, axis, depth);

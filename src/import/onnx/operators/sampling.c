@@ -109,9 +109,8 @@ static nw_value *pool_boxes(const nw_onnx_call *call, nw_value *images, nw_value
         nw_cast(graph, nw_constant(graph, (nw_type){NW_I32, NW_SHAPE(2)}, bins), sizes->type.dtype);
     nw_value *parts[] = {nw_slice_channels(graph, corners, 0, 2),
                          nw_binary(graph, NW_FN_DIVIDE, sizes, divisors)};
-    nw_value *y =
-        nw_box_pool(graph, nw_to_channels_last(graph, call->in[0]), nw_cast(graph, images, NW_I64),
-                    nw_concat(graph, parts, 2, 1), pooling);
+    nw_value *y = nw_box_pool(graph, nw_to_channels_last(graph, call->in[0]),
+                              nw_as_indices(graph, images), nw_concat(graph, parts, 2, 1), pooling);
     return nw_to_channels_first(graph, y);
 }
 

@@ -3,8 +3,6 @@
 #include "import/indexing.h"
 #include "import/tflite/operator.h"
 
-#include <math.h>
-
 /* Constants are made dense as they are read. */
 static nw_value *densify(nw_tflite_call *call) { return call->in[0]; }
 
@@ -101,23 +99,10 @@ static nw_value *broadcast_args(nw_tflite_call *call) {
     return sizes_of(call, nw_shape_broadcast(call->job, &a, &b));
 }
 
-static double known_number(const nw_tflite_call *call, int input) {
-    nw_tflite_ranked(call, input, 0);
-    nw_tensor tensor = nw_tflite_known(call, input);
-    return nw_tensor_real(&tensor, 0);
-}
-
 static nw_value *range(nw_tflite_call *call) {
-    nw_graph *graph = call->graph;
-    nw_dtype dtype = call->in[0]->type.dtype;
-    double start = known_number(call, 0), span = known_number(call, 1) - start;
-    double step = known_number(call, 2);
-    double count = ceil(dtype == NW_F32 ? (float)span / (float)step : span / step);
-    NW_VALID(call->job, count >= 0 && count <= INT32_MAX, "steps of %g do not cover %g", step,
-             span);
-    nw_value *steps = nw_cast(graph, nw_positions(graph, &NW_SHAPE((int)count), 0), dtype);
-    return nw_binary(graph, NW_FN_ADD, nw_binary(graph, NW_FN_MULTIPLY, steps, call->in[2]),
-                     call->in[0]);
+    for (int i = 0; i < call->input_count; i++)
+        nw_tflite_known(call, i);
+    return nw_progression(call->graph, call->in, true);
 }
 
 const nw_tflite_operator nw_tflite_shaping[] = {
