@@ -68,6 +68,8 @@ MODELS = [
     single(12, "Celu", CUBE, alpha=0.5),
     single(20, "IsInf", EXTREMES, detect_negative=0, detect_positive=0),
     single(15, "Pow", CUBE, 3),
+    single(15, "Pow", Fed(np.array([-1, -2], np.float32)), 2**24 + 1),
+    single(15, "Pow", Fed(np.array([-1, -2], np.float32)), Fed(np.array([2**24 + 1, 3]))),
     single(15, "Pow", Fed(np.array([4, 9], np.int32)), 0.5),
     single(13, "Mod", INTEGERS, -5),
     single(13, "Mean", fed(3, 1), fed(1, 4), weight(4)),

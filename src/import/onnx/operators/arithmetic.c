@@ -1,6 +1,8 @@
 /* Functions of several tensors that broadcast, and casts. */
 #include "import/onnx/operator.h"
 
+#include <string.h>
+
 /* Before opset 7 the second operand broadcast only on request, and could start at any axis. */
 static nw_value *second_operand(nw_onnx_call *call) {
     nw_value *b = call->in[1];
@@ -31,13 +33,19 @@ static nw_value *mod(nw_onnx_call *call) {
     return nw_binary(call->graph, function, call->in[0], call->in[1]);
 }
 
+/* Whether it is a constant that float32 holds exactly. */
+static bool fits_float(nw_graph *graph, nw_value *x) {
+    const nw_value *back = x->data ? nw_cast(graph, nw_cast(graph, x, NW_F32), x->type.dtype) : x;
+    return back->data && memcmp(back->data, x->data, nw_type_bytes(&x->type)) == 0;
+}
+
 /* The exponent may have another type, which the base's need not be able to hold. */
 static nw_value *power(nw_onnx_call *call) {
     nw_graph *graph = call->graph;
     nw_value *base = call->in[0], *exponent = second_operand(call);
     nw_dtype dtype = base->type.dtype, other = exponent->type.dtype;
-    bool holds =
-        dtype == other || dtype == NW_F32 || (dtype == NW_I64 && nw_dtypes[other].kind != NW_REAL);
+    bool holds = dtype == other || (dtype == NW_F32 && fits_float(graph, exponent)) ||
+                 (dtype == NW_I64 && nw_dtypes[other].kind != NW_REAL);
     base = nw_cast(graph, base, holds ? dtype : NW_F64);
     exponent = nw_cast(graph, exponent, base->type.dtype);
     return nw_cast(graph, nw_binary(graph, NW_FN_POWER, base, exponent), dtype);
