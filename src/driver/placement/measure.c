@@ -1,6 +1,7 @@
 #include "driver/placement/measure.h"
 
 #include "base/os.h"
+#include "driver/seeded.h"
 #include "lower/partition.h"
 #include "runtime/context.h"
 
@@ -29,15 +30,16 @@ const nw_backend **nw_wishes_of(const nw_graph *graph, const nw_lower_options *o
     return wishes;
 }
 
-/* A run may overwrite its inputs. One with no feed is zero, which is a valid index. */
+/* A run may overwrite its inputs. */
 static void feed(nw_context *context, const nw_program *program, const nw_import_options *import) {
     for (int i = 0; i < program->inputs.count; i++) {
         const nw_program_port *input = &program->inputs.items[i];
         const nw_feed *given = nw_feed_for(import, input->name);
+        nw_type type = nw_view_type(&input->view);
         if (given)
             memcpy(nw_context_input(context, i), given->tensor.data, input->view.buffer->size);
         else
-            memset(nw_context_input(context, i), 0, input->view.buffer->size);
+            nw_fill_harmlessly(&type, nw_context_input(context, i), input->name);
     }
 }
 
