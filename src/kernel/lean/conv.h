@@ -37,8 +37,8 @@ static inline void nw_take_off_zero_points(const nw_dots *dots, const int8_t *ze
                                            int32_t columns, uint32_t *sums) {
     for (ptrdiff_t pixel = 0; pixel < dots->pixels; pixel++) {
         uint32_t total = nw_total_bytes(dots->data + pixel * dots->pitch, dots->depth);
-        for (ptrdiff_t c = 0; c < columns;
-             c++) // NOLINTNEXTLINE(*uninitialized.Assign): all are set.
+        for (ptrdiff_t c = 0; c < columns; c++)
+            // NOLINTNEXTLINE(*uninitialized.Assign): all are set.
             sums[pixel * columns + c] -= total * (uint32_t)zero_points[c];
     }
 }

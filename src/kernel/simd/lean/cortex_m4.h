@@ -140,32 +140,33 @@ static inline void nw_dot_two_pixels(const nw_dots *dots, const int8_t *pixel, u
         frame.step = 8;
         frame.panel_bytes = NW_LEAN_PANEL * dots->depth;
         register void *first __asm__("r0") = &frame;
-        __asm__ volatile(
-            "push {r0, r7}\n"
-            "mov r7, r0\n"
-            "5: ldm r7, {r8, r9}\n"
-            "ldm r8!, {r0, r1}\n"
-            "ldm r9!, {r2, r3}\n"
-            "stm r7, {r8, r9}\n"
-            "ldrd r4, r5, [r7, #16]\n" /* staged, weights */
-            "ldrd r8, r9, [r7, #32]\n" /* step, panel_bytes */
-            "sub r9, r8\n"
-            "add r8, r5\n"
-            "str r8, [r7, #20]\n"
-            "str r9, [r7, #32]\n"
-            "ldr r6, [r7, #24]\n" NW_FOR_RUNS("r6", NW_DOT_PAIRS) "ldrd r8, r9, [r7, #8]\n" /* to */
-                                                                  "stm r8!, {r0, r1}\n"
-                                                                  "stm r9!, {r2, r3}\n"
-                                                                  "strd r8, r9, [r7, #8]\n"
-                                                                  "ldr r8, [r7, #28]\n" /* pairs */
-                                                                  "subs r8, #1\n"
-                                                                  "str r8, [r7, #28]\n"
-                                                                  "bne 5b\n"
-                                                                  "pop {r0, r7}\n"
-            :
-            : "r"(first)
-            : "r1", "r2", "r3", "r4", "r5", "r6", "r8", "r9", "r10", "r11", "r12", "lr", "cc",
-              "memory");
+        __asm__ volatile("push {r0, r7}\n"
+                         "mov r7, r0\n"
+                         "5: ldm r7, {r8, r9}\n"
+                         "ldm r8!, {r0, r1}\n"
+                         "ldm r9!, {r2, r3}\n"
+                         "stm r7, {r8, r9}\n"
+                         "ldrd r4, r5, [r7, #16]\n" /* staged, weights */
+                         "ldrd r8, r9, [r7, #32]\n" /* step, panel_bytes */
+                         "sub r9, r8\n"
+                         "add r8, r5\n"
+                         "str r8, [r7, #20]\n"
+                         "str r9, [r7, #32]\n"
+                         "ldr r6, [r7, #24]\n"           /* runs */
+                         NW_FOR_RUNS("r6", NW_DOT_PAIRS) /* The sums are in r0 to r3. */
+                         "ldrd r8, r9, [r7, #8]\n"       /* to */
+                         "stm r8!, {r0, r1}\n"
+                         "stm r9!, {r2, r3}\n"
+                         "strd r8, r9, [r7, #8]\n"
+                         "ldr r8, [r7, #28]\n" /* pairs */
+                         "subs r8, #1\n"
+                         "str r8, [r7, #28]\n"
+                         "bne 5b\n"
+                         "pop {r0, r7}\n"
+                         :
+                         : "r"(first)
+                         : "r1", "r2", "r3", "r4", "r5", "r6", "r8", "r9", "r10", "r11", "r12",
+                           "lr", "cc", "memory");
     }
 }
 
