@@ -126,7 +126,8 @@ test-aarch64: tools $(AARCH64)/sysroot/usr/include/cmocka.h
 	    tests/test_command_run.py tests/test_cases.py::test_run
 
 test-acl: tools all $(ACL_SYSROOT) $(NETWORKS)
-	NNWELD_ALL_ACL=1 NNWELD_NETWORKS=$(NETWORKS) $(PYTEST) tests/test_acl_*.py tests/test_command_verify.py
+	NNWELD_ALL_ACL=1 NNWELD_NETWORKS=$(NETWORKS) $(PYTEST) tests/test_acl_*.py \
+	    tests/test_command_verify.py tests/test_limits.py
 
 test-networks: tools all $(NETWORKS)
 	NNWELD_NETWORKS=$(NETWORKS) $(PYTEST) tests/test_cases.py tests/test_opencl.py -k network

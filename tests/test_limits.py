@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-from support import Model, ModelLike, inspect, nnweld, refusal, run
+from support import Model, ModelLike, acl, build_generated, execute, inspect, nnweld, refusal, run
 from support.bodies import Body
 from support.caffe import CaffeNet
 from support.tflite import TfliteModel, table
@@ -208,14 +208,37 @@ def test_large_files_raise_a_limit_but_many_names_for_one_do_not(tmp_path: Path)
     assert f"limit of {2**31 + 64 * (10**6 + path.stat().st_size + 4)};" in refusal(path)
 
 
-def test_a_loop_that_never_ends_is_stopped(tmp_path: Path) -> None:
+def endless_loop(folder: Path) -> tuple[Path, Path]:
+    """The model and its input."""
     m, b = Model(), Body()
     _, goes_on = b.takes_turn()
     body = b.gives(goes_on, b.takes())
     m.output(m.Loop(None, m.input("goes_on", np.array(True)), [1.0], body=body))
-    np.save(tmp_path / "true.npy", m.feeds[0])
-    result = nnweld("run", m.save(tmp_path / "model.onnx"), tmp_path / "true.npy", status=1)
+    np.save(folder / "true.npy", m.feeds[0])
+    return m.save(folder / "model.onnx"), folder / "true.npy"
+
+
+def test_a_loop_that_never_ends_is_stopped(tmp_path: Path) -> None:
+    result = nnweld("run", *endless_loop(tmp_path), status=1)
     assert "limit of 16777216 turns" in result.stderr
+
+
+def test_generated_code_stops_it_too(tmp_path: Path) -> None:
+    model, goes_on = endless_loop(tmp_path)
+    program = build_generated(model, tmp_path, "--target=portable")
+    result = execute(program, "-o", tmp_path / "results", goes_on, status=1)
+    assert "loops took more turns than the limit" in result.stderr
+
+
+@acl.thorough
+def test_the_class_for_acl_stops_it_too(tmp_path: Path) -> None:
+    model, goes_on = endless_loop(tmp_path)
+    out = acl.generate(model, tmp_path, "acl-neon", "--main")
+    source = out / "net.cpp"  # The emulator would take minutes to reach the real limit.
+    source.write_text(source.read_text().replace(", 16777216);", ", 1000);"))
+    arguments = ["--weights", out / "net.weights", "-o", tmp_path / "results", goes_on]
+    said = acl.emulate(acl.build(out, "acl-neon"), "acl-neon", *arguments, status=1)
+    assert "limit of 1000 turns" in said
 
 
 def test_the_manual_states_every_limit() -> None:

@@ -8,9 +8,6 @@
 /* The first operand of a step holds the parameters. */
 enum { NW_MAX_CUSTOM_INPUTS = NW_MAX_INPUTS - 1, NW_MAX_CUSTOM_OUTPUTS = 8 };
 
-/* A status beside those of kernel/contract.h. */
-enum { NW_CUSTOM_FAILED = 2 };
-
 typedef struct nw_custom_operator {
     const char *name, *symbol; /* The symbol is "" if there is none. */
     nnweld_prepare *prepare;

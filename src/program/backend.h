@@ -15,8 +15,13 @@ struct nw_program;
 struct nw_step;
 struct nw_view;
 
-/* The runtime's statuses, beside those of kernel/contract.h. */
-enum { NW_DEVICE_FAILED = 1 << 8, NW_GUARD_TRIPPED = 1 << 9, NW_TOO_MANY_TURNS = 1 << 10 };
+/* Statuses beside those of kernel/contract.h. Generated code returns the first two as well. */
+enum {
+    NW_CUSTOM_FAILED = 1 << 1,
+    NW_TOO_MANY_TURNS = 1 << 2,
+    NW_DEVICE_FAILED = 1 << 8,
+    NW_GUARD_TRIPPED = 1 << 9
+};
 
 /* A step that is ready to run. Its call holds the addresses of the operands that are on the host.
  */

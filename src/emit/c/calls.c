@@ -1,5 +1,6 @@
 #include "emit/c/calls.h"
 
+#include "base/limits.h"
 #include "emit/c/params.h"
 #include "emit/c/spelling.h"
 #include "emit/c/stretches.h"
@@ -135,6 +136,10 @@ static void print_steering(printer *out, const nw_step *step) {
         nw_add_line(&out->calls, step->kernel == NW_KERNEL_ELSE ? "} else {" : "}");
     if (step->kernel != NW_KERNEL_END)
         nw_open_block(&out->calls);
+    if (step->may_not_end)
+        nw_add_line(&out->calls,
+                    nw_format(job, "status |= ++*turns > %d ? %d : 0; /* Too many turns. */",
+                              NW_MAX_TURNS, NW_TOO_MANY_TURNS));
 }
 
 static const char *share_text(printer *out, const nw_step *step) {

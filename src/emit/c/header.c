@@ -82,14 +82,17 @@ static void declare_sizes(nw_emitter *emitter, const nw_weights *weights) {
             "#define @_OUTPUT_COUNT %d\n"
             "\n"
             "/* The bits of a failed run's result. */\n"
-            "#define @_INDEX_OUT_OF_RANGE %d\n",
+            "#define @_INDEX_OUT_OF_RANGE %d\n"
+            "#define @_CUSTOM_KERNEL_FAILED %d\n"
+            "#define @_TOO_MANY_TURNS %d\n",
             nw_program_memory_bytes(program), program->target->alignment,
             nw_instance_bytes(program) + program->state_bytes,
             program->arena_bytes - program->state_bytes,
             nw_named(emitter, weights->form == NW_WEIGHTS_IN_FILE ? "are the file $.weights"
                                                                   : "are part of the program"),
             weights->form != NW_WEIGHTS_IN_FILE, weights->size, NW_WEIGHTS_ALIGN, program->threads,
-            program->inputs.count, program->outputs.count, NW_INDEX_OUT_OF_RANGE);
+            program->inputs.count, program->outputs.count, NW_INDEX_OUT_OF_RANGE, NW_CUSTOM_FAILED,
+            NW_TOO_MANY_TURNS);
 }
 
 static void declare_functions(nw_emitter *emitter, const nw_weights *weights) {

@@ -7,9 +7,14 @@ enum { MOST_LINES = 750 };
 
 nw_statements nw_statements_new(const nw_emitter *emitter) {
     const nw_program *program = emitter->program;
-    return (nw_statements){program, nw_text_new(emitter->job),
-                           .open =
-                               NW_NEW_ARRAY(emitter->job, nw_stretch, program->steps.count + 1)};
+    nw_statements all = {program, nw_text_new(emitter->job),
+                         .open = NW_NEW_ARRAY(emitter->job, nw_stretch, program->steps.count + 1)};
+    NW_FOR_EACH (step, program->steps)
+        all.counts_turns |= step->may_not_end;
+    if (all.counts_turns)
+        nw_add_line(&all, "int32_t turns[] = {0};");
+    all.open[0] = (nw_stretch){all.text.size, 0};
+    return all;
 }
 
 void nw_add_line(nw_statements *all, const char *line) {
@@ -31,7 +36,9 @@ void nw_end_statement(nw_statements *all, nw_text *functions) {
     nw_stretch *stretch = &all->open[all->depth];
     if (stretch->lines < MOST_LINES)
         return;
-    const char *team = all->program->threads > 1 ? ", team" : "";
+    const char *arguments =
+        nw_format(job, "arena, state, weights%s%s", all->program->threads > 1 ? ", team" : "",
+                  all->counts_turns ? ", turns" : "");
     const char *body = nw_replaced(job, nw_format(job, "\n%s", all->text.chars + stretch->start),
                                    nw_format(job, "\n%*s", NW_INDENT * all->depth, ""), "\n");
     nw_text_print(functions,
@@ -40,14 +47,15 @@ void nw_end_statement(nw_statements *all, nw_text *functions) {
                   "__attribute__((noinline))\n"
                   "#endif\n"
                   "NW_CODE static int nw_stretch_%d(int status,\n"
-                  "        %s) {\n"
-                  "    (void)arena, (void)state, (void)weights%s;%s"
+                  "        %s%s) {\n"
+                  "    (void)%s;%s"
                   "    return status;\n"
                   "}\n",
                   all->function_count, nw_steps_parameters(all->program),
-                  *team ? ", (void)team" : "", body);
+                  all->counts_turns ? ", int32_t *turns" : "",
+                  nw_replaced(job, arguments, ", ", ", (void)"), body);
     all->text.size = stretch->start;
-    nw_add_line(all, nw_format(job, "status = nw_stretch_%d(status, arena, state, weights%s);",
-                               all->function_count++, team));
+    nw_add_line(all, nw_format(job, "status = nw_stretch_%d(status, %s);", all->function_count++,
+                               arguments));
     *stretch = (nw_stretch){all->text.size, 0};
 }

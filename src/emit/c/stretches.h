@@ -16,6 +16,7 @@ typedef struct {
     int depth;        /* In branches and loops. */
     nw_stretch *open; /* By depth: the lines there and below that are in no function yet. */
     int function_count;
+    bool counts_turns; /* Whether the statements have `*turns`, for the loops that may not end. */
 } nw_statements;
 
 nw_statements nw_statements_new(const nw_emitter *emitter);

@@ -115,6 +115,17 @@ class Network {
         add_step("").action = [this, condition, step] { next_ = *condition ? next_ : step; };
     }
 
+    // The same, at the head of a loop that may not end. All such loops share the limit.
+    void turn_or_jump(const unsigned char *condition, size_t step, size_t most_turns) {
+        add_step("").action = [this, condition, step, most_turns] {
+            if (!*condition)
+                next_ = step;
+            else if (++turns_ > most_turns)
+                throw std::runtime_error("loops took more than the limit of " +
+                                         std::to_string(most_turns) + " turns; check the inputs");
+        };
+    }
+
     // Only now, with every layer configured, do the tensors have all their padding.
     void prepare() {
         for (Storage &storage : storages_) {
@@ -142,7 +153,7 @@ class Network {
     }
 
     void run() {
-        for (next_ = 0; next_ < steps_.size();) {
+        for (next_ = turns_ = 0; next_ < steps_.size();) {
             Step &step = steps_[next_++];
             for (const Planes &planes : step.spread_before)
                 planes.spread();
@@ -213,7 +224,7 @@ class Network {
     template <typename Other> static const Other &info_of(const Other &other) { return other; }
 
     const unsigned char *weights_;
-    size_t state_bytes_, tensor_bytes_ = 0, next_ = 0;
+    size_t state_bytes_, tensor_bytes_ = 0, next_ = 0, turns_ = 0;
     std::vector<Line> host_, host_weights_;
     Allocator allocator_;
     std::shared_ptr<acl::BlobLifetimeManager> lifetimes_ =

@@ -45,3 +45,7 @@ static void nw_instance_close(nw_instance *instance) { delete instance; }
 #define NW_MODEL_MEMORY_BYTES 0
 #define NW_MODEL_MEMORY_ALIGN 64
 #define NW_MODEL_WEIGHTS_EMBEDDED 0
+
+// It throws where C returns these.
+#define NW_MODEL_INDEX_OUT_OF_RANGE 0
+#define NW_MODEL_TOO_MANY_TURNS 0

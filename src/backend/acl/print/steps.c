@@ -1,6 +1,7 @@
 /* Each step as a call of cxx/network.hpp, after the tensor that it starts. */
 #include "backend/acl/layer.h"
 #include "backend/acl/print/parts.h"
+#include "base/limits.h"
 #include "emit/c/spelling.h"
 #include "plan/lifetimes.h"
 
@@ -136,11 +137,13 @@ static const char *steering_text(const printer *out, const nw_step *step) {
     if (!condition->buffer)
         return nw_format(out->job, "network.jump(%d);", step->jump);
     bool is_constant = condition->buffer->kind == NW_BUFFER_CONSTANT;
-    return nw_format(out->job, "network.jump_unless(network.%s() + %zu, %d);",
-                     is_constant ? "host_weights" : "host",
-                     is_constant ? nw_weights_position(out->program, condition)
-                                 : nw_view_offset(condition),
-                     step->jump);
+    const char *arguments = nw_format(
+        out->job, "network.%s() + %zu, %d", is_constant ? "host_weights" : "host",
+        is_constant ? nw_weights_position(out->program, condition) : nw_view_offset(condition),
+        step->jump);
+    return step->may_not_end
+               ? nw_format(out->job, "network.turn_or_jump(%s, %d);", arguments, NW_MAX_TURNS)
+               : nw_format(out->job, "network.jump_unless(%s);", arguments);
 }
 
 static void print_step(const printer *out, const nw_step *step) {

@@ -87,8 +87,11 @@ static int nw_work(const nw_options *options, void *memory, void *weights) {
         status = nw_read_input(options->inputs[i], &nw_inputs[i], nw_model_input(instance, i));
     int failure = status == 0 ? nw_model_run(instance) : 0;
     if (failure != 0)
-        status = nw_complain(NW_FAILED, "%s; check the inputs",
-                             failure == 1 ? "an index is out of range" : "a custom kernel failed");
+        status =
+            nw_complain(NW_FAILED, "%s; check the inputs",
+                        failure & NW_MODEL_INDEX_OUT_OF_RANGE ? "an index is out of range"
+                        : failure & NW_MODEL_TOO_MANY_TURNS ? "loops took more turns than the limit"
+                                                            : "a custom kernel failed");
     if (status == 0)
         status = nw_deliver(options->folder, instance);
     nw_model_close(instance);

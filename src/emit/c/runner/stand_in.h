@@ -10,7 +10,9 @@ enum {
     NW_MODEL_WEIGHTS_EMBEDDED = 0,
     NW_MODEL_WEIGHTS_BYTES = 64,
     NW_MODEL_INPUT_COUNT = 1,
-    NW_MODEL_OUTPUT_COUNT = 1
+    NW_MODEL_OUTPUT_COUNT = 1,
+    NW_MODEL_INDEX_OUT_OF_RANGE = 1,
+    NW_MODEL_TOO_MANY_TURNS = 4
 };
 
 struct nw_model *nw_model_init(void *memory, const void *weights);
