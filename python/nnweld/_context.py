@@ -40,12 +40,13 @@ class Context:
         self.has_state = bool(_library.has_state(handle))
 
         # All that a run needs is made here, as a call through ctypes costs as much as a tiny model.
+        places = {name: place for place, name in enumerate(names)}
         self._inputs = []
         for index in range(_library.input_count(handle)):
             tensor = _library.input_tensor(handle, index)[0]
             view, port = _view(tensor), port_of(tensor)
             ready = None if view.dtype == bool else view.dtype
-            self._inputs.append((names.index(port.name), view, ready, port))
+            self._inputs.append((places[port.name], view, ready, port))
         self._outputs = []
         for index in range(_library.output_count(handle)):
             tensor = _library.output_tensor(handle, index)[0]

@@ -14,7 +14,7 @@ static nw_stage stage_of(nw_job *job, const nw_step *steps, int index) {
         stage.window_share = nw_narrow(job, (int64_t)output->share);
     }
     for (int operand = 0; operand < NW_MAX_INPUTS; operand++)
-        for (int source = 0; source < index; source++)
+        for (int source = 0; step->inputs[operand].buffer && source < index; source++)
             if (step->inputs[operand].buffer == steps[source].output.buffer)
                 stage.sources[operand] = (int8_t)(source + 1);
     return stage;
