@@ -35,10 +35,10 @@ static nw_value *inferred_size(nw_onnx_call *call, nw_values sizes, int inferred
             others = nw_binary(graph, NW_FN_MULTIPLY, others, sizes.items[axis]);
     if (others->data)
         return nw_binary(graph, NW_FN_DIVIDE, size(call), others);
+    int most =
+        (int)fmin(nw_interval_of(size(call), 0).high, nw_shape_count(&call->in[0]->type.shape));
     /* Rounded up, since a result with no room would skip the run's check of the count. */
-    int left =
-        nw_divide_up(nw_room_for(call->job, size(call)), nw_max(nw_room_for(call->job, others), 1));
-    return nw_scalar(graph, NW_I64, left);
+    return nw_scalar(graph, NW_I64, nw_divide_up(most, nw_max(nw_room_for(call->job, others), 1)));
 }
 
 static nw_value *reshape(nw_onnx_call *call) {
