@@ -66,6 +66,7 @@ MODELS = [
     single(14, "Relu", Fed(np.array([-3, 2**31 - 1], np.int32))),
     single(16, "PRelu", IMAGE, weight(4, 1, 1)),
     single(12, "Celu", CUBE, alpha=0.5),
+    single(12, "Celu", Fed(np.array([3e38, -3e38], np.float32)), alpha=0.5),
     single(20, "IsInf", EXTREMES, detect_negative=0, detect_positive=0),
     single(15, "Pow", CUBE, 3),
     single(15, "Pow", Fed(np.array([-1, -2], np.float32)), 2**24 + 1),

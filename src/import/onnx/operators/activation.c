@@ -75,9 +75,10 @@ static nw_value *celu(nw_onnx_call *call) {
     nw_onnx_widen(call);
     float alpha = nw_onnx_float(call, "alpha", 1);
     NW_ONNX_SUPPORTED(call, alpha > 0, "alpha=%g", alpha);
-    nw_value *x = nw_with_scalar(call->graph, NW_FN_DIVIDE, call->in[0], alpha);
-    x = nw_map(call->graph, (nw_operation){NW_FN_ELU, 1, 0}, &x);
-    return nw_with_scalar(call->graph, NW_FN_MULTIPLY, x, alpha);
+    nw_graph *graph = call->graph;
+    nw_value *x = call->in[0], *y = nw_with_scalar(graph, NW_FN_DIVIDE, x, alpha);
+    y = nw_map(graph, (nw_operation){NW_FN_ELU, alpha, 0}, &y);
+    return nw_select(graph, nw_with_scalar(graph, NW_FN_LESS, x, 0), y, x);
 }
 
 static nw_value *hard_sigmoid(nw_onnx_call *call) {
