@@ -127,6 +127,14 @@ def test_a_file_of_the_user_is_not_replaced(folder: Path, name: str, is_link: bo
     assert tree(folder) == before
 
 
+def test_a_report_does_not_replace_its_model(tmp_path: Path) -> None:
+    model = affine().save(tmp_path / "net.onnx")
+    before = tree(tmp_path)
+    result = nnweld("inspect", model, "--html", f"{tmp_path}/./net.onnx", status=2)
+    assert "is the model itself" in result.stderr
+    assert tree(tmp_path) == before
+
+
 def test_a_name_as_long_as_the_file_system_allows(tmp_path: Path) -> None:
     page = tmp_path / ("n" * 255)
     nnweld("inspect", affine().save(tmp_path / "net.onnx"), "--dot", page)

@@ -1,5 +1,6 @@
 #include "driver/request.h"
 
+#include "base/os.h"
 #include "base/suggest.h"
 
 #include <string.h>
@@ -29,6 +30,11 @@ void nw_reject_value(nw_request *asked, nw_option id, const char *value, const c
 }
 
 void nw_write_text_file(nw_request *asked, const char *path, const nw_text *text) {
+    const char *target = nw_os_real_path(asked->job, path);
+    const char *model = nw_os_real_path(asked->job, asked->model);
+    if (target && model && strcmp(target, model) == 0)
+        NW_MISUSE(asked->job, "'%s' is the model itself; name another file to write",
+                  nw_printable(asked->job, path));
     nw_files_begin(asked->files, path);
     nw_files_write(asked->files, text->chars, text->size);
 }
