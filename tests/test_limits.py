@@ -186,6 +186,10 @@ def test_a_constant_too_large_to_fold_is_a_view(options: tuple[str, ...]) -> Non
     np.testing.assert_array_equal(run(m, *options)[0], m.feeds[0] + np.tile(row, 1_500_000))
 
 
+def test_a_large_arena_is_refused_before_auto_measures_in_it() -> None:
+    assert "more than the limit of" in refusal(grown("Tile", ONE, [2 * 10**9])(), "--backend=auto")
+
+
 def test_max_memory_allows_a_large_arena() -> None:
     report = inspect(grown("Tile", ONE, [10**9])(), "--max-memory", str(10**10))
     assert report["memory_bytes"] > 4 * 10**9

@@ -23,8 +23,22 @@ static nw_program *planned(nw_graph *graph, nw_lower_options options, size_t mos
     return planned(graph, options, most_bytes);
 }
 
+static void check_memory(nw_job *job, const nw_program *program) {
+    uint64_t given = job->budget.file_bytes;
+    NW_FOR_EACH (input, program->inputs)
+        given += input->view.buffer->size;
+    unsigned long long most = NW_MAX_RUN_BYTES + NW_RUN_BYTES_PER_GIVEN_BYTE * given;
+    if (nw_program_memory_bytes(program) > most)
+        nw_fail(job,
+                "a run takes %zu bytes, more than the limit of %llu; check the shapes, or allow "
+                "it with --max-memory",
+                nw_program_memory_bytes(program), most);
+}
+
 nw_program *nw_build_program(nw_graph *graph, nw_lower_options options, size_t most_bytes) {
     nw_program *program = planned(graph, options, most_bytes);
+    if (most_bytes == 0) /* First, since the next check may visit every element. */
+        check_memory(graph->job, program);
     nw_check_plan(graph->job, program);
     return program;
 }
@@ -60,18 +74,6 @@ static bool uses(const nw_program *program, const nw_backend *backend) {
     return false;
 }
 
-static void check_memory(nw_job *job, const nw_program *program) {
-    uint64_t given = job->budget.file_bytes;
-    NW_FOR_EACH (input, program->inputs)
-        given += input->view.buffer->size;
-    unsigned long long most = NW_MAX_RUN_BYTES + NW_RUN_BYTES_PER_GIVEN_BYTE * given;
-    if (nw_program_memory_bytes(program) > most)
-        nw_fail(job,
-                "a run takes %zu bytes, more than the limit of %llu; check the shapes, or allow "
-                "it with --max-memory",
-                nw_program_memory_bytes(program), most);
-}
-
 nw_model nw_build(nw_job *job, nw_build_options *options) {
     if (options->lower.target->library)
         prefer_library(job, options);
@@ -94,8 +96,6 @@ nw_model nw_build(nw_job *job, nw_build_options *options) {
     lower.wishes = wishes;
     nw_program *program = nw_build_program(graph, lower, options->most_bytes);
     job->budget.applies = false;
-    if (options->most_bytes == 0)
-        check_memory(job, program);
     if (lower.backend->device && !options->places_automatically && !uses(program, lower.backend))
         nw_notice(job, "no step of this model runs on %s; all run on %s", lower.backend->name,
                   lower.fallback->name);

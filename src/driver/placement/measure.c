@@ -122,6 +122,7 @@ static void run_trial(nw_job *job, void *argument) {
     const trial *t = argument;
     nw_graph graph = *t->graph;
     graph.job = job;
+    job->budget.file_bytes = t->graph->job->budget.file_bytes;
     nw_lower_options lower = t->options.lower;
     lower.wishes = nw_wishes_of(&graph, &lower, &t->profile->costs, t->strategy);
     const nw_program *program = nw_build_program(&graph, lower, t->options.most_bytes);
