@@ -1,12 +1,12 @@
 """How the two nets of a Caffe2 model are found, read and refused."""
 
-import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
-from support import PROGRAM, assert_outputs, inspect, refusal, run, shared_folder
+from support import assert_outputs, inspect, refusal, run, shared_folder
 from support.caffe2 import Argument, Net, field, operator
+from support.damage import check_survival
 
 X = np.array([[-1, 2, 3]], np.float32)
 W = np.array([[1, 0, 1], [3, 1, 0]], np.float32)
@@ -117,10 +117,7 @@ def test_damage_never_crashes(name: str, tmp_path: Path) -> None:
 
     def status(data: bytes) -> int:
         (tmp_path / name).write_bytes(data)
-        command = [str(PROGRAM), "inspect", str(model), "--shape", "x=1x2x5x5"]
-        result = subprocess.run(command, capture_output=True, timeout=60)
-        assert not any(word in result.stderr for word in (b"Sanitizer", b"internal", b"runtime e"))
-        return result.returncode
+        return check_survival("inspect", model, "--shape", "x=1x2x5x5")
 
     assert status(whole) == 0
     # A net that is cut between two operators is a shorter net.
@@ -130,7 +127,7 @@ def test_damage_never_crashes(name: str, tmp_path: Path) -> None:
     for _ in range(100):
         data = bytearray(whole)
         data[rng.integers(len(data))] = rng.integers(256)
-        assert status(bytes(data)) in (0, 1)
+        status(bytes(data))
 
 
 @pytest.mark.parametrize("name", ["alexnet", "googlenet", "resnet50", "tiny_yolo"])

@@ -1,14 +1,14 @@
 """Prototxts as people write them, caffemodels as Caffe's versions do, and what is refused."""
 
 import random
-import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import pytest
-from support import PROGRAM, assert_outputs, inspect, nnweld, refusal, run, save_inputs
+from support import assert_outputs, inspect, nnweld, refusal, run, save_inputs
 from support.caffe import blob, field, save_caffe, stored_layer, stored_v1_layer
+from support.damage import check_survival
 
 X = np.array([[[[1, -2, 3]]]], np.float32)
 W = np.array([[1, 2, 3], [4, 5, -6]], np.float32)
@@ -276,6 +276,5 @@ def test_damage_never_crashes(
         model = save_caffe(tmp_path, text, weights)
         victim = model.with_suffix(suffix)
         victim.write_bytes(damage(victim.read_bytes(), rng))
-        result = subprocess.run([PROGRAM, "inspect", model], capture_output=True, check=False)
-        if result.returncode != 0 or (damage, suffix) == (cut, ".caffemodel"):
-            assert (result.returncode, result.stderr[:8]) == (1, b"nnweld: "), result.stderr
+        status = check_survival("inspect", model)
+        assert status == 1 or (damage, suffix) != (cut, ".caffemodel")

@@ -4,14 +4,14 @@ import os
 from pathlib import Path
 
 import pytest
-from support import TARGETS, Case, require_target, run, run_generated, shared_folder
+from support import TARGETS, Case, assert_outputs, require_target, run, run_generated, shared_folder
 from support.machines import Machine, on_every_machine
 from support.opencl import require_device
 from support.program import STRICT_FLAGS
 from support.tools import SKIPS_BUILDING
 
 # Its recorded output is 1.5e-4 from the result in float64, which is beyond the tolerance.
-NOT_YET = {"magika"}
+MISRECORDED = "magika"
 
 # Small cases that between them use most kernels. NNWELD_ALL_TARGETS takes every case everywhere.
 ON_EVERY_TARGET = {
@@ -40,7 +40,7 @@ def case_parameters() -> list[object]:
     exports = folders_under("NNWELD_EXPORTS", "*/case.json")
     unset = pytest.mark.skip(reason="NNWELD_SHARED is not set")
     return [
-        *(pytest.param(path, id=path.name) for path in shared if path.name not in NOT_YET),
+        *(pytest.param(path, id=path.name) for path in shared if path.name != MISRECORDED),
         *(pytest.param(path, id=f"network-{path.name}") for path in networks),
         *(pytest.param(path, id=f"export-{path.name}") for path in exports),
         *([] if shared else [pytest.param(None, id="shared", marks=unset)]),
@@ -52,12 +52,14 @@ def case(request: pytest.FixtureRequest) -> Case:
     return Case(request.param)
 
 
-@pytest.mark.parametrize("name", sorted(NOT_YET))
-def test_cases_that_are_left_out_still_fail(name: str) -> None:
-    (folder,) = shared_folder().glob(f"*/{name}")
-    case = Case(folder)
+@pytest.mark.skipif(SKIPS_BUILDING, reason="ref is slow on it under the sanitizers")
+def test_the_misrecorded_case_is_held_to_ref() -> None:
+    case = Case(shared_folder("models", MISRECORDED))
+    exact = run(case.model, "--backend", "ref", inputs=case.inputs)
+    assert_outputs(exact, case.outputs, 2 * case.tolerance)
     with pytest.raises(AssertionError, match="Not equal to tolerance"):
-        case.check(run(case.model, inputs=case.inputs))
+        case.check(exact)
+    assert_outputs(run(case.model, inputs=case.inputs), exact, case.tolerance)
 
 
 @pytest.mark.parametrize("backend", ["cpu", "ref", "opencl", "auto"])

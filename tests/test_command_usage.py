@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from support import PROGRAM, ROOT, nnweld, save_inputs
 from support.samples import small_network
+from support.tools import contents
 
 COMMANDS = ["compile", "run", "bench", "inspect", "verify"]
 IMAGE_OPTIONS = ["--mean", "--std", "--pixels", "--bgr", "--layout", "--resize"]
@@ -20,10 +21,6 @@ def folder(tmp_path: Path) -> Path:
     model.save(tmp_path / "m.onnx")
     save_inputs(model.feeds, tmp_path)
     return tmp_path
-
-
-def contents(folder: Path) -> dict[Path, bytes | None]:
-    return {path: path.read_bytes() if path.is_file() else None for path in folder.rglob("*")}
 
 
 def listed_options(command: str) -> set[str]:

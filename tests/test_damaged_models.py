@@ -3,17 +3,14 @@ memory. NNWELD_DAMAGED_COPIES is the count for each model."""
 
 import os
 import random
-import resource
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
-from support import PROGRAM, Case, shared_folder
+from support import Case, shared_folder
+from support.damage import check_survival
 
 COPIES = int(os.environ.get("NNWELD_DAMAGED_COPIES", "2"))
-MOST_SECONDS = 20
-MOST_BYTES = 4_000_000_000
 
 SHARED = os.environ.get("NNWELD_SHARED")
 MODELS = sorted(p.parent.name for p in Path(SHARED).glob("models/*/case.json")) if SHARED else []
@@ -46,23 +43,6 @@ def damaged(data: bytes, dice: random.Random) -> bytes:
     return bytes(copy)
 
 
-def assert_survives(*arguments: str | Path) -> None:
-    """The time is the processor's, so a busy machine does not fail it."""
-    environment = {"ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99", **os.environ}
-    with subprocess.Popen(
-        [PROGRAM, *arguments], env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
-    ) as process:
-        resource.prlimit(process.pid, resource.RLIMIT_CPU, (MOST_SECONDS, MOST_SECONDS))
-        assert process.stderr
-        message = process.stderr.read().decode()
-        _, status, usage = os.wait4(process.pid, 0)
-    told = f"{' '.join(map(str, arguments))}\n{message}"
-    code = os.waitstatus_to_exitcode(status)
-    assert code == 0 or (code == 1 and message.strip()), f"status {code}: {told}"
-    assert "internal error" not in message, told
-    assert usage.ru_maxrss * 1024 < MOST_BYTES, told
-
-
 @pytest.mark.parametrize("name", MODELS or ["shared"])
 def test_damaged_copies(name: str, tmp_path: Path) -> None:
     case = Case(shared_folder("models", name))
@@ -76,7 +56,7 @@ def test_damaged_copies(name: str, tmp_path: Path) -> None:
         victim = dice.choice(files)
         whole = victim.read_bytes()
         (tmp_path / victim.name).write_bytes(damaged(whole, dice))
-        assert_survives("run", model, *inputs)
-        assert_survives("compile", model, *case.options, "-o", out)
+        check_survival("run", model, *inputs)
+        check_survival("compile", model, *case.options, "-o", out)
         (tmp_path / victim.name).write_bytes(whole)
         shutil.rmtree(out, ignore_errors=True)

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 from support.compare import assert_outputs
-from support.generated import affine, contents, generate, medley, run_application, start
+from support.generated import affine, generate, medley, run_application, start
 from support.model import Model
 from support.oracle import oracle
 from support.program import build_generated, load_outputs, nnweld, save_inputs
-from support.tools import execute, require_target
+from support.tools import contents, execute, require_target
 
 
 def heavy() -> Model:

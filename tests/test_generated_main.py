@@ -1,25 +1,18 @@
 """The program that --main adds."""
 
-import io
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pytest
-from support.compare import Array, assert_outputs
-from support.generated import SANITIZERS, affine, contents, generate
+from support.compare import assert_outputs
+from support.generated import SANITIZERS, affine, generate
 from support.model import Model
 from support.oracle import oracle
-from support.program import build_generated, load_outputs, nnweld, save_inputs
-from support.tools import execute
+from support.program import build_generated, load_outputs, nnweld, npy, save_inputs
+from support.tools import contents, execute
 
 IMAGE = affine().feeds[0]
-
-
-def npy(array: Array, version: tuple[int, int] = (1, 0)) -> bytes:
-    stream = io.BytesIO()
-    np.lib.format.write_array(stream, array, version)
-    return stream.getvalue()
 
 
 @dataclass
@@ -46,7 +39,7 @@ def built(tmp_path_factory: pytest.TempPathFactory) -> Built:
 
 @pytest.mark.parametrize("version", [1, 2, 3])
 def test_it_reads_every_version_of_the_format(built: Built, tmp_path: Path, version: int) -> None:
-    assert built.run(tmp_path, npy(IMAGE, (version, 0)), status=0) == ""
+    assert built.run(tmp_path, npy(IMAGE, version), status=0) == ""
     assert_outputs(load_outputs(tmp_path / "new" / "results"), oracle(affine()))
 
 

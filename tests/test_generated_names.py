@@ -8,7 +8,6 @@ from support.compare import assert_outputs
 from support.generated import (
     WARNINGS,
     affine,
-    contents,
     generate,
     run_application,
     sources_in,
@@ -17,7 +16,7 @@ from support.generated import (
 from support.model import Model
 from support.oracle import oracle
 from support.program import nnweld, run_generated
-from support.tools import execute, require_tool
+from support.tools import contents, execute, require_tool
 
 AWKWARD = [
     "a*/b",

@@ -17,6 +17,7 @@ from support import (
 )
 from support.installed import build, configure, install, write_project
 from support.samples import difference
+from support.tools import contents
 
 CLIENT = ROOT / "examples" / "library" / "main.c"
 CLIENT_SAYS = "input a: [2, 3], 24 bytes\ninput b: [2, 3], 24 bytes\noutput y: [2, 3], 24 bytes\n"
@@ -34,8 +35,8 @@ def model(tmp_path: Path) -> Path:
 
 
 def test_no_text_file_names_a_folder_of_the_build(prefix: Path) -> None:
-    contents = {path: path.read_bytes() for path in prefix.rglob("*") if path.is_file()}
-    texts = {path.name: data.decode() for path, data in contents.items() if b"\0" not in data}
+    files = contents(prefix).items()
+    texts = {Path(name).name: data.decode() for name, data in files if data and b"\0" not in data}
     assert {"nnweld.pc", "nnweldConfig.cmake", "nnweld.h"} <= texts.keys()
     for folder in (ROOT, PROGRAM.parent, "/opt/elsewhere", "/usr/local"):
         assert [name for name, text in texts.items() if str(folder) in text] == []
@@ -93,3 +94,17 @@ def test_find_package_gives_both_libraries(prefix: Path, model: Path, tmp_path: 
         program = tmp_path / "build" / name
         assert execute(program, model).stdout == CLIENT_SAYS
         assert (b"libnnweld.so" in program.read_bytes()) == (name == "nnweld")
+
+
+def test_a_much_later_release_meets_a_request_for_this_one(prefix: Path, tmp_path: Path) -> None:
+    [judge] = prefix.rglob("nnweldConfigVersion.cmake")
+    version = nnweld("--version").stdout.split()[1]
+    (tmp_path / judge.name).write_text(judge.read_text().replace(version, "70.2.0"))
+    (tmp_path / "nnweldConfig.cmake").touch()
+    script = tmp_path / "find.cmake"
+    script.write_text(
+        "cmake_minimum_required(VERSION 3.20)\n"
+        f'find_package(nnweld 0.1 REQUIRED PATHS "{tmp_path}" NO_DEFAULT_PATH)\n'
+        "message(${nnweld_VERSION})\n"
+    )
+    assert execute("cmake", "-P", script).stderr == "70.2.0\n"

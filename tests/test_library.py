@@ -2,7 +2,6 @@
 
 import ctypes
 import locale
-import platform
 import re
 from pathlib import Path
 
@@ -13,17 +12,16 @@ from support import PROGRAM, ROOT, Model, execute, load_outputs, require_tool, s
 from support.caffe import CaffeNet
 from support.caffe2 import Net
 from support.opencl import require_device
+from support.program import is_sanitized
 from support.samples import lookup
 from support.tflite import TfliteModel
+from support.tools import give_up, only_on_x86
 
 BUILD = PROGRAM.parent
 CLIENT = BUILD / "library_client"
 HEADER = ROOT / "include" / "nnweld.h"
 
-unless_sanitized = pytest.mark.skipif(
-    "NNWELD_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text(),
-    reason="the sanitizers change the library",
-)
+unless_sanitized = pytest.mark.skipif(is_sanitized(), reason="the sanitizers change the library")
 
 
 def doubling(size: int) -> np.ndarray:
@@ -140,8 +138,11 @@ def test_it_cannot_print_exit_or_allocate_uncounted() -> None:
 
 
 @unless_sanitized
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="the figure is for x86-64")
+@only_on_x86
 def test_the_stripped_library_is_small(tmp_path: Path) -> None:
+    compilers = BUILD.glob("CMakeFiles/*/CMakeCCompiler.cmake")
+    if not any('_VERSION "12.' in path.read_text() for path in compilers):
+        give_up("the figure is for gcc 12")
     execute(require_tool("strip"), "-o", tmp_path / "stripped", BUILD / "libnnweld.so")
     assert (tmp_path / "stripped").stat().st_size < 1_500_000
 

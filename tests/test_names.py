@@ -8,11 +8,11 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from support import assert_outputs, execute, load_outputs, nnweld, require_tool, run, save_inputs
-from support.generated import WARNINGS, contents, sources_in
+from support.generated import WARNINGS, sources_in
 from support.names import FEED, FORMATS, HOSTILE, named_model, shape_options
 from support.program import run_generated
 from support.tflite import TfliteModel
-from support.tools import SKIPS_BUILDING
+from support.tools import SKIPS_BUILDING, contents
 
 # What a terminal obeys, and the stand-ins of bytes that are not UTF-8.
 NOT_TEXT = re.compile(

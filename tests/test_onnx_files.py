@@ -1,6 +1,5 @@
 """How models and tensors are encoded, and what a bad one is told."""
 
-import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
@@ -23,6 +22,7 @@ from support import (
     run,
     save_inputs,
 )
+from support.damage import check_survival
 
 DTYPES = ["f2", "f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "?"]
 
@@ -179,9 +179,7 @@ def test_a_damaged_model_is_refused_or_read(tmp_path: Path) -> None:
     path = tmp_path / "model.onnx"
     for at in range(len(whole)):
         path.write_bytes(whole[:at] + bytes([whole[at] ^ 1 << at % 8]) + whole[at + 1 :])
-        result = subprocess.run([PROGRAM, "inspect", path], capture_output=True, timeout=60)
-        assert result.returncode == 0 or result.stderr.startswith(b"nnweld: "), at
-        assert result.returncode in (0, 1), at
+        check_survival("inspect", path)
 
 
 def test_nodes_out_of_order() -> None:

@@ -1,6 +1,5 @@
 """How options and input files settle a model's inputs and outputs."""
 
-import io
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,7 +7,6 @@ import numpy as np
 import pytest
 from onnx import TensorProto, helper, load_tensor, numpy_helper
 from support import (
-    Array,
     Model,
     assert_outputs,
     check,
@@ -19,6 +17,7 @@ from support import (
     run,
     save_inputs,
 )
+from support.program import npy
 
 Declared = Sequence[int | str | None]
 
@@ -134,12 +133,6 @@ def test_output_drops_what_follows() -> None:
 
 
 CUBE = np.arange(24, dtype=np.int32).reshape(2, 3, 4) * 1001
-
-
-def npy(array: Array, version: int = 1) -> bytes:
-    stream = io.BytesIO()
-    np.lib.format.write_array(stream, array, (version, 0))
-    return stream.getvalue()
 
 
 def npy_with(header: str) -> bytes:

@@ -13,7 +13,7 @@ from functools import partial
 import pytest
 from support import require_tool
 from support.conformance import NAMES, PASSING, SUITES, OfficialCase, Ways, listed
-from support.tools import SKIPS_BUILDING
+from support.tools import require_building
 
 SHARDS = 8
 RUN, GENERATED = "run", "generated"
@@ -30,8 +30,8 @@ def tally(passing: Ways) -> Counter[tuple[str, str]]:
 @pytest.mark.parametrize("shard", range(SHARDS))
 @pytest.mark.parametrize("way", [RUN, GENERATED])
 def test_every_case_passes_or_is_refused(way: str, shard: int) -> None:
-    if way == GENERATED and SKIPS_BUILDING:
-        pytest.skip("NNWELD_SKIP_GENERATED is set")
+    if way == GENERATED:
+        require_building()
     compiler = [require_tool("tcc")] if way == GENERATED else []
     passing, faults = listed(), []
     for case in map(OfficialCase, NAMES[shard::SHARDS]):

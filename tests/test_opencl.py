@@ -6,8 +6,21 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import PROGRAM, Case, Model, check, execute, inspect, nnweld, require_tool, run
+from support import (
+    PROGRAM,
+    Case,
+    Model,
+    check,
+    execute,
+    inspect,
+    nnweld,
+    require_tool,
+    run,
+    save_inputs,
+)
 from support.opencl import require_device
+from support.program import is_sanitized
+from support.tools import give_up
 
 OPENCL = ("--backend", "opencl")
 TRIALS = PROGRAM.with_name("test_opencl")
@@ -24,15 +37,13 @@ def relu() -> Model:
 
 
 def failure(m: Model, folder: Path, *options: str) -> str:
-    files = [folder / f"{index}.npy" for index in range(len(m.feeds))]
-    for file, feed in zip(files, m.feeds, strict=True):
-        np.save(file, feed)
+    files = save_inputs(m.feeds, folder)
     return nnweld("run", m.save(folder / "m.onnx"), *files, *OPENCL, *options, status=1).stderr
 
 
 def use_pocl() -> tuple[str, str]:
     if "Portable Computing Language" not in nnweld("devices").stdout:
-        pytest.skip("it sets PoCL's own variables")
+        give_up("PoCL is not installed")
     return ("--device", "Portable")
 
 
@@ -147,7 +158,7 @@ def test_teams_keep_their_local_memory_apart(monkeypatch: pytest.MonkeyPatch) ->
 
 def oclgrind(*options: str, trials: str = "*", macros: str = "", status: int = 0) -> str:
     """Its reports, of which its exit status says nothing. It lacks an intrinsic of the inliner."""
-    if b"__asan_init" in TRIALS.read_bytes():
+    if is_sanitized():
         pytest.skip("Oclgrind and AddressSanitizer must both be loaded first")
     build = ("--build-options", f"-cl-opt-disable {macros}")
     checks = ("--data-races", "--check-api", "--max-errors", "3", "--num-threads", "1")

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from support import PROGRAM, Model, build_generated, execute, nnweld, require_tool, save_inputs
 from support.generated import affine, generate
-from support.tools import require_building
+from support.tools import contents, require_building
 
 RENAME, MKDIR = "/^rename", "/^mkdir"
 FAULTS = [
@@ -25,27 +25,21 @@ FAULTS = [
     (MKDIR, "signal=SIGHUP"),
 ]
 
-Tree = dict[Path, bytes | None]
 
-
-def tree(folder: Path) -> Tree:
-    return {path: path.read_bytes() if path.is_file() else None for path in folder.rglob("*")}
-
-
-def restore(folder: Path, state: Tree) -> None:
+def restore(folder: Path, state: dict[str, bytes | None]) -> None:
     shutil.rmtree(folder)
     folder.mkdir()
-    for path, content in sorted(state.items()):
-        path.mkdir() if content is None else path.write_bytes(content)
+    for name, content in sorted(state.items()):
+        (folder / name).mkdir() if content is None else (folder / name).write_bytes(content)
 
 
 def check_whole_or_nothing(
     folder: Path, command: Sequence[str | Path], calls: str, fault: str
 ) -> None:
     require_building()
-    before = tree(folder)
+    before = contents(folder)
     execute(*command)
-    after, log, failures = tree(folder), folder.parent / "calls", 0
+    after, log, failures = contents(folder), folder.parent / "calls", 0
     assert after != before
     for nth in itertools.count(1):
         restore(folder, before)
@@ -53,14 +47,14 @@ def check_whole_or_nothing(
         words = [require_tool("strace"), "-o", log, *injection, *command]
         result = subprocess.run(words, capture_output=True, text=True, check=False)
         if result.returncode == 0:
-            assert tree(folder) == after
+            assert contents(folder) == after
             if "INJECTED" not in log.read_text():
                 break
         elif fault.startswith("signal"):
             assert result.returncode == -signal.Signals[fault.split("=")[1]]
-            assert tree(folder) in (before, after)
+            assert contents(folder) in (before, after)
         else:
-            assert (result.returncode, tree(folder)) == (1, before)
+            assert (result.returncode, contents(folder)) == (1, before)
             assert "cannot write" in result.stderr
         failures += result.returncode != 0
     assert failures > 0
@@ -108,12 +102,12 @@ def test_outputs(runner: list[str | Path], folder: Path, calls: str, fault: str)
 
 def test_outputs_replace_only_outputs(runner: list[str | Path], folder: Path) -> None:
     (folder / "output_2.npy").mkdir()
-    before = tree(folder)
+    before = contents(folder)
     assert "output_2.npy" in execute(*runner, "-o", folder, status=1).stderr
-    assert tree(folder) == before
+    assert contents(folder) == before
     (folder / "output_2.npy").rmdir()
     execute(*runner, "-o", folder)
-    changed = {path.name for path, _ in tree(folder).items() ^ before.items()}
+    changed = {name for name, _ in contents(folder).items() ^ before.items()}
     assert changed == {f"output_{index}.npy" for index in range(3)}
 
 
@@ -121,18 +115,18 @@ def test_outputs_replace_only_outputs(runner: list[str | Path], folder: Path) ->
 @pytest.mark.parametrize("is_link", [False, True])
 def test_a_file_of_the_user_is_not_replaced(folder: Path, name: str, is_link: bool) -> None:
     (folder / name).symlink_to("nowhere") if is_link else (folder / name).write_text("Mine.")
-    before, model = tree(folder), affine().save(folder.parent / "net.onnx")
+    before, model = contents(folder), affine().save(folder.parent / "net.onnx")
     result = nnweld("compile", model, "-o", folder, "--target=portable", "--weights=file", status=1)
     assert f"{name}' is in the way" in result.stderr
-    assert tree(folder) == before
+    assert contents(folder) == before
 
 
 def test_a_report_does_not_replace_its_model(tmp_path: Path) -> None:
     model = affine().save(tmp_path / "net.onnx")
-    before = tree(tmp_path)
+    before = contents(tmp_path)
     result = nnweld("inspect", model, "--html", f"{tmp_path}/./net.onnx", status=2)
     assert "is the model itself" in result.stderr
-    assert tree(tmp_path) == before
+    assert contents(tmp_path) == before
 
 
 def test_a_name_as_long_as_the_file_system_allows(tmp_path: Path) -> None:

@@ -15,11 +15,7 @@ from support.names import named_model
 from support.package import FOLDER, nnweld
 from support.samples import difference, small_network
 from support.tflite import TfliteModel
-from support.tools import require_building
-
-
-def contents(folder: Path) -> dict[str, bytes]:
-    return {file.name: file.read_bytes() for file in folder.iterdir()}
+from support.tools import contents, require_building
 
 
 def test_compile_writes_what_the_command_does(tmp_path: Path) -> None:

@@ -1,7 +1,6 @@
 """TFLite and Circle files: how they store tensors, their ports, and what is refused."""
 
 import json
-import subprocess
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
@@ -10,7 +9,6 @@ import flatbuffers
 import numpy as np
 import pytest
 from support import (
-    PROGRAM,
     Array,
     assert_outputs,
     check,
@@ -24,6 +22,7 @@ from support import (
     save_inputs,
     shared_folder,
 )
+from support.damage import check_survival
 from support.tflite import RELU, TANH, Tensor, TfliteModel, table, type_code
 
 
@@ -272,11 +271,9 @@ def test_cut_and_scrambled_files_never_crash(tmp_path: Path) -> None:
         content = bytearray(whole[: m.rng.integers(8, len(whole) - 8)] if turn < 50 else whole)
         content[m.rng.integers(len(content))] = m.rng.choice([0, 1, 4, 127, 255])
         path.write_bytes(content)
-        result = subprocess.run([PROGRAM, "inspect", path], capture_output=True, timeout=60)
-        assert result.returncode in ((1,) if turn < 50 else (0, 1)), (turn, result.stderr)
-        if result.returncode == 1:
-            assert result.stderr.startswith(b"nnweld: "), (turn, result.stderr)
-            refused += 1
+        status = check_survival("inspect", path)
+        assert status == 1 or turn >= 50, turn
+        refused += status
     assert refused > 100
 
 

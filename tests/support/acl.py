@@ -9,7 +9,7 @@ import pytest
 from .compare import Array
 from .model import ModelLike, feeds_for, model_path
 from .program import Inputs, load_outputs, nnweld, save_inputs
-from .tools import ROOT, execute, require_building, require_tool
+from .tools import ROOT, execute, give_up, require_building, require_tool
 
 RIG = ROOT / "tests" / "rigs" / "acl"
 COMPILER = "aarch64-linux-gnu-g++"
@@ -26,7 +26,7 @@ def sysroot() -> Path:
     require_building()
     root = Path(os.environ.get("NNWELD_ACL_SYSROOT", ROOT / "build" / "acl-sysroot")).resolve()
     if not root.is_dir():
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{root} is missing")
+        give_up(f"{root} is missing")
     return root
 
 

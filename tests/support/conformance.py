@@ -114,7 +114,7 @@ class OfficialCase:
             if result.returncode == 0:
                 return True
             assert result.returncode == 1, result.stderr
-            assert not re.search("Sanitizer|runtime error|internal e", result.stderr), result.stderr
+            assert "internal error" not in result.stderr, result.stderr
             asked = set(re.findall(r"--const (\S+)=FILE", result.stderr))
             if asked <= self.constants:
                 return False

@@ -80,10 +80,6 @@ def sources_in(out: Path) -> list[Path]:
     return sorted(out.glob("*.c"))
 
 
-def contents(folder: Path) -> dict[str, bytes]:
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
-
-
 def write_application(out: Path, body: str, suffix: str = ".c", before: str = "") -> Path:
     """A program beside `out`, with every header of that folder, whose main() has this body."""
     includes = "".join(f'#include "{header.name}"\n' for header in sorted(out.glob("*.h")))

@@ -7,6 +7,7 @@ from functools import cache
 import pytest
 
 from .program import PROGRAM
+from .tools import give_up
 
 
 @cache
@@ -16,8 +17,6 @@ def _why_there_is_none() -> str:
 
 
 def require_device() -> None:
-    """Without one the test is skipped, but in CI it fails, unless nnweld is emulated."""
+    """An emulated nnweld has none, even in CI."""
     if cause := _why_there_is_none():
-        if os.environ.get("CI") == "true" and "NNWELD_CPU_FEATURES" not in os.environ:
-            pytest.fail(cause)
-        pytest.skip(cause)
+        (pytest.skip if "NNWELD_CPU_FEATURES" in os.environ else give_up)(cause)

@@ -5,11 +5,11 @@ from importlib import import_module
 
 import pytest
 
-from .program import PROGRAM
+from .program import PROGRAM, is_sanitized
 
 FOLDER = PROGRAM.parent / "python"
 
-if "NNWELD_SANITIZE:BOOL=ON" in (PROGRAM.parent / "CMakeCache.txt").read_text():
+if is_sanitized():
     pytest.skip("Python cannot load a sanitized library", allow_module_level=True)
 
 sys.path.insert(0, str(FOLDER))

@@ -1,5 +1,6 @@
 """Runs nnweld, and the code that it generates, on arrays."""
 
+import io
 import json
 import os
 import subprocess
@@ -24,6 +25,10 @@ STRICT_FLAGS = ("-O2", "-Wall", "-Wextra", "-Werror")
 Inputs = Sequence[Array] | None
 
 
+def is_sanitized() -> bool:
+    return "NNWELD_SANITIZE:BOOL=ON" in PROGRAM.with_name("CMakeCache.txt").read_text()
+
+
 def nnweld(
     *arguments: str | Path, status: int = 0, cwd: Path | None = None
 ) -> subprocess.CompletedProcess[str]:
@@ -36,6 +41,12 @@ def nnweld(
 def _scratch() -> Iterator[Path]:
     with TemporaryDirectory(prefix="nnweld-") as folder:
         yield Path(folder)
+
+
+def npy(array: Array, version: int = 1) -> bytes:
+    stream = io.BytesIO()
+    np.lib.format.write_array(stream, array, (version, 0))
+    return stream.getvalue()
 
 
 def save_inputs(inputs: Sequence[Array], folder: Path) -> list[Path]:

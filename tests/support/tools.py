@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 from pathlib import Path
+from typing import NoReturn
 
 import pytest
 
@@ -23,6 +24,10 @@ TARGETS = {
 
 TIMEOUT_SECONDS = 600
 
+# A sanitizer's report must not pass for a refusal, whose status is 1.
+for variable in ("ASAN_OPTIONS", "UBSAN_OPTIONS"):
+    os.environ[variable] = f"{os.environ.get(variable, '')}:exitcode=99"
+
 only_on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="it needs an x86-64 host")
 
 # The sanitized run sets it, since generated code, packages and pages are the same there.
@@ -39,12 +44,9 @@ def execute(
     *command: str | Path, status: int = 0, cwd: Path | None = None, seconds: int = TIMEOUT_SECONDS
 ) -> subprocess.CompletedProcess[str]:
     """Runs a program, which must exit with this status."""
-    # A sanitizer's report must not pass for a refusal, whose status is 1.
-    environment = {"ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99", **os.environ}
     result = subprocess.run(
         command,
         cwd=cwd,
-        env=environment,
         capture_output=True,
         encoding="utf-8",
         errors="surrogateescape",
@@ -57,14 +59,24 @@ def execute(
     return result
 
 
+def give_up(cause: str) -> NoReturn:
+    """For what a machine lacks. The test is skipped, but in CI it fails."""
+    if os.environ.get("CI") == "true":
+        pytest.fail(cause)
+    pytest.skip(cause)
+
+
 def require_tool(name: str) -> str:
-    """The tool's path. Without it the test is skipped, but in CI it fails."""
-    path = shutil.which(name)
-    if path is None:
-        if os.environ.get("CI") == "true":
-            pytest.fail(f"{name} is not installed")
-        pytest.skip(f"{name} is not installed")
-    return path
+    """The tool's path."""
+    return shutil.which(name) or give_up(f"{name} is not installed")
+
+
+def contents(folder: Path) -> dict[str, bytes | None]:
+    """All that lies below it, by relative path. What is no file has None."""
+    return {
+        str(path.relative_to(folder)): path.read_bytes() if path.is_file() else None
+        for path in folder.rglob("*")
+    }
 
 
 def runs_here(target: str) -> bool:
