@@ -1,4 +1,4 @@
-# A thin layer over CMake. docs/commands.md lists the targets.
+# A thin layer over CMake. docs/building.md lists the targets.
 BUILD ?= build
 PREFIX ?= /usr/local
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)

@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Export the benchmark networks to ONNX, as case folders.
 
 The architectures are torchvision's and transformers' own. Weights are seeded
