@@ -72,7 +72,7 @@ def show(tab: tuple[Page, list[str]], tmp_path: Path) -> Iterator[Show]:
         return page
 
     yield visit
-    assert events == [page.url]
+    assert events in ([], [page.url])  # A test that is skipped opens none.
 
 
 def network() -> Model:
