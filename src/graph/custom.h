@@ -21,7 +21,7 @@ typedef struct nw_custom_call {
     const nw_custom_operator *definition;
     nw_type type;
     int output_count;
-    int offsets[NW_MAX_CUSTOM_OUTPUTS];
+    int offsets[NW_MAX_CUSTOM_OUTPUTS], ends[NW_MAX_CUSTOM_OUTPUTS];
 } nw_custom_call;
 
 extern const nw_op nw_op_custom;

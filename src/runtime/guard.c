@@ -50,11 +50,14 @@ static void name_the_step(const char *report) {
 static void set_fences(const guarded_step *self, const extent *operands, bool are_up) {
     __asan_set_error_report_callback(name_the_step);
     fenced = are_up ? self : NULL;
+    void (*mark)(const volatile void *, size_t) =
+        are_up ? __asan_poison_memory_region : __asan_unpoison_memory_region;
     for (const extent *each = operands; each < operands + OPERAND_COUNT; each++) {
-        char *start = twin_of(self->guard, each->start);
-        for (int side = 0; start && side < 2; side++)
-            (are_up ? __asan_poison_memory_region : __asan_unpoison_memory_region)(
-                side ? start + each->size : start - ZONE_BYTES, ZONE_BYTES);
+        const char *start = twin_of(self->guard, each->start);
+        if (start) {
+            mark(start - ZONE_BYTES, ZONE_BYTES);
+            mark(start + each->size, ZONE_BYTES);
+        }
     }
 }
 #else
@@ -112,7 +115,7 @@ void nw_guard_begin_run(nw_guard *guard) {
         if (buffer->space != NW_HOST)
             continue;
         char *start = guard->arena + buffer->offset;
-        if (buffer->first_step < 0)
+        if (buffer->first_step < 0) /* An input, a constant or state. */
             memcpy(twin_of(guard, start), start, buffer->size);
         else
             poison(guard, start, buffer->size);
@@ -142,7 +145,18 @@ static nw_layout prepare_window(const nw_guard *guard, const nw_view *window, co
     return rows;
 }
 
-/* Whether the twins agree on every element. It copies those into `expected`. */
+/* The bytes that align a custom operator's outputs belong to its value, yet nothing writes them. */
+static void clear_gaps(const nw_guard *guard, const nw_custom_call *custom, char *outputs) {
+    for (int i = 1; i < custom->output_count; i++) {
+        char *gap = outputs + custom->ends[i - 1];
+        size_t size = (size_t)(custom->offsets[i] - custom->ends[i - 1]);
+        memset(gap, 0, size);
+        memset(twin_of(guard, gap), 0, size);
+    }
+}
+
+/* Whether the twins agree on every element of the layout. It copies those into `expected`, which is
+ * then what the whole buffer must hold. */
 static bool twins_agree(const nw_guard *guard, const nw_layout *layout, ptrdiff_t element,
                         const char *start, char *expected) {
     nw_strides strides;
@@ -211,6 +225,8 @@ static int call_guarded(const void *state, const nw_call *call) {
         operands[SCRATCH] = (extent){call->scratch, (size_t)step->scratch.layout.shape.dims[0]};
         poison(guard, call->scratch, operands[SCRATCH].size);
     }
+    if (step->custom)
+        clear_gaps(guard, step->custom, call->out[0]);
     extent output = operands[OUTPUT];
     char *before = guard->before + (output.start - guard->arena);
     if (self->items_done == 0)

@@ -24,6 +24,7 @@ nw_guard *nw_guard_if_asked(nw_job *job, const nw_program *program);
 /* The same action with the checks around it, for a step of the guard's program. */
 nw_action nw_guard_action(nw_job *job, nw_guard *guard, const nw_step *step, nw_action action);
 
+/* Poisons all that holds no value yet. The inputs must be in place. */
 void nw_guard_begin_run(nw_guard *guard);
 
 #endif

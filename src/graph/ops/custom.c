@@ -59,11 +59,11 @@ nw_value **nw_custom(nw_graph *graph, const nw_custom_operator *definition,
                      int count) {
     nw_job *job = graph->job;
     nw_custom_call *call = NW_NEW(job, nw_custom_call);
-    *call = (nw_custom_call){definition, types[0], count, {0}};
+    *call = (nw_custom_call){definition, types[0], count, {0}, {0}};
     for (int i = 0, end = 0; count > 1 && i < count; i++) {
         call->offsets[i] =
             nw_narrow(job, (int64_t)nw_divide_up(end, OUTPUT_ALIGNMENT) * OUTPUT_ALIGNMENT);
-        end = nw_narrow(job, call->offsets[i] + (int64_t)nw_type_bytes(&types[i]));
+        end = call->ends[i] = nw_narrow(job, call->offsets[i] + (int64_t)nw_type_bytes(&types[i]));
         call->type = (nw_type){NW_U8, NW_SHAPE(end)};
     }
     nw_value *whole = nw_graph_add_node(graph, &nw_op_custom, operands, operand_count, &call);

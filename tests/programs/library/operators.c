@@ -1,8 +1,11 @@
 /* Custom operators, and through them the cache of plans and binding without a copy. */
+#define _POSIX_C_SOURCE 200809L // NOLINT(bugprone-reserved-identifier): for setenv.
+
 #include "client.h"
 #include "kernels.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 static int prepared;
@@ -97,6 +100,12 @@ static void several_outputs_lie_among_other_operators(void **state) {
            NNWELD_FAILED, "cannot call a custom operator");
 }
 
+static void the_guard_allows_the_gap_between_outputs(void **state) {
+    setenv("NNWELD_GUARD", "1", 1);
+    check_survey(*state, "O=0");
+    unsetenv("NNWELD_GUARD");
+}
+
 static void a_device_serves_beside_them_and_takes_new_shapes(void **state) {
     check_survey(*state, "backend=opencl");
     check_survey(*state, "backend=auto");
@@ -166,6 +175,7 @@ int test_operators(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(both_formats_run_one_on_the_callers_buffers),
         cmocka_unit_test(several_outputs_lie_among_other_operators),
+        cmocka_unit_test(the_guard_allows_the_gap_between_outputs),
         cmocka_unit_test(the_least_recent_plan_goes_but_serves_its_contexts),
         cmocka_unit_test(faults_of_an_operator_are_refused),
     };
