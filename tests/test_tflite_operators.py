@@ -257,6 +257,14 @@ def test_moves(name: str, quantized: bool) -> None:
     check(add(m, MOVES[name](m, x)), tolerance=0)
 
 
+def test_arithmetic_keeps_infinities() -> None:
+    """The reference kernels give the largest float."""
+    m = TfliteModel()
+    x = floats(m, np.inf, -np.inf, 3e38)
+    m.output(m.ADD(x, x), m.MUL(x, 2.0, fused_activation_function=RELU))
+    assert [y.tolist() for y in run(m)] == [[np.inf, -np.inf, np.inf], [np.inf, 0, np.inf]]
+
+
 def test_zeros_like() -> None:
     m = TfliteModel()
     check(add(m, m.ZEROS_LIKE(m.input([2, 3], np.int64))))
