@@ -11,13 +11,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 from random_graphs.families import SCALES, graph_for, kind_of
-from random_graphs.graph import Graph, join
+from random_graphs.finding import save
+from random_graphs.graph import Graph, Variable, join
 from random_graphs.isolation import Crash, isolated
 from random_graphs.onnx_graphs.growers import OnnxGrower
+from random_graphs.replay import advance
 from random_graphs.rounding import Unsuitable
-from random_graphs.shrink import save, shrink
-from random_graphs.verdict import compare
-from support import ROOT, Model, check, execute, nnweld, oracle, require_tool, run
+from random_graphs.shrink import shrink
+from random_graphs.tflite_graphs.grower import TfliteGrower
+from random_graphs.verdict import compare, expected
+from support import ROOT, Array, Model, check, execute, nnweld, require_tool, run
 from support.opencl import require_device
 from support.tflite import TfliteModel
 
@@ -48,6 +51,9 @@ def test_a_slice_passes_and_reaches_the_fast_paths(
         "attention_f32",
         "gemm_i8",
         "while",
+        "conv_lean",
+        "state",
+        "numbers that are not finite",
     }
     assert paths <= report["graphs that reach"].keys()
 
@@ -59,8 +65,7 @@ def test_through_the_command(options: list[str], monkeypatch: pytest.MonkeyPatch
     first = GRAPHS + 50 * sum(map(ord, options[0]))
     seeds = [seed for seed in range(first, first + 50) if kind_of(seed)[1] in ("small", "medium")]
     for graph in map(graph_for, seeds):
-        model = graph.model
-        compare(graph, run(model, *options), oracle(model))
+        compare(graph, run(graph.resumed().model, *options), expected(graph))
 
 
 def test_weights_for_a_phase_without_taps_are_packed_whole(monkeypatch: pytest.MonkeyPatch) -> None:
@@ -84,6 +89,14 @@ def grower() -> OnnxGrower:
     return OnnxGrower(0, SCALES["small"])
 
 
+def is_wrong(graph: Graph, got: list[Array]) -> bool:
+    try:
+        compare(graph, got, expected(graph))
+    except AssertionError:
+        return True
+    return False
+
+
 def fails_if_convolutions_are_off(graph: Graph) -> bool:
     """nnweld gets a model in which each has a bias that is wrong by a thousandth."""
 
@@ -95,12 +108,7 @@ def fails_if_convolutions_are_off(graph: Graph) -> bool:
         wrong.array = bias.array + np.float32(1e-3)
         return replace(node, inputs=[*node.inputs[:2], wrong])
 
-    got = run(replace(graph, nodes=list(map(spoiled, graph.nodes))).model)
-    try:
-        compare(graph, got, oracle(graph.model))
-    except AssertionError:
-        return True
-    return False
+    return is_wrong(graph, run(replace(graph, nodes=list(map(spoiled, graph.nodes))).model))
 
 
 def test_a_slight_fault_is_caught_shrunk_and_saved(tmp_path: Path) -> None:
@@ -110,9 +118,25 @@ def test_a_slight_fault_is_caught_shrunk_and_saved(tmp_path: Path) -> None:
     assert fails_if_convolutions_are_off(graph)
     graph = shrink(graph, fails_if_convolutions_are_off)
     assert [node.op for node in graph.nodes] == ["Conv"]
+    assert graph.nodes[0].inputs[0].shape[:2] == graph.outputs[0].shape[:2] == (1, 1)
     save(graph, tmp_path)
     nnweld("run", tmp_path / "model.onnx", *sorted(tmp_path.glob("input_*")), "-o", tmp_path / "y")
     compare(graph, [np.load(tmp_path / "y/output_0.npy")], [np.load(tmp_path / "output_0.npy")])
+
+
+def test_state_that_is_lost_between_runs_is_caught_and_shrunk() -> None:
+    def fails_in_one_run(graph: Graph) -> bool:
+        return is_wrong(graph, run(graph.model))
+
+    g = TfliteGrower(0, SCALES["small"], np.float32)
+    x, total = g.data((2, 3)), g.data((2, 3))
+    y = g.ADD(total, g.NEG(x))
+    graph = Graph(None, g.nodes, [g.TANH(y)], {total: Variable(total.array, y)})
+    advance(graph)
+    assert not is_wrong(graph, run(graph.resumed().model))
+    graph = shrink(graph, fails_in_one_run)
+    assert [node.op for node in graph.nodes] == ["ADD"]
+    assert [x.shape for x in graph.variables] == [(1, 1)]
 
 
 def test_tolerances_follow_the_conditioning() -> None:
@@ -133,6 +157,15 @@ def test_only_a_tie_that_rounding_could_break_is_rejected() -> None:
     g.Floor(g.Div(x, 4.0))
     with pytest.raises(Unsuitable):
         g.Floor(g.Div(x, 3.0))
+
+
+@pytest.mark.parametrize(("number", "scale"), [(3e38, -1.35), (1e-35, 1e-11)])
+def test_a_scale_may_meet_infinity_but_not_leave_the_range(number: float, scale: float) -> None:
+    """A later scale could bring it back, and the two may be merged."""
+    g = grower()
+    g.Mul(g.value(np.float32([np.inf, np.nan, 0, 1])), scale)
+    with pytest.raises(Unsuitable):
+        g.Mul(g.value(np.float32([number, 1])), scale)
 
 
 def test_a_crash_is_a_finding() -> None:

@@ -18,32 +18,33 @@ from importlib import import_module
 from pathlib import Path
 
 import numpy as np
-from support import PROGRAM, oracle
+from support import PROGRAM
 from support.package import nnweld
 
 from .batch import BATCH, Failure, run_batch
 from .configurations import BY_NAME, Configuration
 from .families import graph_for
+from .finding import describe, save
 from .graph import Graph, join
 from .isolation import Crash, isolated
-from .shrink import describe, save, shrink
-from .verdict import compare
+from .shrink import shrink
+from .verdict import compare, expected
 
 
 def complaint(way: Configuration, graph: Graph) -> str:
-    """Empty if the graph passes."""
+    """Empty if the graph passes. It starts with the kind of failure."""
 
     def check() -> str:
         try:
-            compare(graph, way.run(graph), oracle(graph.model))
+            compare(graph, way.run(graph), expected(graph))
         except (AssertionError, nnweld.Error) as error:
-            return str(error)
+            return f"{type(error).__name__}: {error}"
         return ""
 
     try:
         return isolated(check)
     except Crash as crash:
-        return str(crash)
+        return f"Crash: {crash}"
 
 
 def reduce_failure(failure: Failure, folder: Path) -> None:
@@ -51,7 +52,9 @@ def reduce_failure(failure: Failure, folder: Path) -> None:
     graphs = [graph_for(seed) for seed in failure.seeds]
     named = [each for each in graphs if any(f" {y.name} " in failure.message for y in each.outputs)]
     graph = named[0] if named and complaint(way, named[0]) else join(graphs)
-    graph = shrink(graph, lambda smaller: complaint(way, smaller))
+    # Only the same kind counts, or a wrong result might shrink to a model that is rightly refused.
+    if kind := complaint(way, graph).partition(":")[0]:
+        graph = shrink(graph, lambda smaller: complaint(way, smaller).startswith(kind))
     folder /= f"{failure.seeds[0]}-{way.name}"
     save(graph, folder)
     report = f"{way}\n{complaint(way, graph)}\n{describe(graph)}\n"

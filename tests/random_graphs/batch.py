@@ -9,14 +9,15 @@ from functools import partial
 from itertools import product
 from typing import TypeVar
 
-from support import Array, oracle
+import numpy as np
+from support import Array
 from support.package import nnweld
 
-from .configurations import Configuration, Generated, Library
+from .configurations import MEMORY, Configuration, Generated, Library
 from .families import graph_for, kind_of
 from .graph import Graph, join
 from .isolation import Crash, isolated
-from .verdict import compare
+from .verdict import compare, expected
 
 T = TypeVar("T")
 
@@ -55,14 +56,17 @@ def _joined(trials: Sequence[Trial]) -> Trial:
 
 
 def _reached(seed: int, graph: Graph) -> set[str]:
-    """The kernels and the fast paths of the plans for speed."""
-    steps = [step for n in (1, 3) for step in nnweld.inspect(graph.content, threads=n)["steps"]]
+    """The kernels and the fast paths of the plans for `cpu`."""
+    plans = [nnweld.inspect(graph.content, **options) for options in ({"threads": 3}, MEMORY)]
+    steps = [step for plan in plans for step in plan["steps"]]
     found = {step["kernel"] for step in steps}
     paths = {
         "a stream": any("stream" in step for step in steps),
         "threads' parts": any(step["parts"] > 1 for step in steps),
         "a stream in parts": any("stream" in step and step["parts"] > 1 for step in steps),
         "a batch in a loop": "while" in found and kind_of(seed)[1] == "batch",
+        "state": graph.variables,
+        "numbers that are not finite": any(not np.isfinite(y.array).all() for y in graph.outputs),
     }
     return found | {path for path, is_taken in paths.items() if is_taken}
 
@@ -104,7 +108,7 @@ class _Batch:
         counts["graphs"][" ".join(kind_of(seed))] += 1
         counts["nodes"]["in all"] += len(graph.nodes)
         counts["graphs with the operator"].update({node.op for node in graph.nodes})
-        return Trial([seed], graph, oracle(graph.model))
+        return Trial([seed], graph, expected(graph))
 
     def run(self, seeds: range) -> Record:
         by_opset = defaultdict(list)

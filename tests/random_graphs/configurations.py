@@ -19,7 +19,12 @@ GUARD = {"NNWELD_GUARD": "1"}
 MEMORY = {"optimize": "memory"}
 
 # A device's kernels stay built while any model uses it.
-_last_models: dict[str, Any] = {}
+_last_models: dict[str, nnweld.Model] = {}
+
+
+def _outputs(model: nnweld.Model, graph: Graph) -> list[Array]:
+    model.reset()
+    return graph.last_outputs(lambda feeds: model.run(*feeds))
 
 
 @dataclass(frozen=True)
@@ -35,17 +40,17 @@ class Library:
         return random.Random(f"{self.name} {seed}").random() < self.share
 
     def run(self, graph: Graph) -> list[Array]:
-        content, feeds = graph.content, graph.model.feeds
+        content = graph.content
         steps = nnweld.inspect(content)["steps"] if self.scatters else ()
         dice = random.Random(len(content))
         place = {name: dice.choice(self.scatters) for step in steps for name in step["nodes"][:1]}
         with patch.dict(os.environ, self.environment) if self.environment else nullcontext():
             model = _last_models[self.name] = nnweld.load(content, place=place, **self.options)
-        outputs = model.run(*feeds)
+        outputs = _outputs(model, graph)
         if self.same_bits_as is not None:
             is_same = self.same_bits_as == self.options
             other = model if is_same else nnweld.load(content, **self.same_bits_as)
-            pairs = zip(outputs, other.run(*feeds), strict=True)
+            pairs = zip(outputs, _outputs(other, graph), strict=True)
             if not all(np.array_equal(a, b, equal_nan=True) for a, b in pairs):
                 raise AssertionError(f"another run, with {self.same_bits_as}, gives other bits")
         return outputs
@@ -66,8 +71,9 @@ class Generated:
         return math.ceil((batch + 1) * self.share) > math.ceil(batch * self.share)
 
     def run(self, graph: Graph) -> list[Array]:
+        """The program of `--main` makes one run."""
         cc, *flags = self.compiler
-        return run_generated(graph.model, *self.options, cc=cc, flags=flags)
+        return run_generated(graph.resumed().model, *self.options, cc=cc, flags=flags)
 
 
 Configuration = Library | Generated

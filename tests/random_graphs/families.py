@@ -7,9 +7,10 @@ import numpy as np
 
 from .graph import Graph
 from .grower import Scale
-from .onnx_graphs import control, layers, maps, patterns, views
+from .onnx_graphs import control, indexing, layers, maps, patterns, rare, views
 from .onnx_graphs.growers import OnnxGrower, QdqGrower
 from .tflite_graphs import layers as lite_layers
+from .tflite_graphs import state
 from .tflite_graphs import views as lite_views
 from .tflite_graphs.grower import TfliteGrower
 
@@ -64,7 +65,7 @@ QDQ_MOVES = ONNX_LAYERS | {
     views.concat: 3,
     views.pad: 1,
     views.repeat: 1,
-    views.gather: 1,
+    indexing.gather: 1,
 }
 ONNX_MOVES = (
     QDQ_MOVES
@@ -74,6 +75,14 @@ ONNX_MOVES = (
         layers.recur: 2,
         views.empty_part: 1,
         views.compress: 1,
+        indexing.by_tuples: 1,
+        indexing.scatter: 1,
+        indexing.pool_boxes: 1,
+        indexing.suppress: 1,
+        rare.contract: 1,
+        rare.multiply_integers: 1,
+        rare.transform: 1,
+        rare.decide: 1,
         maps.arithmetic: 10,
         maps.power: 1,
         maps.step: 1,
@@ -93,6 +102,7 @@ TFLITE_LAYERS = {
     lite_layers.arithmetic: 6,
     lite_layers.activate: 4,
     lite_views.concat: 2,
+    state.remember: 3,
 }
 TFLITE_MOVES = TFLITE_LAYERS | {
     lite_layers.convolve_back: 2,
@@ -109,7 +119,8 @@ TFLITE_MOVES = TFLITE_LAYERS | {
     lite_views.cut: 3,
     lite_views.split: 2,
     lite_views.pad: 1,
-    lite_views.rearrange: 1,
+    lite_views.update: 1,
+    lite_views.rearrange: 2,
 }
 
 

@@ -4,21 +4,26 @@ import math
 import random
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike
 from support import Array
 
-from .graph import Graph, Node, Shape, Value
+from .graph import Graph, Node, Shape, Value, Variable, index_type, sources
+from .replay import advance, clone
 from .rounding import Unsuitable, evaluate, require
 
 T = TypeVar("T")
 
 # It builds on a value and returns its result, or raises Unsuitable.
 Move = Callable[[Any, Value], Value]
+
+# On both sides of each limit that docs/passes.md gives.
+ODD_NUMBERS = (0.0, -0.0, 1.0, -1.0, 0.5, 6.0, 250.0, 300.0, -4e4, 1e-11, 1e-13, 1e11, 1e13)
+EXTREME_NUMBERS = (1e-30, 1e30, -3e38, math.inf, -math.inf, math.nan)
 
 
 @dataclass(frozen=True)
@@ -41,13 +46,13 @@ class Grower:
     """Each operator is a method, as in the builders of `support`."""
 
     opset: int | None = None
-    index_type: DTypeLike = np.int32
 
     def __init__(self, seed: int, scale: Scale) -> None:
         self.seed, self.scale = seed, scale
         self.dice, self.rng = random.Random(seed), np.random.default_rng(seed)
         self.nodes: list[Node] = []
         self.values: list[Value] = []  # Those that later moves may build on.
+        self.variables: dict[Value, Variable] = {}
         self.made: dict[object, Value] = {}
         self.count = 0
 
@@ -77,6 +82,13 @@ class Grower:
     def normal(self, *shape: int, spread: float = 1) -> Array:
         return np.asarray(self.rng.standard_normal(shape, np.float32) * np.float32(spread))
 
+    def odd(self, shape: Shape, extreme: float) -> Array:
+        """Some or all of it is one odd number, which with the given chance is an extreme one."""
+        array = self.normal(*shape)
+        numbers = EXTREME_NUMBERS if self.chance(extreme) else ODD_NUMBERS
+        array[self.rng.random(shape) < self.pick(0.3, 0.3, 1, 1, 1)] = self.pick(*numbers)
+        return array
+
     def value(self, array: ArrayLike, is_constant: bool = False, **quantization: Any) -> Value:
         """An input, unless it is a constant or a node computes it."""
         self.count += 1
@@ -85,7 +97,7 @@ class Grower:
     def constant(self, literal: ArrayLike, **quantization: Any) -> Value:
         array = np.asarray(literal)
         if not isinstance(literal, np.ndarray | np.generic):
-            array = array.astype({"f": np.float32, "i": self.index_type}[array.dtype.kind])
+            array = array.astype({"f": np.float32, "i": index_type(self.opset)}[array.dtype.kind])
         return self.value(array, True, **quantization)
 
     def shared(self, key: object, make: Callable[[], Value]) -> Value:
@@ -97,7 +109,7 @@ class Grower:
     def results(self, op: str, operands: Iterable[Any], outputs: list[Value], **rest: Any) -> Any:
         inputs = [x if x is None or isinstance(x, Value) else self.constant(x) for x in operands]
         node = Node(op, inputs, outputs, {k: v for k, v in rest.items() if v is not None})
-        evaluate(node, self.opset, self.scale.most_elements, self.rng)
+        evaluate(node, self.opset, self.rng, self.scale.most_elements)
         self.nodes.append(node)
         self.values += [y for y in outputs if self.is_data(y)]
         return outputs
@@ -158,9 +170,11 @@ class Grower:
     def attempt(self, move: Move, x: Value) -> Value | None:
         """A move that fails leaves no trace."""
         nodes, values = len(self.nodes), len(self.values)
+        variables = dict(self.variables)
         with suppress(Unsuitable):
             return self.finish_move(move(self, x))
         del self.nodes[nodes:], self.values[values:]
+        self.variables = variables
         return None
 
     def extend(self, x: Value, moves: Mapping[Move, int], count: int, wanders: float) -> Value:
@@ -184,10 +198,21 @@ class Grower:
             self.extend(x, favoured, self.pick(*self.scale.moves), wanders)
             if len(self.nodes) >= 3:
                 break
+        graph = Graph(self.opset, self.nodes, self.choose_outputs(), self.variables)
+        if graph.variables:
+            with suppress(Unsuitable):
+                advance(second := clone(graph))
+                return second
+        return replace(graph, variables={})
+
+    def choose_outputs(self) -> list[Value]:
+        """What nothing reads, and at times what is read too, or what no node computes."""
         read = {x for node in self.nodes for x in node.reads()}
-        computed = [y for node in self.nodes for y in node.outputs]
+        read |= {variable.next for variable in self.variables.values()}
         unread = [node for node in self.nodes if read.isdisjoint(node.outputs)]
-        outputs = [self.pick(*node.outputs) for node in unread]
-        outputs += self.dice.choices(computed + self.values[:1], k=self.pick(0, 0, 1, 2))
+        outputs = [self.pick(*node.outputs) for node in unread or self.nodes[-1:]]
+        computed = [y for node in self.nodes for y in node.outputs]
+        others = [*computed * 6, *sources(self.nodes, []), *[*self.variables] * 6]
+        outputs += self.dice.choices(others, k=self.pick(0, 0, 1, 2))
         self.dice.shuffle(outputs)
-        return Graph(self.opset, self.nodes, list(dict.fromkeys(outputs)))
+        return list(dict.fromkeys(outputs))

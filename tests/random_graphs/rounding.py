@@ -19,16 +19,18 @@ SHADOWS = 4  # In pairs of opposite noise, so that each tie is tried from both s
 MARGIN = 2  # Of a tolerance over the farthest shadow.
 WORST_CONDITION = 5e-4
 HUGE, TINY = 1e15, 1e-36  # Past these, a square overflows, or bits are lost to underflow.
+LARGEST = np.finfo(np.float32).max
 
 MOVERS = """Concat DepthToSpace Expand Flatten Gather GatherElements GatherND Identity Pad Reshape
     Slice SpaceToDepth Split Squeeze Tile Transpose Trilu Unsqueeze Where Shape Abs Neg IsNaN Equal
     Greater Less GreaterOrEqual LessOrEqual
-    BATCH_TO_SPACE_ND BROADCAST_TO CONCATENATION DEPTH_TO_SPACE EXPAND_DIMS GATHER MIRROR_PAD PACK
-    PAD PADV2 RESHAPE RESIZE_NEAREST_NEIGHBOR REVERSE_V2 SELECT_V2 SLICE SPACE_TO_BATCH_ND
-    SPACE_TO_DEPTH SPLIT SQUEEZE STRIDED_SLICE TILE TRANSPOSE UNPACK ABS NEG GREATER LESS EQUAL
+    BATCH_TO_SPACE_ND BROADCAST_TO CONCATENATION DEPTH_TO_SPACE DYNAMIC_UPDATE_SLICE EXPAND_DIMS
+    GATHER GATHER_ND MIRROR_PAD PACK PAD PADV2 RESHAPE RESIZE_NEAREST_NEIGHBOR REVERSE_V2 SELECT_V2
+    SLICE SPACE_TO_BATCH_ND SPACE_TO_DEPTH SPLIT SQUEEZE STRIDED_SLICE TILE TRANSPOSE UNPACK ABS NEG
+    GREATER LESS EQUAL
     """.split()  # noqa: SIM905
 PICKERS = """ArgMax ArgMin Ceil Clip Floor GlobalMaxPool Max MaxPool Min ReduceMax ReduceMin Relu
-    Round Sign ThresholdedRelu TopK
+    Round ScatterElements ScatterND Sign ThresholdedRelu TopK
     ARG_MAX FLOOR MAXIMUM MAX_POOL_2D MINIMUM REDUCE_MAX REDUCE_MIN RELU RELU6 RELU_N1_TO_1
     """.split()  # noqa: SIM905
 EXACT = {*MOVERS, *PICKERS, "Cast", "DequantizeLinear", "DEQUANTIZE", "QUANTIZE"}
@@ -37,14 +39,18 @@ EXACT = {*MOVERS, *PICKERS, "Cast", "DequantizeLinear", "DEQUANTIZE", "QUANTIZE"
 # taken for sums, whose error is relative to a typical result.
 ARITHMETIC = {"Add", "Sub", "Mul", "Div", "Sqrt", "Reciprocal", "Exp", "LeakyRelu", "PRelu"}
 ARITHMETIC |= {"ADD", "SUB", "MUL", "DIV", "SQRT", "RSQRT", "EXP", "LEAKY_RELU", "PRELU", "Pow"}
+ARITHMETIC |= {"SQUARE"}
 APPROXIMATED = {"Sigmoid", "Tanh", "Erf", "Gelu", "Softplus", "Elu", "Selu", "Celu", "Mish", "Log"}
 APPROXIMATED |= {"HardSigmoid", "HardSwish", "LogSoftmax", "Sin", "Cos", "LSTM", "GRU", "RNN"}
 APPROXIMATED |= {"LOGISTIC", "TANH", "GELU", "HARD_SWISH", "LOG_SOFTMAX", "LOG", "SIN", "COS"}
 
 # Elsewhere the formats leave it open what becomes of such numbers.
 TAKES_NAN = {*MOVERS, "Add", "Sub", "Mul", "Div", "Sqrt", "Exp", "LeakyRelu"}
+TAKES_NAN |= {"ADD", "SUB", "MUL", "DIV", "SQRT", "RSQRT", "EXP", "LEAKY_RELU", "SQUARE"}
 TAKES_HUGE = {*TAKES_NAN, *PICKERS, "Sigmoid", "Tanh", "Softmax", "Reciprocal"}
-TAKES_HUGE -= {"MaxPool", "GlobalMaxPool"}  # onnxruntime's largest of -inf and -inf is -3.4e38.
+TAKES_HUGE |= {"LOGISTIC", "TANH", "SOFTMAX"}
+
+SCALINGS = {"Mul": np.multiply, "MUL": np.multiply, "Div": np.divide, "DIV": np.divide}
 
 _rng = np.random.default_rng(0)
 _DRAWS = (_rng.uniform(0.5, 1, 1 << 22) * _rng.choice([-1, 1], 1 << 22)).astype(np.float32) * NOISE
@@ -107,16 +113,29 @@ def _tolerance(y: Array, shadows: Sequence[Array]) -> Array | float:
     return MARGIN * share * size
 
 
-def _check_range(op: str, x: Value) -> None:
+def _check_operand(op: str, x: Value) -> None:
     if is_float(x.array) and op not in TAKES_NAN:
         largest = np.abs(x.array).max(initial=0)
         require(largest <= (math.inf if op in TAKES_HUGE else HUGE))
 
 
-def evaluate(node: Node, opset: int | None, most_elements: int, rng: np.random.Generator) -> None:
+def _check_result(node: Node, y: Array) -> None:
+    # The oracles give the largest float for some infinities: TFLite's arithmetic, and max pools.
+    require(not np.any(np.abs(y) == LARGEST))
+    if node.op in SCALINGS:
+        # Scales may be merged, and then what would have left the range in between does not.
+        y = SCALINGS[node.op](*(x.array for x in node.inputs), dtype=np.float64)
+        require(not np.any(np.isfinite(y) & (np.abs(y) > LARGEST)))
+    if node.op in ARITHMETIC:
+        require(not np.any((y != 0) & (np.abs(y) < TINY)))
+
+
+def evaluate(
+    node: Node, opset: int | None, rng: np.random.Generator, most_elements: float = math.inf
+) -> None:
     """Fills in the node's outputs."""
     for x in node.reads():
-        _check_range(node.op, x)
+        _check_operand(node.op, x)
     graph = Graph(opset, [node], node.outputs)
     inputs, model = graph.inputs(), graph.model
     try:
@@ -126,9 +145,9 @@ def evaluate(node: Node, opset: int | None, most_elements: int, rng: np.random.G
         raise Unsuitable from error
     for y, result in zip(node.outputs, results, strict=True):
         require(result.size <= most_elements and result.ndim <= 6)
-        if node.op in ARITHMETIC and is_float(result):
-            require(not np.any((result != 0) & (np.abs(result) < TINY)))
-        y.array = result
+        if is_float(result):
+            _check_result(node, result)
+        y.array, y.shadows, y.tolerance = result, (), 0
 
     rounds = node.op not in EXACT and any(is_float(x.array) for x in node.reads())
     if not rounds and not any(x.shadows for x in inputs):

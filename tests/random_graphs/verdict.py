@@ -4,8 +4,13 @@ import math
 
 import numpy as np
 from support import Array
+from support.oracle import load_oracle
 
 from .graph import Graph, Value
+
+
+def expected(graph: Graph) -> list[Array]:
+    return graph.last_outputs(load_oracle(graph.model))
 
 
 def _excess(y: Value, got: Array, want: Array) -> float:

@@ -12,8 +12,6 @@ from ..rounding import Unsuitable, require
 
 
 class OnnxGrower(Grower):
-    index_type = np.int64
-
     def __init__(self, seed: int, scale: Scale) -> None:
         super().__init__(seed, scale)
         self.opset = self.pick(11, 13, 18, *[22] * 7)
@@ -99,7 +97,7 @@ class QdqGrower(OnnxGrower):
         integers = self.rng.integers(0, 256, shape).astype(dtype)
         source = self.shared((shape, dtype), lambda: self.constant(integers))
         y = self.dequantized(source, scales, np.asarray(zero_points, dtype), axis=axis)
-        self.values.pop()
+        self.values.remove(y)  # No move builds on weights.
         return y
 
     def bias(self, x: Value, weights: Value, count: int) -> Value | None:
@@ -110,7 +108,8 @@ class QdqGrower(OnnxGrower):
         require(scales.size in (1, count))
         integers = np.clip(self.normal(count) / scales, -1e6, 1e6).astype(np.int32)
         y = self.DequantizeLinear(integers, scales, np.zeros(scales.shape, np.int32), axis=0)
-        return self.values.pop() and y
+        self.values.remove(y)
+        return y
 
     def finish_move(self, y: Value) -> Value:
         if not self.is_data(y) or y in self.parameters or self.chance(0.15):

@@ -101,6 +101,9 @@ def pool(g: OnnxGrower, x: Value) -> Value:
     # Before, ONNX infers a last window that starts past the data, which onnxruntime then drops.
     if "pads" in attributes and op != "LpPool" and g.opset >= 22:
         attributes["ceil_mode"] = g.pick(0, 0, 1)
+    if op == "MaxPool" and g.chance(0.15):
+        y, places = g.MaxPool(x, kernel_shape=taps, outputs=2, **attributes)
+        return g.Add(y, g.Gather(g.Reshape(x, [-1]), places))
     return g.node(op, x, kernel_shape=taps, **attributes)
 
 

@@ -1,7 +1,5 @@
 """Elementwise moves, and those along an axis."""
 
-import math
-
 import numpy as np
 from onnx import TensorProto
 
@@ -9,20 +7,13 @@ from ..graph import Value
 from ..rounding import require
 from .growers import OnnxGrower
 
-# On both sides of each limit that docs/passes.md gives.
-ODD_NUMBERS = (0.0, -0.0, 1.0, -1.0, 0.5, 6.0, 250.0, 300.0, -4e4, 1e-11, 1e-13, 1e11, 1e13)
-EXTREME_NUMBERS = (1e-30, 1e30, -3e38, math.inf, -math.inf, math.nan)
-
 
 def operand(g: OnnxGrower, x: Value) -> Value:
     """A constant, an input or an earlier value that broadcasts with x."""
     kind = g.pick(*["weights"] * 5, "odd", "odd", "earlier", "earlier", "earlier", "input")
     shape = g.broadcast_shape(x)
     if kind == "odd":
-        numbers = g.pick(ODD_NUMBERS, ODD_NUMBERS, ODD_NUMBERS, EXTREME_NUMBERS)
-        array = g.normal(*shape)
-        array[g.rng.random(shape) < g.pick(0.3, 1, 1)] = g.pick(*numbers)
-        return g.constant(array)
+        return g.value(g.odd(shape, extreme=0.3), g.chance(0.85))
     if kind == "input":
         y = g.data(shape)
         return g.Expand(y, list(x.shape or [1])) if g.chance(0.4) else y
@@ -91,6 +82,8 @@ def select(g: OnnxGrower, x: Value) -> Value:
 def step(g: OnnxGrower, x: Value) -> Value:
     """Functions with jumps, and arithmetic in other types."""
     require(np.abs(x.array).max(initial=0) < 100)
+    if g.chance(0.2):
+        return g.Cast(g.Cast(x, to=TensorProto.FLOAT16), to=TensorProto.FLOAT)
     if g.chance(0.5):
         return g.node(g.pick("Floor", "Ceil", "Round", "Sign"), x)
     dtype, code = g.pick(

@@ -132,16 +132,3 @@ def repeat(g: OnnxGrower, x: Value) -> Value:
     if g.chance(0.4):
         return g.Tile(x, [g.pick(1, 1, 2, 3) for _ in x.shape])
     return g.Expand(x, [*g.pick([], [], [2]), *(g.pick(1, 3) if n == 1 else 1 for n in x.shape)])
-
-
-def gather(g: OnnxGrower, x: Value) -> Value:
-    axis = g.axis(x)
-    size = x.shape[axis]
-    require(x.array.size > 0)
-    kind = g.pick("slices", "slices", "slices", "elements", "triangle")
-    if kind == "triangle":
-        return g.Trilu(x, g.between(-2, 2), upper=g.pick(0, 1))
-    shape = g.pick((), (1,), (size,), (2, 3)) if kind == "slices" else with_size(x.shape, axis, 2)
-    indices = np.asarray(g.rng.integers(-size, size, shape), g.pick(np.int32, np.int64))
-    op = "Gather" if kind == "slices" else "GatherElements"
-    return g.node(op, x, g.value(indices, g.chance(0.5)), axis=axis)

@@ -17,7 +17,10 @@ def real(x: Value) -> Array:
 
 
 def spread_of(x: Value) -> float:
-    return float(np.sqrt(np.square(real(x)).mean())) if x.array.size else 1
+    """Of its ordinary numbers."""
+    numbers = real(x)
+    numbers = numbers[np.abs(numbers) < 1e4]
+    return float(np.sqrt(np.square(numbers).mean())) if numbers.size else 1
 
 
 class TfliteGrower(Grower):
@@ -43,7 +46,7 @@ class TfliteGrower(Grower):
 
     def finish_move(self, y: Value) -> Value:
         """A result that has saturated would hide all that came before."""
-        require(y.array.size == 1 or y.array.min() < y.array.max())
+        require(y.array.size == 1 or np.any(y.array != y.array.flat[0]))
         return y
 
     def fixed(self, scale: float, zero_point: int) -> Value:
@@ -57,6 +60,8 @@ class TfliteGrower(Grower):
 
     def spanning(self, spread: float) -> Value:
         """A kind of result that suits numbers of this size. A few saturate."""
+        if not self.is_quantized:
+            return self.fixed(1, 0)
         require(1e-3 < spread < 1e3)
         scale = spread * self.dice.uniform(1.5, 5) / 128
         scale = 2.0 ** round(np.log2(scale)) if self.chance(0.15) else scale
@@ -68,6 +73,13 @@ class TfliteGrower(Grower):
             limits, fields = np.iinfo(self.dtype), kind.quantization
             array = (array / fields["scale"] + fields["zero_point"]).clip(limits.min, limits.max)
         return self.like(kind, array, is_constant)
+
+    def operand(self, x: Value) -> Value:
+        """A constant, an input or an earlier value that broadcasts with x."""
+        shape = self.broadcast_shape(x)
+        if not self.is_quantized and self.chance(0.3):
+            return self.value(self.odd(shape, extreme=0.7), self.chance(0.7))
+        return self.partner(x) if self.chance(0.5) else self.data(shape, 1, self.chance(0.8))
 
     def first_value(self) -> Value:
         shape = (self.pick(*self.scale.batches), *self.dice.choices(self.scale.sides, k=2))

@@ -9,6 +9,8 @@ from ..graph import Value
 from ..rounding import require
 from .grower import TfliteGrower, real, spread_of
 
+FLOAT_FUNCTIONS = ["NEG", "SQUARE", "FLOOR", "SIN", "COS", "SQRT", "RSQRT", "LOG"]
+
 
 def window(g: TfliteGrower, x: Value, reaches: list[int], keeps_size: bool) -> dict[str, Any]:
     strides = [1, 1] if keeps_size else g.pick([1, 1], [1, 1], [2, 2], [g.between(1, 3), 2], [2, 1])
@@ -113,15 +115,17 @@ def multiply_batches(g: TfliteGrower, x: Value) -> Value:
 
 
 def arithmetic(g: TfliteGrower, x: Value) -> Value:
-    other = g.partner(x) if g.chance(0.5) else g.data(g.broadcast_shape(x), 1, g.chance(0.8))
+    other = g.operand(x)
     op = g.pick(
         *["ADD", "MUL"] * 4, "SUB", "SUB", "MAXIMUM", "MINIMUM", "SQUARED_DIFFERENCE", "PRELU"
     )
     require(np.prod(np.broadcast_shapes(x.shape, other.shape)) <= g.scale.most_elements)
     if op in ("MAXIMUM", "MINIMUM"):
         return g.node(op, x, g.rescaled(other, x))
+    if not g.is_quantized and g.chance(0.15):
+        return g.DIV(*[x, other][:: g.pick(1, -1)], **g.fused())
     a, b = spread_of(x), spread_of(other)
-    require(1e-2 < a < 1e2 and 1e-2 < b < 1e2)
+    require(not g.is_quantized or (1e-2 < a < 1e2 and 1e-2 < b < 1e2))
     if op == "PRELU":
         require(np.broadcast_shapes(x.shape, other.shape) == x.shape)
         return g.PRELU(x, other, out=g.spanning(a))
@@ -137,9 +141,9 @@ def activate(g: TfliteGrower, x: Value) -> Value:
     op = g.pick(
         *["RELU", "RELU6", "LOGISTIC", "TANH", "HARD_SWISH", "LEAKY_RELU"] * 2,
         *["RELU_N1_TO_1", "GELU", "ABS", "EXP"],
-        *(["QUANTIZE"] * 2 if g.is_quantized else ["NEG", "SQUARE", "FLOOR", "SIN"]),
+        *(["QUANTIZE"] * 2 if g.is_quantized else FLOAT_FUNCTIONS),
     )
-    require(op not in ("EXP", "SIN") or np.abs(real(x)).max() < 9)
+    require(op not in ("EXP", "SIN", "COS") or np.abs(real(x)).max() < 9)
     wide = g.dtype == np.int16
     out = {
         "LOGISTIC": g.fixed((1 + wide) / 256, -128),
@@ -157,7 +161,9 @@ def along_channels(g: TfliteGrower, x: Value) -> Value:
     op = g.pick("SOFTMAX", "SOFTMAX", "LOG_SOFTMAX", "L2_NORMALIZATION")
     if op == "SOFTMAX":
         out = g.fixed((1 + (g.dtype == np.int16)) / 256, -128)
-        return g.SOFTMAX(x, out=out, beta=g.pick(1.0, 1.0, 0.6))
+        y = g.SOFTMAX(x, out=out, beta=g.pick(1.0, 1.0, 0.6))
+        require(np.isfinite(y.array).all())
+        return y
     if op == "LOG_SOFTMAX":
         return g.LOG_SOFTMAX(x, out=g.fixed(1 / 16, 127))
     return g.L2_NORMALIZATION(x, out=g.fixed(1 / 128, 0), fused_activation_function=NONE)
@@ -189,7 +195,7 @@ def select(g: TfliteGrower, x: Value) -> Value:
     require(g.dtype != np.int16 and x.array.size > 1)
     require(not g.is_quantized or max(y.quantization["scale"] for y in (x, other)) < 1)
     mask = g.node(g.pick("LESS", "GREATER", "EQUAL"), x, other, out=g.value(False))
-    return g.SELECT_V2(mask, x, g.rescaled(g.partner(x), x), out=x)
+    return g.SELECT_V2(mask, x, g.rescaled(g.operand(x), x), out=x)
 
 
 def leave(g: TfliteGrower, x: Value) -> Value:

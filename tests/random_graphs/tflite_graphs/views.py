@@ -16,6 +16,8 @@ def transpose(g: TfliteGrower, x: Value) -> Value:
 def reshape(g: TfliteGrower, x: Value) -> Value:
     if x.rank < 4 and g.chance(0.5):
         return g.EXPAND_DIMS(x, g.between(-x.rank - 1, x.rank))
+    if 1 in x.shape[:-1] and g.chance(0.3):
+        return g.SQUEEZE(x, squeeze_dims=[x.shape.index(1)])
     shape = g.new_shape(x)
     require(len(shape) <= 4)
     return g.RESHAPE(x, shape)
@@ -79,11 +81,26 @@ def pad(g: TfliteGrower, x: Value) -> Value:
     return g.PAD(x, pads) if g.chance(0.5) else g.MIRROR_PAD(x, pads, mode=g.pick(0, 1))
 
 
+def update(g: TfliteGrower, x: Value) -> Value:
+    """Writes a part of x over another. A start that is out of range is clamped."""
+    require(x.rank > 0)
+    sizes = [g.pick(size, g.between(1, size)) for size in x.shape]
+    part = g.SLICE(x, [0] * x.rank, sizes)
+    part = g.pick(part, g.like(x, g.rng.permuted(part.array)))
+    starts = np.int32([g.between(-1, size) for size in x.shape])
+    return g.DYNAMIC_UPDATE_SLICE(x, part, g.value(starts, g.chance(0.4)))
+
+
 def rearrange(g: TfliteGrower, x: Value) -> Value:
-    axis, kind = g.axis(x), g.pick("reverse", "tile", "gather", "gather")
+    axis, kind = g.axis(x), g.pick("reverse", "tile", "broadcast", "rows", "gather", "gather")
     if kind == "reverse":
         return g.REVERSE_V2(x, [axis])
     if kind == "tile":
         return g.TILE(x, [g.pick(1, 1, 2) for _ in x.shape])
+    if kind == "broadcast":
+        return g.BROADCAST_TO(x, [g.pick(1, 3) if size == 1 else size for size in x.shape])
+    if kind == "rows":
+        tuples = g.rng.integers(0, x.shape[: axis + 1], (3, axis + 1), np.int32)
+        return g.GATHER_ND(x, g.value(tuples, g.chance(0.5)))
     indices = np.asarray(g.rng.integers(0, x.shape[axis], g.pick((), (1,), (5,))), np.int32)
     return g.GATHER(x, g.value(indices, g.chance(0.5)), axis=axis)
