@@ -8,6 +8,8 @@ enum {
     /* What a block may stage, so that it stays in the first-level cache with its sums. */
     STAGED_BYTES = 20 * 1024,
     DEPTHWISE_VECTORS = 768,
+    /* Only a huge dilation stages so many for one row, and the lean kernel stages none. */
+    MOST_DEPTHWISE_VECTORS = 1 << 20,
     TALLEST_TILE = 8
 };
 
@@ -132,6 +134,10 @@ static void lower_depthwise(nw_lowering *lowering, const nw_node *node, nw_opera
     params.step = pair_step(x);
     params.width =
         (nw_tap_position(x, x->out - 1, (x->taps - 1) / 2 * 2) + x->pad) / params.step + 1;
+    if (depthwise_vectors(&params, 1) > MOST_DEPTHWISE_VECTORS) {
+        nw_lower_lean_product(lowering, node, operands);
+        return;
+    }
     int most_rows = 1;
     while (most_rows < y->out && depthwise_vectors(&params, most_rows + 1) <= DEPTHWISE_VECTORS)
         most_rows++;

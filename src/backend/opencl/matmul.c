@@ -1,6 +1,7 @@
 /* A matmul is a convolution with one tap over one line. Attention is two, around a softmax. */
 #include "backend/opencl/methods.h"
 #include "backend/opencl/product.h"
+#include "base/limits.h"
 
 static nw_cl_image line_of(const nw_layout *matrices) {
     int rank = matrices->shape.rank;
@@ -71,7 +72,7 @@ static nw_type scores_of(const nw_node *node) {
 static bool suits_attention(const nw_node *node) {
     const nw_shape *shape = &node->output->type.shape;
     return node->op == &nw_op_attention && nw_shape_span(shape, 0, shape->rank - 1) <=
-                                               INT32_MAX / nw_channels(node->inputs[NW_KEYS]);
+                                               NW_MAX_ELEMENTS / nw_channels(node->inputs[NW_KEYS]);
 }
 
 static bool attention_accepts(const nw_node *node, int operand, const nw_layout *layout) {

@@ -78,7 +78,7 @@ nw_slide nw_window_slide(const nw_node *node, int axis_from_last) {
                       .out = node->output->type.shape.dims[1 + i],
                       .taps = axis->taps,
                       .stride = axis->stride,
-                      .dilation = axis->dilation,
+                      .dilation = axis->taps > 1 ? axis->dilation : 1, /* Else it has no bound. */
                       .pad = axis->pad_begin};
 }
 

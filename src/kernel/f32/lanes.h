@@ -7,8 +7,8 @@
 
 #include <math.h>
 
-/* Adding up sums of this many terms keeps a long sum accurate. */
-#define NW_SWEEP_CHUNK 32
+/* A long sum stays accurate as a sum of up to 2048 shorter ones, of this many terms. */
+static inline int32_t nw_chunk_of(int32_t terms) { return nw_max(32, terms / 2048 + 1); }
 
 /* A walk over `count` vectors. Along a dense lane they follow each other, and the last may be
  * short. Else each holds one element of `width` neighbouring lanes. */
@@ -64,9 +64,9 @@ static NW_INLINE nw_bundle nw_sweep_total(nw_sweep sweep, nw_bundle x, const int
 static NW_INLINE nw_bundle nw_sweep_sum(nw_sweep sweep, const float *from, nw_bundle centre,
                                         const int squares) {
     nw_bundle total = bundle_splat(0);
-    for (int32_t chunk = 0; chunk < sweep.count; chunk += NW_SWEEP_CHUNK) {
+    for (int32_t i = 0; i < sweep.count;) {
         nw_bundle sum = bundle_splat(0);
-        for (int32_t i = chunk; i < nw_min(chunk + NW_SWEEP_CHUNK, sweep.count); i++) {
+        for (int32_t end = nw_min(i + nw_chunk_of(sweep.count), sweep.count); i < end; i++) {
             nw_bundle x = bundle_sub(nw_sweep_load(sweep, from, i, centre), centre);
             sum = squares ? bundle_fma(x, x, sum) : bundle_add(x, sum);
         }
@@ -84,11 +84,15 @@ static inline void nw_softmax_sweep(nw_sweep sweep, const float *in, float *out,
     largest = nw_sweep_total(sweep, largest, 1);
 
     nw_bundle total = bundle_splat(0);
-    for (int32_t i = 0; i < sweep.count; i++) {
-        nw_bundle x = bundle_sub(nw_sweep_load(sweep, in, i, nothing), largest);
-        nw_bundle e = bundle_exp_normal(x);
-        total = bundle_add(total, e);
-        nw_sweep_store(sweep, out, i, logarithm ? x : e);
+    for (int32_t i = 0; i < sweep.count;) {
+        nw_bundle sum = bundle_splat(0);
+        for (int32_t end = nw_min(i + nw_chunk_of(sweep.count), sweep.count); i < end; i++) {
+            nw_bundle x = bundle_sub(nw_sweep_load(sweep, in, i, nothing), largest);
+            nw_bundle e = bundle_exp_normal(x);
+            sum = bundle_add(sum, e);
+            nw_sweep_store(sweep, out, i, logarithm ? x : e);
+        }
+        total = bundle_add(total, sum);
     }
     total = nw_sweep_total(sweep, total, 0);
 
@@ -162,8 +166,8 @@ static NW_INLINE nw_bundle nw_combine(nw_reduction reduction, nw_bundle a, nw_bu
 /* Reduces `rows` dense rows to one, a chunk of them at a time so that they are read in order. */
 static inline void nw_reduce_rows(nw_reduction reduction, float *out, const float *in, int32_t rows,
                                   int32_t width) {
-    for (ptrdiff_t chunk = 0; chunk < rows; chunk += NW_SWEEP_CHUNK) {
-        int32_t count = nw_min(NW_SWEEP_CHUNK, rows - (int32_t)chunk);
+    for (ptrdiff_t chunk = 0; chunk < rows; chunk += nw_chunk_of(rows)) {
+        int32_t count = nw_min(nw_chunk_of(rows), rows - (int32_t)chunk);
         for (int32_t lane = 0; lane < width; lane += NW_BUNDLE_LANES) {
             const float *from = in + chunk * width + lane;
             int32_t rest = width - lane;

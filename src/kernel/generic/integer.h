@@ -115,9 +115,9 @@ static inline int nw_integer_softmax_any(const nw_integer_softmax_params *p, con
         for (ptrdiff_t at = start; at < end; at++)
             sum += nw_rounding_shift(
                 exponentials[largest - nw_load_integer(p->dtype, call->in[0], at)], sum_bits);
-        int32_t excess;
-        int32_t reciprocal =
-            nw_fixed_reciprocal(sum < INT32_MAX ? (int32_t)sum : INT32_MAX, sum_bits, &excess);
+        /* From 4096 elements on, the sum may need more bits before its point. */
+        int32_t excess, more = nw_max(nw_bit_length((uint64_t)sum) - 31, 0);
+        int32_t reciprocal = nw_fixed_reciprocal((int32_t)(sum >> more), sum_bits + more, &excess);
         for (ptrdiff_t at = start; at < end; at++) {
             int32_t exponential =
                 exponentials[largest - nw_load_integer(p->dtype, call->in[0], at)];

@@ -12,6 +12,13 @@ static nw_value *along_last(nw_graph *graph, nw_value *x, nw_reduction reduction
     return nw_reduce(graph, x, reduction, 1U << (nw_rank_from(graph->job, x, 1) - 1));
 }
 
+/* Of int32 terms from 0 to `most`, as int64. Only a row that may need it is widened first. */
+static nw_value *row_sums(nw_graph *graph, nw_value *terms, int most) {
+    if (terms->type.shape.rank > 0 && nw_channels(terms) > INT32_MAX / most)
+        terms = nw_cast(graph, terms, NW_I64);
+    return nw_cast(graph, along_last(graph, terms, NW_SUM), NW_I64);
+}
+
 /* How far each element is above the largest of its row: never more than zero. */
 static nw_value *from_largest(nw_graph *graph, nw_value *x, nw_dtype dtype) {
     nw_value *largest = nw_cast(graph, along_last(graph, x, NW_MAXIMUM), dtype);
@@ -49,7 +56,7 @@ static nw_value *softmax_16(nw_graph *graph, nw_value *x, float scale) {
         nw_cast(graph, nw_tflite_tabulate_fraction(graph, steps, -reach, 0, exp), NW_I32);
 
     /* The sum is 2^(length - 1) times a number in [1, 2), which keeps 16 bits of fraction. */
-    nw_value *sum = nw_cast(graph, along_last(graph, terms, NW_SUM), NW_I64);
+    nw_value *sum = row_sums(graph, terms, INT16_MAX);
     nw_value *length = nw_unary(graph, NW_FN_BIT_LENGTH, sum);
     sum = nw_binary(graph, NW_FN_ROUNDING_SHIFT, nw_with_scalar(graph, NW_FN_SHIFT_LEFT, sum, 17),
                     length);
@@ -76,6 +83,17 @@ static nw_value *softmax(nw_tflite_call *call) {
     return nw_integer_softmax(call->graph, x.value, tables.exponentials, dtype);
 }
 
+/* Each bit that the sum drops to fit int32 comes back as ln 2. */
+static nw_value *log_of_sum(nw_graph *graph, nw_value *sum) {
+    nw_value *dropped =
+        nw_unary(graph, NW_FN_BIT_LENGTH, nw_with_scalar(graph, NW_FN_SHIFT_RIGHT, sum, 31));
+    nw_value *kept = nw_cast(graph, nw_binary(graph, NW_FN_SHIFT_RIGHT, sum, dropped), NW_I32);
+    nw_value *logarithm = nw_fixed_log(graph, kept, SUM_BITS, DISTANCE_BITS);
+    nw_value *rest =
+        nw_with_scalar(graph, NW_FN_MULTIPLY, dropped, ldexp(log(2), 31 - DISTANCE_BITS));
+    return nw_binary(graph, NW_FN_ADD, nw_cast(graph, logarithm, NW_I64), rest);
+}
+
 static nw_value *log_softmax(nw_tflite_call *call) {
     enum { OUTPUT_BITS = 4 };
     nw_graph *graph = call->graph;
@@ -88,9 +106,7 @@ static nw_value *log_softmax(nw_tflite_call *call) {
     nw_value *steps = nw_unary(graph, NW_FN_NEGATE, from_largest(graph, x.value, NW_U8));
     nw_value *terms =
         nw_lookup(graph, steps, nw_scale_by_power(graph, tables.exponentials, -SUM_BITS));
-    nw_value *sum =
-        nw_saturate(graph, along_last(graph, nw_cast(graph, terms, NW_I64), NW_SUM), NW_I32);
-    nw_value *logarithm = nw_cast(graph, nw_fixed_log(graph, sum, SUM_BITS, DISTANCE_BITS), NW_I64);
+    nw_value *logarithm = log_of_sum(graph, row_sums(graph, terms, 1 << (31 - SUM_BITS)));
     nw_value *result = nw_lookup(graph, steps, nw_cast(graph, tables.exponents, NW_I64));
     result = nw_binary(graph, NW_FN_SUBTRACT, result, logarithm);
     result = nw_with_scalar(graph, NW_FN_ROUNDING_SHIFT, result, 31 - DISTANCE_BITS - OUTPUT_BITS);
@@ -106,8 +122,9 @@ static nw_value *l2_normalization(nw_tflite_call *call) {
     nw_tflite_expect_result(
         call, (nw_quantization){1.0F / (1 << OUTPUT_BITS), to.dtype == NW_U8 ? 128 : 0});
     nw_value *x = nw_centered(graph, nw_tflite_per_tensor(call, 0));
-    nw_value *squares = along_last(graph, nw_square(graph, x), NW_SUM);
-    nw_multipliers by = nw_inverse_root_multipliers(graph, squares);
+    /* Where this saturates, no element of the result is worth a whole step. */
+    nw_value *squares = row_sums(graph, nw_square(graph, x), UINT8_MAX * UINT8_MAX);
+    nw_multipliers by = nw_inverse_root_multipliers(graph, nw_saturate(graph, squares, NW_I32));
     if (to.dtype == NW_U8)
         x = nw_with_scalar(graph, NW_FN_SHIFT_LEFT, x, OUTPUT_BITS);
     else
