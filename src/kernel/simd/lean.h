@@ -13,10 +13,7 @@
 #ifndef NW_KERNEL_SIMD_LEAN_H
 #define NW_KERNEL_SIMD_LEAN_H
 
-#ifdef NW_LEAN_LAYER
-#include NW_LEAN_LAYER
-#else
+/* The C back end reads a target's own layer in place of this file. */
 #include "kernel/simd/lean/portable.h"
-#endif
 
 #endif
