@@ -8,8 +8,9 @@ import pytest
 from support.compare import assert_outputs
 from support.generated import SANITIZERS, affine, generate
 from support.model import Model
+from support.npy import npy
 from support.oracle import oracle
-from support.program import build_generated, load_outputs, nnweld, npy, save_inputs
+from support.program import build_generated, load_outputs, nnweld, save_inputs
 from support.tools import contents, execute
 
 IMAGE = affine().feeds[0]

@@ -17,7 +17,7 @@ from support import (
     run,
     save_inputs,
 )
-from support.program import npy
+from support.npy import npy
 
 Declared = Sequence[int | str | None]
 

@@ -1,6 +1,5 @@
 """Runs nnweld, and the code that it generates, on arrays."""
 
-import io
 import json
 import os
 import subprocess
@@ -41,12 +40,6 @@ def nnweld(
 def _scratch() -> Iterator[Path]:
     with TemporaryDirectory(prefix="nnweld-") as folder:
         yield Path(folder)
-
-
-def npy(array: Array, version: int = 1) -> bytes:
-    stream = io.BytesIO()
-    np.lib.format.write_array(stream, array, (version, 0))
-    return stream.getvalue()
 
 
 def save_inputs(inputs: Sequence[Array], folder: Path) -> list[Path]:
