@@ -13,14 +13,15 @@ from support.tools import ROOT, execute, require_target, require_tool
 
 
 def separable() -> Model:
-    """A depthwise and a pointwise convolution, and a pool."""
+    """A full, a depthwise and a pointwise convolution, and a pool."""
     m = Model()
     random = np.random.default_rng(0)
-    x = m.input("x", (1, 19, 6, 7), np.uint8)
+    x = m.input("x", (1, 3, 8, 9), np.uint8)
     data, scale = (np.float32(0.05), np.uint8(120)), np.float32(0.003)
-    for shape, group in (((19, 1, 3, 3), 19), ((21, 19, 1, 1), 1)):
+    layers = ((19, 3, 3, 3), 1, 128), ((19, 1, 3, 3), 19, 131), ((21, 19, 1, 1), 1, 131)
+    for shape, group, zero_point in layers:
         weights = random.integers(0, 256, shape, np.uint8)
-        x = m.QLinearConv(x, *data, weights, scale, np.uint8(131), *data, group=group)
+        x = m.QLinearConv(x, *data, weights, scale, np.uint8(zero_point), *data, group=group)
     return m.output(m.MaxPool(x, kernel_shape=[2, 2]))
 
 

@@ -41,7 +41,7 @@ static nw_launch vector_launch(nw_job *job, const nw_node *node, nw_byte_loops w
         return nw_launch_new(job, NW_KERNEL_LOOKUP_I8, &walk, work);
     nw_binary_i8_params params = binary_params(node, walk);
     nw_launch launch = nw_launch_new(job, NW_KERNEL_BINARY_I8, &params, work);
-    launch.scratch_bytes = sizeof(uint32_t[2][NW_I8_STRIP]);
+    launch.scratch_bytes = sizeof(uint32_t[NW_I8_STRIP]);
     return launch;
 }
 

@@ -5,19 +5,29 @@
 #include "lower/product.h"
 
 enum {
-    /* What a block may stage, so that it stays in the first-level cache with its sums. */
+    /* What a block may stage and sum, so that both stay in the first-level cache. */
     STAGED_BYTES = 20 * 1024,
+    SUMMED_BYTES = 8 * 1024,
     DEPTHWISE_VECTORS = 768,
     /* Only a huge dilation stages so many for one row, and the lean kernel stages none. */
     MOST_DEPTHWISE_VECTORS = 1 << 20,
     TALLEST_TILE = 8
 };
 
-static void set_terms(const nw_filter_bank *bank, int filter, nw_panel_terms *terms, int column) {
+/* Where element k of a filter lies in the packed depth, in which `row` elements take `pitch`. */
+typedef struct {
+    int row, pitch;
+} spacing;
+
+static int place_of(spacing rows, int k) { return k / rows.row * rows.pitch + k % rows.row; }
+
+static void set_terms(const nw_filter_bank *bank, int filter, spacing rows, nw_panel_terms *terms,
+                      int column) {
     const nw_node *node = bank->node;
     uint32_t excess = 0;
-    for (int k = 1; k < bank->depth; k += 2)
-        excess += (uint32_t)(nw_weight_at(bank, filter, k - 1) * nw_weight_at(bank, filter, k));
+    for (int k = 1; k < bank->depth; k++)
+        if (place_of(rows, k) % 2 == 1)
+            excess += (uint32_t)(nw_weight_at(bank, filter, k - 1) * nw_weight_at(bank, filter, k));
     uint32_t bias =
         nw_folded_bias(bank, filter, node->attrs.integer_product.zero_point + bank->data_offset);
     nw_filter facts = nw_filter_at(bank, filter);
@@ -29,9 +39,10 @@ static void set_terms(const nw_filter_bank *bank, int filter, nw_panel_terms *te
 }
 
 /* Panels in which `run` neighbours along the depth lie together, with their terms. */
-static void pack(nw_lowering *lowering, const nw_filter_bank *bank, int run,
+static void pack(nw_lowering *lowering, const nw_filter_bank *bank, spacing rows, int run,
                  nw_operands *operands) {
-    int depth = nw_divide_up(bank->depth, run) * run;
+    int spread = nw_narrow(lowering->job, (int64_t)(bank->depth / rows.row) * rows.pitch);
+    int depth = nw_divide_up(spread, run) * run;
     int panels = nw_divide_up(bank->columns, NW_I8_PANEL);
     nw_type weights_type = {NW_I8, NW_SHAPE(bank->groups, panels, depth, NW_I8_PANEL)};
     nw_type terms_type = {NW_I32, NW_SHAPE(bank->groups, panels, sizeof(nw_panel_terms) / 4)};
@@ -46,10 +57,12 @@ static void pack(nw_lowering *lowering, const nw_filter_bank *bank, int run,
             terms[panel].shifts[i] = -1; /* Spare lanes are computed too. */
             if (column >= bank->columns)
                 continue;
-            set_terms(bank, filter, &terms[panel], i);
-            for (int k = 0; k < bank->depth; k++)
-                to[(k / run * NW_I8_PANEL + i) * run + k % run] =
+            set_terms(bank, filter, rows, &terms[panel], i);
+            for (int k = 0; k < bank->depth; k++) {
+                int place = place_of(rows, k);
+                to[(place / run * NW_I8_PANEL + i) * run + place % run] =
                     (int8_t)nw_weight_at(bank, filter, k);
+            }
         }
     }
     operands->inputs[1] = nw_constant_view(lowering, (nw_tensor){weights_type, weights});
@@ -72,6 +85,20 @@ static nw_range whole_windows(const nw_byte_windows *windows, int channels) {
     return (nw_range){nw_divide_up(nw_max(x->pad, 0), x->stride), nw_divide_up(room, x->stride)};
 }
 
+/* Weights with zero points need each window's sum, and a long stride skips most of a line. */
+static bool suits_lines(const nw_gemm_i8_params *p) {
+    const nw_slide *x = &p->windows.x;
+    return p->groups == 1 && p->windows.data.pixel == p->channels && x->dilation == 1 &&
+           x->stride / 2 <= x->taps && !p->has_zero_points;
+}
+
+static int choose_block_rows(const nw_gemm_i8_params *p) {
+    int staged = 3 * nw_divide_up(nw_gemm_i8_depth(p), NW_I8_CHUNK) * NW_I8_CHUNK;
+    int summed = (int)sizeof(uint32_t) * nw_min(p->columns, NW_I8_BLOCK_COLUMNS);
+    int most = nw_min(nw_min(STAGED_BYTES / staged, SUMMED_BYTES / summed), NW_I8_BLOCK_ROWS);
+    return nw_min(nw_even_block(p->pixels, most, TALLEST_TILE), p->pixels);
+}
+
 static void lower_gemm(nw_lowering *lowering, const nw_node *node, nw_operands operands) {
     nw_filter_bank bank = nw_filter_bank_of(node, nw_max(node->attrs.integer_product.groups, 1));
     const nw_layout *data = &operands.inputs[NW_DATA].layout;
@@ -84,7 +111,8 @@ static void lower_gemm(nw_lowering *lowering, const nw_node *node, nw_operands o
                                 .extent = extent_of(data),
                                 .finish = nw_product_finish(node)};
     nw_byte_windows *windows = &params.windows;
-    if (nw_isas[lowering->program->target->isas[0]].signed_data) {
+    const nw_isa_info *isa = &nw_isas[lowering->program->target->isas[0]];
+    if (isa->signed_data) {
         windows->flip ^= 128;
         bank.data_offset -= 128;
     }
@@ -96,11 +124,11 @@ static void lower_gemm(nw_lowering *lowering, const nw_node *node, nw_operands o
     }
     params.whole = whole_windows(windows, params.channels);
     params.has_zero_points = nw_has_weight_zero_points(&bank);
-    int most_rows = nw_min(STAGED_BYTES / 3 / bank.depth, NW_I8_BLOCK_ROWS);
-    params.block_rows =
-        nw_min(nw_even_block(params.pixels, most_rows, TALLEST_TILE), params.pixels);
-
-    pack(lowering, &bank, 4, &operands);
+    params.suits_lines = isa->reads_lines && suits_lines(&params);
+    int row = windows->x.taps * params.channels;
+    params.run = params.suits_lines ? nw_divide_up(row, 4) * 4 : row;
+    pack(lowering, &bank, (spacing){row, params.run}, 4, &operands);
+    params.block_rows = choose_block_rows(&params);
     nw_launch launch = nw_launch_new(lowering->job, NW_KERNEL_GEMM_I8, &params,
                                      nw_divide_up(params.pixels, params.block_rows) * bank.groups);
     launch.scratch_bytes = (size_t)nw_gemm_i8_scratch_of(&params).end;
@@ -121,7 +149,7 @@ static int pair_step(const nw_slide *x) {
 static int64_t depthwise_vectors(const nw_depthwise_i8_params *p, int rows) {
     const nw_byte_windows *w = &p->windows;
     return (int64_t)w->y.taps * nw_divide_up(w->x.taps, 2) +
-           (int64_t)nw_rows_under(&w->y, rows) * p->width + (int64_t)rows * w->x.out;
+           (int64_t)nw_span_under(&w->y, rows) * p->width + (int64_t)rows * w->x.out;
 }
 
 static void lower_depthwise(nw_lowering *lowering, const nw_node *node, nw_operands operands) {
@@ -144,7 +172,7 @@ static void lower_depthwise(nw_lowering *lowering, const nw_node *node, nw_opera
     params.block_rows = nw_even_block(y->out, most_rows, 1);
 
     nw_filter_bank bank = nw_filter_bank_of(node, 1);
-    pack(lowering, &bank, 1, &operands);
+    pack(lowering, &bank, (spacing){1, 1}, 1, &operands);
     int work = data->layout.shape.dims[NW_BATCH_AXIS] * nw_divide_up(y->out, params.block_rows);
     nw_launch launch = nw_launch_new(lowering->job, NW_KERNEL_DEPTHWISE_I8, &params, work);
     launch.scratch_bytes = (size_t)depthwise_vectors(&params, params.block_rows) *

@@ -20,6 +20,7 @@ const nw_isa_info nw_isas[NW_ISA_COUNT] = {
     [NW_ISA_AVX512_VNNI] = {"avx512vnni",
                             {"avx512f", "avx512bw", "avx512vl", "avx512vnni", NULL},
                             .integer_bytes = 64,
+                            .reads_lines = true,
                             .base = NW_ISA_AVX512},
     [NW_ISA_AARCH64] = {"aarch64",
                         {NULL},

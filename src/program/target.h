@@ -34,6 +34,7 @@ typedef struct {
 
     const char *gcc_features; /* Where GCC has other names. */
     uint32_t hwcaps[2];       /* On Arm, the bits of AT_HWCAP and AT_HWCAP2 that show them. */
+    bool reads_lines;         /* NW_READS_LINES of its integer layer. */
     bool signed_data;         /* In its 8-bit matrix products. */
 
     /* A variant has only the NW_DOT_KERNELS of its own, and leaves the rest to this one. */

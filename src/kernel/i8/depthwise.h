@@ -41,7 +41,7 @@ static NW_INLINE void nw_stage_pairs(const nw_depthwise_i8_params *p,
                                      const nw_depthwise_block *block, const int32_t count) {
     const nw_byte_windows w = p->windows;
     const ptrdiff_t width = p->width, step = p->step;
-    const ptrdiff_t height = nw_rows_under(&w.y, block->rows);
+    const ptrdiff_t height = nw_span_under(&w.y, block->rows);
     const ptrdiff_t top = nw_tap_position(&w.y, block->top, 0);
     const ptrdiff_t begin = nw_min(nw_max((int32_t)-top, 0), (int32_t)height);
     const ptrdiff_t end = nw_max(nw_min(w.y.in - (int32_t)top, (int32_t)height), (int32_t)begin);
@@ -122,7 +122,7 @@ static inline int nw_depthwise_i8(const nw_depthwise_i8_params *p, const nw_call
     int32_t blocks = nw_divide_up(w->y.out, p->block_rows);
     nw_depthwise_block block = {.weights = call->scratch};
     block.staged = block.weights + (ptrdiff_t)w->y.taps * ((w->x.taps + 1) / 2);
-    block.sums = block.staged + (ptrdiff_t)nw_rows_under(&w->y, p->block_rows) * p->width;
+    block.sums = block.staged + (ptrdiff_t)nw_span_under(&w->y, p->block_rows) * p->width;
     for (int32_t item = call->begin; item < call->end; item++) {
         int32_t image = item / blocks;
         block.top = item % blocks * p->block_rows;

@@ -22,38 +22,46 @@ static inline nw_byte_strip nw_byte_strip_of(const nw_byte_loops *walk, int32_t 
     return strip;
 }
 
-/* One operand of a strip, less its zero point, and for a sum at the common scale. */
-static inline void nw_widen_operand(const nw_binary_i8_params *p, int operand, const uint8_t *from,
-                                    int32_t length, uint32_t *to) {
-    const int moves = p->walk.strides[operand].of[p->walk.loops.rank - 1];
-    const uint32_t flip = (uint32_t)p->flip, zero_point = (uint32_t)p->zero_points[operand];
+/* How an operand loses its zero point, and for a sum comes to the common scale. */
+typedef struct {
+    nw_ivec flip, zero_point, raise;
+    nw_multipliers by;
+    int moves, rescales;
+} nw_widening;
+
+static NW_INLINE nw_widening nw_widening_of(const nw_binary_i8_params *p, int operand) {
     const nw_multiplier by = p->operand_multipliers[operand];
-    const nw_multipliers lanes = nw_splat_multiplier(by);
     /* The operand of the larger scale is only halved, which drops no bit. */
     const int halves = p->headroom > 0 && by.fraction == 1 << 30 && by.shift == 0;
-    const int rescales = p->function != NW_FN_MULTIPLY && !halves;
-    const int32_t raise = p->function == NW_FN_MULTIPLY ? 0 : p->headroom - halves;
-    for (int32_t i = 0; i < length; i += NW_INT_LANES) {
-        nw_ivec x = !moves                       ? ivec_splat(*from)
-                    : length - i >= NW_INT_LANES ? ivec_load_bytes(from + i, NW_INT_LANES)
-                                                 : ivec_load_bytes(from + i, length - i);
-        x = ((x ^ flip) - zero_point) << raise;
-        ivec_store(to + i, rescales ? ivec_rescale_twice(x, lanes) : x);
-    }
+    const int multiplies = p->function == NW_FN_MULTIPLY;
+    return (nw_widening){ivec_splat((uint32_t)p->flip),
+                         ivec_splat((uint32_t)p->zero_points[operand]),
+                         ivec_splat(multiplies ? 0 : (uint32_t)(p->headroom - halves)),
+                         nw_splat_multiplier(by),
+                         p->walk.strides[operand].of[p->walk.loops.rank - 1],
+                         !multiplies && !halves};
+}
+
+static NW_INLINE nw_ivec nw_widen(const nw_widening *how, const uint8_t *from, ptrdiff_t at,
+                                  int32_t count) {
+    nw_ivec x = how->moves ? ivec_load_bytes(from + at, count) : ivec_splat(*from);
+    x = ((x ^ how->flip) - how->zero_point) << how->raise;
+    return how->rescales ? ivec_rescale_twice(x, how->by) : x;
 }
 
 static inline int nw_binary_i8(const nw_binary_i8_params *p, const nw_call *call) {
     nw_panel_terms terms;
     nw_spread_multiplier(&terms, p->multiplier);
     const nw_function function = p->function;
-    uint32_t *sums = call->scratch, *others = sums + NW_I8_STRIP;
+    const nw_widening first = nw_widening_of(p, 0), second = nw_widening_of(p, 1);
+    uint32_t *sums = call->scratch;
     for (int32_t item = call->begin; item < call->end; item++) {
         nw_byte_strip strip = nw_byte_strip_of(&p->walk, item);
-        for (int i = 0; i < 2; i++)
-            nw_widen_operand(p, i, (const uint8_t *)call->in[i] + strip.at[i], strip.length,
-                             i == 0 ? sums : others);
+        const uint8_t *left = (const uint8_t *)call->in[0] + strip.at[0];
+        const uint8_t *right = (const uint8_t *)call->in[1] + strip.at[1];
         for (int32_t i = 0; i < strip.length; i += NW_INT_LANES) {
-            nw_ivec a = ivec_load(sums + i), b = ivec_load(others + i);
+            int32_t count = nw_min(strip.length - i, NW_INT_LANES);
+            nw_ivec a = nw_widen(&first, left, i, count), b = nw_widen(&second, right, i, count);
             ivec_store(sums + i, function == NW_FN_ADD        ? a + b
                                  : function == NW_FN_SUBTRACT ? a - b
                                                               : a * b);

@@ -11,11 +11,11 @@
 #include "kernel/simd/integer/bytes.h"
 
 /* The most rows and columns whose sums are held at once. */
-#define NW_I8_BLOCK_ROWS 32
+#define NW_I8_BLOCK_ROWS 96
 #define NW_I8_BLOCK_COLUMNS 64
 
 /* The elements in an item of elementwise work. */
-#define NW_I8_STRIP 256
+#define NW_I8_STRIP 1024
 
 /* The most taps of an average: 256 times its square is 2^30. */
 #define NW_I8_MOST_AVERAGED 2048
@@ -51,26 +51,33 @@ typedef struct {
     int32_t out_pitch;
 } nw_byte_windows;
 
+/* The positions of the input, padding included, under so many of the output. */
+static inline int32_t nw_span_under(const nw_slide *slide, int32_t count) {
+    return (count - 1) * slide->stride + (slide->taps - 1) * slide->dilation + 1;
+}
+
 /* The weights are int8 [group][panel][depth / 4][NW_I8_PANEL][4], and zeros fill the last of each.
  * The depth runs over [y][x][channel]. */
 typedef struct {
     nw_byte_windows windows;
     int32_t groups, channels, columns; /* The last two are those of a group. */
+    int32_t run;                       /* The depth of a row of taps, with any zeros that end it. */
     int32_t pixels, block_rows;
-    int32_t extent;    /* From the data's first element to the end of its highest. */
-    nw_range whole;    /* The columns of the output where a row of taps is one run of the data. */
-    int32_t is_matrix; /* Whether each pixel is its own window, all in one line. */
+    int32_t extent;      /* From the data's first element to the end of its highest. */
+    nw_range whole;      /* The columns of the output where a row of taps is one run of the data. */
+    int32_t is_matrix;   /* Whether each pixel is its own window, all in one line. */
+    int32_t suits_lines; /* Whether i8/lines.h can stage it. `run` is then a multiple of four. */
     int32_t has_zero_points;
     nw_finish finish;
 } nw_gemm_i8_params;
 
 static inline int32_t nw_gemm_i8_depth(const nw_gemm_i8_params *p) {
-    return p->windows.y.taps * p->windows.x.taps * p->channels;
+    return p->windows.y.taps * p->run;
 }
 
-/* Where the parts of the scratch start. The staged rows come first. */
+/* Where the parts of the scratch start. The staged rows, or lines, come first. */
 typedef struct {
-    ptrdiff_t pitch, sums_pitch;
+    ptrdiff_t pitch, line_pitch, sums_pitch;
     ptrdiff_t sums, gathered, end;
 } nw_gemm_i8_scratch;
 
@@ -79,7 +86,15 @@ static inline nw_gemm_i8_scratch nw_gemm_i8_scratch_of(const nw_gemm_i8_params *
     int32_t panels = nw_divide_up(nw_min(p->columns, NW_I8_BLOCK_COLUMNS), NW_I8_PANEL);
     s.pitch = (ptrdiff_t)nw_divide_up(nw_gemm_i8_depth(p), NW_I8_CHUNK) * NW_I8_CHUNK;
     s.sums_pitch = (ptrdiff_t)panels * NW_I8_PANEL;
+    s.line_pitch = 0;
     s.sums = 2 * s.pitch * p->block_rows;
+    if (p->suits_lines) {
+        const nw_slide *x = &p->windows.x;
+        ptrdiff_t runs = (p->block_rows + x->out - 2) / x->out + 1;
+        s.line_pitch = (ptrdiff_t)nw_span_under(x, nw_min(x->out, p->block_rows)) * p->channels;
+        ptrdiff_t lines = (runs * p->windows.y.taps * s.line_pitch / NW_I8_CHUNK + 2) * NW_I8_CHUNK;
+        s.sums = lines > s.sums ? lines : s.sums;
+    }
     s.gathered = s.sums + s.sums_pitch * p->block_rows * (ptrdiff_t)sizeof(uint32_t);
     s.end = s.gathered + (s.pitch + NW_RUN_STEP) * p->block_rows;
     return s;
@@ -92,11 +107,6 @@ typedef struct {
     int32_t step, width; /* A staged row has a pair of taps at `width` places, a step apart. */
     nw_finish finish;
 } nw_depthwise_i8_params;
-
-/* The rows of the input, padding included, under so many of the output. */
-static inline int32_t nw_rows_under(const nw_slide *y, int32_t rows) {
-    return (rows - 1) * y->stride + (y->taps - 1) * y->dilation + 1;
-}
 
 typedef struct {
     nw_byte_windows windows;

@@ -21,6 +21,8 @@
  *
  * nw_add_products is the loop of a tile: of one row, four or NW_DOT_ROWS, and in the last two cases
  * at most NW_DOT_VECTORS wide. nw_arrange_rows has first seen the rows of those taller tiles.
+ * Where NW_READS_LINES is 1, the tile has a loop of its own, which takes each word of the data from
+ * wherever i8/lines.h has left it.
  *
  * integer/composed.h makes the tile's loop and the rescaling out of the rest. */
 #ifndef NW_KERNEL_SIMD_INTEGER_H

@@ -12,6 +12,8 @@ static void *address_of(char *const *memory, const nw_view *view) {
     return view->buffer ? memory[view->buffer->id] + nw_view_start(view) : NULL;
 }
 
+nw_isa tested_isa(const nw_target *target) { return target->isas[target->isa_count - 1]; }
+
 const void *execute(nw_job *job, const nw_program *program, const void *const *inputs,
                     bool in_pieces) {
     char **memory = NW_NEW_ARRAY(job, char *, program->buffers.count);
@@ -25,7 +27,7 @@ const void *execute(nw_job *job, const nw_program *program, const void *const *i
         memcpy(memory[buffer->id], inputs[i], buffer->size);
     }
     NW_FOR_EACH (step, program->steps) {
-        nw_kernel *kernel = nw_kernel_for(step->kernel, program->target->isas[0]);
+        nw_kernel *kernel = nw_kernel_for(step->kernel, tested_isa(program->target));
         nw_call call = {.out = {address_of(memory, &step->output)},
                         .scratch = address_of(memory, &step->scratch)};
         for (int i = 0; i < NW_MAX_INPUTS; i++)
@@ -61,12 +63,12 @@ nw_program *program_for(nw_graph *graph, const nw_target *target, const nw_backe
 
 const nw_target *next_runnable_target(const nw_target *previous) {
     static nw_target targets[NW_ISA_COUNT];
-    for (int isa = previous ? (int)previous->isas[0] - 1 : NW_ISA_COUNT - 1; isa >= 0; isa--) {
+    for (int isa = previous ? (int)tested_isa(previous) - 1 : NW_ISA_COUNT - 1; isa >= 0; isa--) {
         if (!nw_isa_runs_here(isa))
             continue;
         targets[isa] = *nw_target_named(nw_isas[nw_isa_base(isa)].name);
-        targets[isa].isas[0] = isa;
-        targets[isa].isa_count = 1;
+        while (tested_isa(&targets[isa]) != (nw_isa)isa)
+            targets[isa].isa_count--;
         return &targets[isa];
     }
     return NULL;

@@ -21,7 +21,10 @@ nw_program *program_for(nw_graph *graph, const nw_target *target, const nw_backe
 
 int copies_in(const nw_program *program);
 
-/* A target with just the next instruction set that runs here, or with the best after NULL. */
+/* The last of a target's instruction sets, which execute() takes. Lowering heeds the first. */
+nw_isa tested_isa(const nw_target *target);
+
+/* A target that ends with the next instruction set that runs here, or with the best after NULL. */
 const nw_target *next_runnable_target(const nw_target *previous);
 
 #endif

@@ -166,7 +166,7 @@ static void run_trial(nw_job *job, void *argument) {
             t->kernels_seen |= UINT64_C(1) << step->kernel;
         const void *got = execute(job, program, inputs, true);
         expect_close(graph, got, want, false,
-                     nw_format(job, "seed %d on %s", t->seed, nw_isas[target->isas[0]].name));
+                     nw_format(job, "seed %d on %s", t->seed, nw_isas[tested_isa(target)].name));
         /* Neither the split of the work nor the sharing of memory may change a bit. */
         assert_memory_equal(run_in_arena(job, program, inputs), got, nw_type_bytes(&output->type));
     }

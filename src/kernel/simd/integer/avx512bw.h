@@ -48,6 +48,10 @@ static NW_INLINE void ivec_store_bytes(uint8_t *to, ptrdiff_t pitch, const nw_iv
     bytes = _mm512_permutexvar_epi32(
         _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15),
         bytes ^ _mm512_set1_epi8((char)range.flip));
+    if (rows == 4 && count == NW_LANES && pitch == NW_LANES) {
+        _mm512_storeu_si512(to, bytes);
+        return;
+    }
     const __m128i quarters[] = {_mm512_castsi512_si128(bytes), _mm512_extracti32x4_epi32(bytes, 1),
                                 _mm512_extracti32x4_epi32(bytes, 2),
                                 _mm512_extracti32x4_epi32(bytes, 3)};

@@ -4,6 +4,7 @@
 #include "kernel/simd/integer/avx512bw.h"
 
 #define NW_QUAD_PARTS 1
+#define NW_READS_LINES 1
 
 typedef struct {
     nw_ivec part[NW_QUAD_PARTS];

@@ -8,6 +8,7 @@
 #include "kernel/simd/integer/common.h"
 
 #define NW_QUAD_PARTS 1
+#define NW_READS_LINES 0
 
 typedef struct {
     nw_ivec part[NW_QUAD_PARTS];

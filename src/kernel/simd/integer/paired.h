@@ -11,6 +11,7 @@
 #include "kernel/simd/integer/gnu.h"
 
 #define NW_QUAD_PARTS 2
+#define NW_READS_LINES 0
 
 typedef int16_t nw_half_lanes __attribute__((vector_size(4 * NW_LANES)));
 typedef uint16_t nw_unsigned_half_lanes __attribute__((vector_size(4 * NW_LANES)));
