@@ -67,6 +67,13 @@ def long_product() -> Model:
     return m.output(m.Expand(m.input("x", [1]), m.Unsqueeze(size, [0])))
 
 
+def thin_matrices() -> Model:
+    """Packing pads each column to a panel."""
+    m = Model()
+    rows, columns = (m.input(name, [1], declared=[8, 1, 2**26]) for name in "ab")
+    return m.output(m.MatMul(rows, m.Reshape(columns, [8, 2**26, 1])))
+
+
 def many_operations() -> Model:
     m, b = Model(), Body()
     _, goes_on = b.takes_turn()
@@ -135,6 +142,7 @@ REFUSALS: dict[str, tuple[Callable[[], ModelLike], str]] = {
     "rank": (nine_axes, "limit of 8 axes"),
     "input": (unary("Neg", 2, 10**9 + 1), "limit of 2000000000 elements"),
     "fill": (grown("ConstantOfShape", [50_000] * 2), "limit of 2000000000 elements"),
+    "packed": (thin_matrices, "limit of 2000000000 elements"),
     "expand": (grown("Expand", ONE, [2**40]), "limit of"),
     "tile": (grown("Tile", ONE, [10**9]), "allow it with --max-memory"),
     "range": (grown("Range", 0.0, 1e9, 1.0), "more than the limit of"),

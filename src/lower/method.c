@@ -67,6 +67,7 @@ void nw_add_host_copy(nw_lowering *lowering, const nw_view *from, const nw_view 
 
 nw_view nw_derive(nw_lowering *lowering, const nw_launch *launch, const nw_view *source,
                   nw_shape shape) {
+    nw_shape_check(lowering->job, &shape);
     bool empty = nw_shape_count(&shape) == 0;
     bool constant = empty || source->buffer->kind == NW_BUFFER_CONSTANT;
     nw_view derived = nw_new_view(lowering, constant ? NW_BUFFER_CONSTANT : NW_BUFFER_TEMPORARY,
