@@ -119,13 +119,16 @@ static NW_INLINE void nw_tiles_of(nw_tile *tile, int32_t columns, const int rows
     int32_t column = 0;
     for (; widest > 0 && columns - column >= widest * NW_LANES; column += widest * NW_LANES)
         nw_tile_of(tile, column, widest * NW_LANES, rows, widest, scattered);
-    for (; column < columns; column += NW_TILE_VECTORS * NW_LANES) {
+    /* The rarest are kept narrow to save code, where a tile need not be a whole panel. */
+    const int most =
+        scattered && rows < 4 && NW_PANEL > 8 ? nw_min(2, NW_TILE_VECTORS) : NW_TILE_VECTORS;
+    for (; column < columns; column += most * NW_LANES) {
         int32_t rest = columns - column;
-        if (rest > (NW_TILE_VECTORS - 1) * NW_LANES)
-            nw_tile_of(tile, column, rest, rows, NW_TILE_VECTORS, scattered);
-        else if (NW_TILE_VECTORS > 3 && rest > 2 * NW_LANES)
-            nw_tile_of(tile, column, rest, rows, nw_min(3, NW_TILE_VECTORS), scattered);
-        else if (NW_TILE_VECTORS > 2 && rest > NW_LANES)
+        if (rest > (most - 1) * NW_LANES)
+            nw_tile_of(tile, column, rest, rows, most, scattered);
+        else if (most > 3 && rest > 2 * NW_LANES)
+            nw_tile_of(tile, column, rest, rows, nw_min(3, most), scattered);
+        else if (most > 2 && rest > NW_LANES)
             nw_tile_of(tile, column, rest, rows, 2, scattered);
         else
             nw_tile_of(tile, column, rest, rows, 1, scattered);
