@@ -72,6 +72,7 @@ def is_float(array: Array) -> bool:
 def _noisy(
     arrays: Sequence[Array], floor: float, rng: np.random.Generator, exact: Array
 ) -> list[Array]:
+    require(exact.size < _DRAWS.size)
     size = np.where(np.isfinite(exact), np.abs(exact), 0) + exact.dtype.type(floor)
     results = []
     for first, second in zip(arrays[::2], arrays[1::2], strict=True):
