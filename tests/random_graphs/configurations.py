@@ -12,11 +12,13 @@ import numpy as np
 from support import Array, run_generated
 from support.package import nnweld
 from support.program import STRICT_FLAGS
+from support.tools import runs_here
 
 from .graph import Graph
 
 GUARD = {"NNWELD_GUARD": "1"}
 MEMORY = {"optimize": "memory"}
+OTHER_TARGETS = [each for each in ("avx2", "sse2", "portable") if runs_here(each)]
 
 # A device's kernels stay built while any model uses it.
 _last_models: dict[str, nnweld.Model] = {}
@@ -84,8 +86,7 @@ LIBRARY = [
     Library("cpu-memory", 1, MEMORY, same_bits_as={"no_winograd": True}),
     Library("cpu-threads", 0.5, {"threads": 3}, same_bits_as={}),
     Library("cpu-memory-threads", 0.1, MEMORY | {"threads": 2}, same_bits_as=MEMORY),
-    Library("cpu-sse2", 0.2, {"target": "sse2"}),
-    Library("cpu-portable", 0.2, {"target": "portable"}),
+    *(Library(f"cpu-{each}", 0.2, {"target": each}) for each in OTHER_TARGETS),
     Library("guarded", 1, {"threads": 4}, GUARD),
     Library("guarded-O0", 0.2, {"O": 0}, GUARD),
     Library("guarded-memory", 0.5, MEMORY, GUARD),
