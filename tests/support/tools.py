@@ -17,6 +17,7 @@ TARGETS = {
     "native": set(),
     "avx512": {"avx512f", "avx512bw", "avx512vl"},
     "avx2": {"avx2", "fma"},
+    "sse2": {"sse2"},
     "x86-64": {"sse2"},
     "aarch64": {"asimd"},
     "portable": set(),
