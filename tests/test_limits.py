@@ -198,6 +198,17 @@ def test_a_large_arena_is_refused_before_auto_measures_in_it() -> None:
     assert "more than the limit of" in refusal(grown("Tile", ONE, [2 * 10**9])(), "--backend=auto")
 
 
+@pytest.mark.parametrize(("rows", "streams"), [(1000, True), (10**8, False)])
+def test_tall_images_are_not_rehearsed(rows: int, streams: bool) -> None:
+    m = Model()
+    x = m.input("x", [1], declared=[1, 1, rows, 2])
+    for _ in range(4):
+        x = m.MaxPool(x, kernel_shape=[3, 1], pads=[1, 0, 1, 0])
+    image_bytes = rows * 2 * 4
+    memory = inspect(m.output(x), "--optimize", "memory")["memory_bytes"]
+    assert (memory < 2 * image_bytes) == streams
+
+
 def test_max_memory_allows_a_large_arena() -> None:
     report = inspect(grown("Tile", ONE, [10**9])(), "--max-memory", str(10**10))
     assert report["memory_bytes"] > 4 * 10**9

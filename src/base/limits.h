@@ -25,6 +25,10 @@ enum {
     NW_MAX_QUANTIZED_FACTORS = 1024,
     NW_MAX_PYRAMID_LEVELS = 16,
 
+    /* Planning rehearses each stream, at a cost of its rows times the square of its steps. Over
+     * this, the steps form shorter streams or none. */
+    NW_MAX_REHEARSAL = 1 << 19,
+
     /* A node of constants is left to the run if it grows to more elements than the first of these,
      * or if its work is over both of the others. */
     NW_MAX_FOLDED_ELEMENTS = 1 << 22,

@@ -76,16 +76,32 @@ static int by_offset(const void *left, const void *right) {
 
 static size_t end_of(const entry *placed) { return placed->offset + placed->block->size; }
 
+/* Puts the rivals that are placed first, lowest first, and counts them. */
+static int sort_placed_rivals(entry *next) {
+    entry **rivals = next->rivals.items;
+    int count = 0;
+    for (int i = 0; i < next->rivals.count; i++) {
+        entry *rival = rivals[i];
+        if (rival->placed) {
+            rivals[i] = rivals[count];
+            rivals[count++] = rival;
+        }
+    }
+    if (count > 1)
+        qsort(rivals, (size_t)count, sizeof(entry *), by_offset);
+    return count;
+}
+
 /* A lead can make a rival that was passed matter again, hence the outer loop. */
 static size_t lowest_gap(entry *next) {
+    int count = sort_placed_rivals(next);
     ptrdiff_t offset = 0;
-    if (next->rivals.count > 1)
-        qsort(next->rivals.items, (size_t)next->rivals.count, sizeof(entry *), by_offset);
     for (ptrdiff_t before = -1; before != offset;) {
         before = offset;
-        NW_FOR_EACH (rival, next->rivals) {
-            ptrdiff_t start = (ptrdiff_t)(*rival)->offset, above = start + reach_of(*rival, next);
-            if ((*rival)->placed && offset < above && offset + reach_of(next, *rival) > start)
+        for (int i = 0; i < count; i++) {
+            const entry *rival = next->rivals.items[i];
+            ptrdiff_t start = (ptrdiff_t)rival->offset, above = start + reach_of(rival, next);
+            if (offset < above && offset + reach_of(next, rival) > start)
                 offset = above;
         }
     }

@@ -1,5 +1,6 @@
 #include "plan/streams.h"
 
+#include "base/limits.h"
 #include "program/stream.h"
 
 #include <math.h>
@@ -67,6 +68,17 @@ static bool keeps_rows_countable(const nw_step *steps, int count) {
     return beyond <= MOST_ROWS;
 }
 
+/* Each image takes a turn for each row, and before those some to fill the windows. */
+static bool is_quick_to_rehearse(const nw_step *steps, int count) {
+    double rows = 0, filling = 0;
+    for (const nw_step *step = steps; step < steps + count; step++) {
+        rows = fmax(rows, step->work);
+        filling += (step->rows.taps - 1.0) * step->rows.dilation + fmax(-step->rows.pad, 0);
+    }
+    rows += filling * steps->output.layout.shape.dims[NW_BATCH_AXIS];
+    return rows * count * count <= NW_MAX_REHEARSAL;
+}
+
 /* A variable's next value may be written over its old one only once all that has been read. */
 static bool rewrites_an_operand(const nw_step *steps, int count) {
     const nw_buffer *output = steps[count - 1].output.buffer;
@@ -87,7 +99,8 @@ bool nw_can_stream(const nw_stream_survey *survey, int first, int count) {
         can = works_by_rows(&steps[i]);
     for (int writer = first; can && writer < end - 1; writer++)
         can = can_be_window(survey, writer, end);
-    return can && keeps_rows_countable(steps, count) && !rewrites_an_operand(steps, count);
+    return can && keeps_rows_countable(steps, count) && is_quick_to_rehearse(steps, count) &&
+           !rewrites_an_operand(steps, count);
 }
 
 size_t nw_measure_windows(const nw_stream_survey *survey, nw_step_group group, size_t *bytes) {
