@@ -60,6 +60,13 @@ def test_acl_computes_every_case_itself(build: Callable[..., Any]) -> None:
     assert [(step["kernel"], step["nodes"]) for step in steps if step["backend"] != "acl"] == []
 
 
+@pytest.mark.parametrize("dtype", BYTES)
+def test_a_product_of_bytes_that_wraps_around_is_left_to_the_host(dtype: Any) -> None:
+    m = Model()
+    m.output(m.MatMul(m.input("x", [1, 3], dtype), m.random(3, 2, dtype=dtype)))
+    assert [step["backend"] for step in inspect(m, "--target", "acl-neon")["steps"]] == ["cpu"]
+
+
 @pytest.mark.parametrize("build", [floats, bytes_of_both_types])
 def test_neon(build: Callable[..., Any], tmp_path: Path) -> None:
     check_on_acl(*build(), tmp_path, "acl-neon")

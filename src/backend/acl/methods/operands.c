@@ -2,7 +2,10 @@
 
 #include <string.h>
 
-bool nw_acl_is_integer(const nw_node *node) { return node->output->type.dtype != NW_F32; }
+bool nw_acl_is_integer(const nw_node *node) {
+    return node->op == &nw_op_integer_conv || node->op == &nw_op_integer_conv_transpose ||
+           node->op == &nw_op_integer_matmul;
+}
 
 bool nw_acl_is_transposed(const nw_node *node) {
     return node->op == &nw_op_conv_transpose || node->op == &nw_op_integer_conv_transpose;
@@ -62,7 +65,8 @@ static bool has_fitting_integers(const nw_node *node) {
 bool nw_acl_has_fitting_operands(const nw_node *node) {
     const nw_value *bias = node->inputs[NW_BIAS];
     return node->inputs[NW_WEIGHTS]->data && (!bias || bias->data) &&
-           (!nw_acl_is_integer(node) || has_fitting_integers(node));
+           (nw_acl_is_integer(node) ? has_fitting_integers(node)
+                                    : node->output->type.dtype == NW_F32);
 }
 
 nw_view nw_acl_rows_of(nw_lowering *lowering, const nw_view *constant, int first, nw_shape shape) {
