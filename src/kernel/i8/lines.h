@@ -23,8 +23,7 @@ static NW_INLINE void nw_flip_line(uint8_t *to, const uint8_t *from, ptrdiff_t l
     }
 }
 
-/* There is a line for each row of taps, a pitch apart. `places` gets each window's start in them.
- */
+/* Each row of taps has a line, a pitch apart. `places` gets each window's start in them. */
 static inline void nw_stage_lines(const nw_gemm_i8_params *p, const uint8_t *data, nw_range pixels,
                                   uint8_t *lines, ptrdiff_t pitch, uint32_t *places) {
     const nw_byte_windows w = p->windows;

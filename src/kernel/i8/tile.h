@@ -1,5 +1,4 @@
-/* The inner loop of every 8-bit matrix product: a few rows by a few vectors, summed in registers.
- */
+/* The inner loop of every 8-bit product: a few rows by a few vectors, summed in registers. */
 #ifndef NW_KERNEL_I8_TILE_H
 #define NW_KERNEL_I8_TILE_H
 
@@ -65,11 +64,12 @@ static NW_INLINE void nw_dot_tile_of(const nw_dot_tile *tile, ptrdiff_t row, siz
     const ptrdiff_t panel_bytes = tile->depth * NW_I8_PANEL;
     const uint8_t *weights =
         tile->weights + (ptrdiff_t)(column / NW_I8_PANEL) * panel_bytes + column % NW_I8_PANEL * 4;
-    const uint8_t *data = tile->staged + row * NW_QUAD_PARTS * tile->pitch;
-    if (NW_READS_LINES)
+    if (NW_READS_LINES) {
         nw_add_line_products(sums, tile, row, weights, rows, vectors);
-    else
+    } else {
+        const uint8_t *data = tile->staged + row * NW_QUAD_PARTS * tile->pitch;
         nw_add_products(sums, (nw_factors){data, weights, tile->pitch, tile->depth}, rows, vectors);
+    }
 
     const ptrdiff_t sums_pitch = tile->sums_pitch;
     uint32_t *to = tile->sums + row * sums_pitch + column;
