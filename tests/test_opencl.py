@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from onnx import numpy_helper
 from support import (
     PROGRAM,
     Case,
@@ -183,3 +184,12 @@ def test_oclgrind_reports_a_missing_barrier_and_an_overrun() -> None:
         trials="masked_attention", macros="-Dbarrier=mem_fence", status=1
     )
     assert "Invalid" in oclgrind(trials="random_pool", macros="-Dmin=max", status=1)
+
+
+@pytest.mark.parametrize("backend", ["opencl", "auto"])
+def test_a_model_without_inputs(backend: str) -> None:
+    """The product is too long to fold."""
+    m = Model()
+    ones = m.ConstantOfShape([512, 512], value=numpy_helper.from_array(np.ones(1, np.float32)))
+    m.output(m.MatMul(ones, ones))
+    np.testing.assert_array_equal(run(m, "--backend", backend)[0], np.full((512, 512), 512))

@@ -253,11 +253,13 @@ nw_program *nw_lower(nw_graph *graph, const nw_lower_options *options) {
     program->target = options->target;
     program->reuses_inputs = options->saves_memory;
     program->threads = options->threads;
-    nw_lowering lowering = {.job = job, .program = program, .options = options, .turns = 1};
+    const nw_backend *host = nw_host_backend(options);
+    nw_lowering lowering = {
+        .job = job, .program = program, .options = options, .backend = host, .turns = 1};
     walk w = {&lowering, nw_find_homes(&lowering, graph),
               NW_NEW_ARRAY(job, int, graph->value_count)};
     const nw_backend *device = device_of(&w, graph);
-    lowering.backend = nw_host_backend(options);
+    lowering.backend = host;
     lower_inputs(&w, graph);
     NW_FOR_EACH (input, graph->inputs)
         send_abroad(&w, input->value, device);
@@ -271,7 +273,7 @@ nw_program *nw_lower(nw_graph *graph, const nw_lower_options *options) {
     }
     lowering.turns = 1;
     lowering.value = 0;
-    lowering.backend = nw_host_backend(options);
+    lowering.backend = host;
     lowering.nodes = (nw_names){0};
     lower_outputs(&w, graph);
     nw_collect_buffers(job, program);
