@@ -154,6 +154,9 @@ include(cmake/install.cmake)
 
 include(cmake/python.cmake)
 if(NNWELD_SANITIZE)
+  # The tests start it thousands of times, and relocations would be a third of each start.
+  target_link_options(nnweld PRIVATE -no-pie
+                      "$<$<C_COMPILER_ID:GNU>:-static-libasan;-static-libubsan>")
   include(cmake/fuzz.cmake)
 endif()
 

@@ -79,8 +79,9 @@ def test_generated_c(case: Case, target: str) -> None:
         pytest.skip("NNWELD_ALL_TARGETS is not set")
     require_target(target)
     options = [*case.options, "--target", target]
-    # Optimizing the kernels is most of a build, and the same for every case.
-    level = "-O2" if case.folder.name in ON_EVERY_TARGET or EVERYWHERE else "-Og"
+    # Optimizing the kernels is most of a build, so it is done once for each instruction set.
+    is_optimized = case.folder.name in ON_EVERY_TARGET and target not in ("native", "x86-64")
+    level = "-O2" if is_optimized or EVERYWHERE else "-Og"
     flags = [*STRICT_FLAGS, level]
     case.check(run_generated(case.model, *options, inputs=case.free_inputs, flags=flags))
 
