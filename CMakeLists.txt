@@ -154,9 +154,8 @@ include(cmake/install.cmake)
 
 include(cmake/python.cmake)
 if(NNWELD_SANITIZE)
-  # The tests start it thousands of times, and relocations would be a third of each start.
-  target_link_options(nnweld PRIVATE -no-pie
-                      "$<$<C_COMPILER_ID:GNU>:-static-libasan;-static-libubsan>")
+  # The tests start it thousands of times, and relocations would be a fifth of each start.
+  target_link_options(nnweld PRIVATE -no-pie)
   include(cmake/fuzz.cmake)
 endif()
 
